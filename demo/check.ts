@@ -1,5 +1,5 @@
 import { isDeepStrictEqual } from 'node:util';
-import type { Action, ClusterReport } from '../lib/model/report.ts';
+import type { Action, ClusterReport } from '../lib/contract/report.ts';
 import { idOf, type ControlPlane, type Fixture, type KubeObject } from '../test/support/index.ts';
 import type { Scene } from './litter.ts';
 

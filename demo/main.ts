@@ -1,9 +1,9 @@
 import { writeFile } from 'node:fs/promises';
 import { resolve } from 'node:path';
 import { parseArgs } from 'node:util';
-import { messageOf } from '../lib/model/errors.ts';
-import type { Mode } from '../lib/model/event.ts';
-import type { ClusterReport, Report } from '../lib/model/report.ts';
+import { messageOf } from '../lib/base/errors.ts';
+import type { Mode } from '../lib/contract/event.ts';
+import type { ClusterReport, Report } from '../lib/contract/report.ts';
 import { renderHtml } from '../lib/render/html.ts';
 import { build } from '../scripts/build.ts';
 import { invoke, kubernetesPrograms, startControlPlane, startLocalAws, tempDir } from '../test/support/index.ts';

@@ -1,4 +1,4 @@
-import type { ClusterReport } from '../lib/model/report.ts';
+import type { ClusterReport } from '../lib/contract/report.ts';
 import { renderTable, type Cell } from '../lib/render/table.ts';
 import { paint, terminalOf } from '../lib/render/terminal.ts';
 import { idOf } from '../test/support/index.ts';

@@ -1,7 +1,7 @@
-import { withInvocation } from '../lib/fleet/lambda/invocation.ts';
-import { discoverStep } from '../lib/fleet/lambda/steps.ts';
-import type { LambdaContext } from '../lib/model/event.ts';
-import type { DiscoverOutput } from '../lib/model/steps.ts';
+import type { LambdaContext } from '../lib/contract/event.ts';
+import type { DiscoverOutput } from '../lib/contract/steps.ts';
+import { withInvocation } from '../lib/lambda/invocation.ts';
+import { discoverStep } from '../lib/lambda/steps.ts';
 
 /** The first step of a Step Functions run. It takes the same events as `sweep`. */
 export function handler(event?: unknown, context?: LambdaContext): Promise<DiscoverOutput> {

@@ -1,8 +1,8 @@
 import type { Handler } from 'aws-lambda';
-import { withInvocation } from '../lib/fleet/lambda/invocation.ts';
-import { sweep } from '../lib/fleet/lambda/sweep.ts';
-import type { LambdaContext } from '../lib/model/event.ts';
-import type { Report } from '../lib/model/report.ts';
+import type { LambdaContext } from '../lib/contract/event.ts';
+import type { Report } from '../lib/contract/report.ts';
+import { withInvocation } from '../lib/lambda/invocation.ts';
+import { sweep } from '../lib/lambda/sweep.ts';
 
 /** Sweeps the fleet and returns the report. It throws only when the run could not start. */
 export function handler(event?: unknown, context?: LambdaContext): Promise<Report> {

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Report } from '../../lib/model/report.ts';
+import type { Report } from '../../lib/contract/report.ts';
 import { invoke, startLocalAws } from '../../test/support/index.ts';
 import type { ControlPlane } from '../../test/support/index.ts';
 import { inMegabytes, inSeconds, MB, printTable } from '../measure.ts';

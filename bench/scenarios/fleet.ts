@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import type { Report } from '../../lib/model/report.ts';
+import type { Report } from '../../lib/contract/report.ts';
 import {
   configuration,
   evictedPod,

@@ -1,7 +1,7 @@
 import { DescribeClusterCommand, EKSClient, paginateListClusters } from '@aws-sdk/client-eks';
 import * as z from 'zod';
-import { parseClusterArn } from '../model/cluster.ts';
-import { Failure } from '../model/errors.ts';
+import { Failure } from '../base/errors.ts';
+import { parseClusterArn } from '../contract/cluster.ts';
 import type { TemporaryCredentials } from './identity.ts';
 import { failedWith } from './session.ts';
 import type { AwsSession } from './session.ts';

@@ -1,5 +1,5 @@
 import { AssumeRoleCommand, GetCallerIdentityCommand, STSClient } from '@aws-sdk/client-sts';
-import { Failure } from '../model/errors.ts';
+import { Failure } from '../base/errors.ts';
 import type { AwsSession } from './session.ts';
 
 export interface Caller {

@@ -6,7 +6,7 @@ import {
   SSMClient,
 } from '@aws-sdk/client-ssm';
 import type { GetParameterResult, ParameterMetadata } from '@aws-sdk/client-ssm';
-import { InputError } from '../model/errors.ts';
+import { InputError } from '../base/errors.ts';
 import { failedWith } from './session.ts';
 import type { AwsSession, CallOptions } from './session.ts';
 

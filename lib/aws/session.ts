@@ -1,9 +1,9 @@
 import http from 'node:http';
 import https from 'node:https';
-import { untilAborted } from '../model/abort.ts';
-import { SECOND } from '../model/duration.ts';
-import { codeOf, Failure, messageOf } from '../model/errors.ts';
-import type { FailureKind } from '../model/errors.ts';
+import { untilAborted } from '../base/abort.ts';
+import { SECOND } from '../base/duration.ts';
+import { codeOf, Failure, messageOf } from '../base/errors.ts';
+import type { FailureKind } from '../base/errors.ts';
 
 export interface CallOptions {
   abortSignal: AbortSignal;

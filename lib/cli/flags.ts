@@ -1,10 +1,10 @@
 import { Command, InvalidArgumentError, Option } from 'commander';
 import type * as z from 'zod';
-import { namespacePattern } from '../config/schema.ts';
-import { duration, word } from '../config/values.ts';
-import type { Duration } from '../model/duration.ts';
-import { POLICY_NAMES } from '../model/event.ts';
-import type { PolicyName } from '../model/event.ts';
+import type { Duration } from '../base/duration.ts';
+import { duration, word } from '../base/values.ts';
+import { COLLECTOR_NAMES } from '../collectors/index.ts';
+import type { PolicyName } from '../contract/event.ts';
+import { namespacePattern } from '../kube/objects/names.ts';
 
 export interface TargetFlags {
   kubeconfig?: string;
@@ -103,7 +103,7 @@ export function namespacesOption(): Option {
 export function narrowingOptions(): Option[] {
   return [
     namespacesOption(),
-    repeatable('--only <policy>', `only this policy: ${POLICY_NAMES.join(', ')}`, checkedBy(word(POLICY_NAMES))),
+    repeatable('--only <policy>', `only this policy: ${COLLECTOR_NAMES.join(', ')}`, checkedBy(word(COLLECTOR_NAMES))),
   ];
 }
 

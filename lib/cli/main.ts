@@ -1,7 +1,7 @@
 import { CommanderError } from 'commander';
 import type { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
-import { InputError, problemOf } from '../model/errors.ts';
+import { InputError, problemOf } from '../base/errors.ts';
 import { printableLines } from '../render/terminal.ts';
 import { applyCommand } from './commands/apply.ts';
 import { configCommand } from './commands/config.ts';

@@ -1,7 +1,7 @@
 import { existsSync } from 'node:fs';
-import { openStore } from '../fleet/open-store.ts';
-import { InputError } from '../model/errors.ts';
+import { InputError } from '../base/errors.ts';
 import { FolderStore } from '../store/folder.ts';
+import { openStore } from '../store/open.ts';
 import type { Store } from '../store/store.ts';
 import type { Shell } from './shell.ts';
 

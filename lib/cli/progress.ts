@@ -1,5 +1,5 @@
+import { human, SECOND } from '../base/duration.ts';
 import type { FleetOptions } from '../fleet/sweep-fleet.ts';
-import { human, SECOND } from '../model/duration.ts';
 import { formatCount } from '../render/counts.ts';
 import type { Shell } from './shell.ts';
 

@@ -1,6 +1,6 @@
 import { createReadStream } from 'node:fs';
+import { InputError, messageOf } from '../base/errors.ts';
 import type { Source } from '../config/document.ts';
-import { InputError, messageOf } from '../model/errors.ts';
 
 export interface Expectation {
   mostBytes: number;

@@ -1,12 +1,12 @@
 import { createInterface } from 'node:readline/promises';
 import { AwsSession } from '../aws/session.ts';
-import { withGrace } from '../model/abort.ts';
-import { SECOND } from '../model/duration.ts';
-import { InputError } from '../model/errors.ts';
-import type { Problem } from '../model/report.ts';
+import { withGrace, anyOf } from '../base/abort.ts';
+import { SECOND } from '../base/duration.ts';
+import { InputError } from '../base/errors.ts';
+import type { Problem } from '../base/problem.ts';
+import { OutOfTime } from '../base/stop.ts';
 import { renderProblem } from '../render/problem.ts';
 import { printableLines, terminalOf } from '../render/terminal.ts';
-import { anyOf, OutOfTime } from '../sweep/stop.ts';
 
 export const EXIT = { ok: 0, notOk: 1, usage: 2, interruptedTwice: 130 } as const;
 

@@ -1,10 +1,10 @@
 import { hostname } from 'node:os';
 import { Option } from 'commander';
+import type { SweepEvent } from '../contract/event.ts';
+import type { Report } from '../contract/report.ts';
 import type { Run } from '../fleet/run.ts';
 import { sweepFleet } from '../fleet/sweep-fleet.ts';
 import type { FleetOptions } from '../fleet/sweep-fleet.ts';
-import type { SweepEvent } from '../model/event.ts';
-import type { Report } from '../model/report.ts';
 import { renderReport } from '../render/report-table.ts';
 import { toJson } from '../render/terminal.ts';
 import { configOptions, narrowingOptions, outputOption, targetOptions } from './flags.ts';
@@ -35,12 +35,12 @@ export function narrowingOf({ namespace, only }: NarrowingFlags): SweepEvent {
   return { namespaces: namespace, policies: only };
 }
 
-export function sweep(
+export function runSweeps(
   shell: Shell,
   run: Run,
   options: Pick<FleetOptions, 'paused' | 'store' | 'approved'>,
 ): Promise<Report> {
-  return withProgress(shell, run.jobs.length, async (hooks) => {
+  return withProgress(shell, run.sweeps.length, async (hooks) => {
     const own = { operator: `kubesweep@${hostname()}`, stop: shell.stop, graceMs: GRACE_MS };
     return (await sweepFleet(run, { ...options, ...hooks, ...own })).report;
   });

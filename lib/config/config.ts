@@ -1,14 +1,14 @@
 import type * as z from 'zod';
-import { isRecord } from '../model/collections.ts';
-import { InputError } from '../model/errors.ts';
+import { isRecord } from '../base/collections.ts';
+import { InputError } from '../base/errors.ts';
+import { conflictsIn } from './conflicts.ts';
 import { parseDocument } from './document.ts';
 import type { ParsedDocument, Source } from './document.ts';
+import type { FleetSettings } from './fleet.ts';
 import { describeIssues } from './issues.ts';
-import { mergeLayers, valueAt } from './layers.ts';
 import type { Layer } from './layers.ts';
-import { boundsConflict } from './retention.ts';
 import { MAX_OVERRIDES, policySchema, settingsSchema } from './schema.ts';
-import type { FleetSettings, Match, PolicyDocument } from './schema.ts';
+import type { Match, PolicyDocument } from './schema.ts';
 
 /** A layer that holds for some clusters only. */
 export interface ConditionalLayer extends Layer {
@@ -41,11 +41,11 @@ export function parsePolicy(source: Source): Config {
   });
 
   const policy: PolicyDocument = checked(document, parsed, [
-    ...conflictIn(base, [], document.place(['revisions'])),
+    ...conflictsIn(base, [], (key) => document.place([key])),
     ...overrides
       .slice(0, MAX_OVERRIDES)
       .flatMap((layer, at) =>
-        conflictIn(layer, [base, ...overrides.slice(0, at)], document.place(['overrides', at, 'revisions'])),
+        conflictsIn(layer, [base, ...overrides.slice(0, at)], (key) => document.place(['overrides', at, key])),
       ),
   ]);
   return {
@@ -64,7 +64,7 @@ export function parseClusterLayer(source: Source, match: Match, beneath: readonl
   checked(
     document,
     settingsSchema.safeParse(document.value),
-    conflictIn(layer, beneath, document.place(['revisions'])),
+    conflictsIn(layer, beneath, (key) => document.place([key])),
   );
   return layer;
 }
@@ -81,34 +81,4 @@ function checked<T>(document: ParsedDocument, parsed: z.ZodSafeParseResult<T>, c
   ];
   if (!parsed.success || problems.length > 0) throw new InputError(...problems);
   return parsed.data;
-}
-
-/**
- * A minimum above the maximum, where the layer has one whichever of the conditional layers beneath it apply.
- * What only some combination has is found when a cluster's settings are resolved.
- */
-function conflictIn(layer: Layer, beneath: readonly Layer[], place: string): string[] {
-  if (!setsBounds(layer)) return [];
-  const [base, ...conditional] = beneath;
-  const conflictOver = (middle?: Layer): string | undefined => {
-    const layers = [base, middle, layer].filter((each) => each !== undefined).map(boundsOf);
-    const merged = settingsSchema.safeParse(mergeLayers(layers));
-    return merged.data && boundsConflict(merged.data.revisions);
-  };
-  const conflict = conflictOver();
-  return conflict && conditional.every((middle) => !setsBounds(middle) || conflictOver(middle))
-    ? [`${place}: ${conflict}`]
-    : [];
-}
-
-function setsBounds(layer: Layer): boolean {
-  return Object.keys(boundsOf(layer).values.revisions).length > 0;
-}
-
-/** The two bounds alone, so that a fault elsewhere in the layer does not hide theirs. */
-function boundsOf({ origin, values }: Layer): Layer & { values: { revisions: Record<string, unknown> } } {
-  const bounds = ['minNonActiveRevisions', 'maxNonActiveRevisions']
-    .map((key): [string, unknown] => [key, valueAt(values, ['revisions', key])])
-    .filter(([, value]) => value !== undefined);
-  return { origin, values: { revisions: Object.fromEntries(bounds) } };
 }

@@ -1,6 +1,6 @@
 import { Composer, isMap, isNode, isScalar, isSeq, Lexer, LineCounter, Parser, visit } from 'yaml';
 import type { CST, Document } from 'yaml';
-import { InputError, messageOf } from '../model/errors.ts';
+import { InputError, messageOf } from '../base/errors.ts';
 
 export const MAX_DOCUMENT_BYTES = 1_000_000;
 const MAX_ALIASES = 100;

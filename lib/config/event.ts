@@ -1,12 +1,13 @@
 import * as z from 'zod';
-import { isRecord } from '../model/collections.ts';
-import { InputError } from '../model/errors.ts';
-import { MODES, POLICY_NAMES } from '../model/event.ts';
-import type { SweepEvent } from '../model/event.ts';
+import { isRecord } from '../base/collections.ts';
+import { InputError } from '../base/errors.ts';
+import { expected, mapOf, text, word } from '../base/values.ts';
+import { COLLECTOR_NAMES } from '../collectors/index.ts';
+import { MODES } from '../contract/event.ts';
+import type { SweepEvent } from '../contract/event.ts';
+import { namespacePattern } from '../kube/objects/names.ts';
 import { formatPath } from './document.ts';
 import { describeIssues } from './issues.ts';
-import { namespacePattern } from './schema.ts';
-import { expected, mapOf, text, word } from './values.ts';
 
 const EXAMPLE =
   'a valid event is {} or {"mode": "plan", "clusters": ["prod"], "namespaces": ["shop"], "policies": ["pods"]}';
@@ -22,7 +23,7 @@ export const sweepEventSchema: z.ZodType<SweepEvent> = mapOf({
   mode: word(MODES).optional(),
   clusters: choice(text(/^\S+$/, 'a cluster name or ARN')),
   namespaces: choice(namespacePattern),
-  policies: choice(word(POLICY_NAMES)),
+  policies: choice(word(COLLECTOR_NAMES)),
 });
 
 /** What an invocation asks for, from any form of event that the handlers take. */

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { unique } from '../model/collections.ts';
+import { unique } from '../base/collections.ts';
 import type { Path } from './document.ts';
 
 const MOST_TOLD = 100;

@@ -1,4 +1,4 @@
-import { isRecord, unique } from '../model/collections.ts';
+import { isRecord, unique } from '../base/collections.ts';
 
 /** Settings as written, with no defaults filled in, and where they were written. */
 export interface Layer {

@@ -1,13 +1,13 @@
-import { parseClusterArn } from '../model/cluster.ts';
-import { compareText } from '../model/collections.ts';
-import { InputError } from '../model/errors.ts';
+import { compareText } from '../base/collections.ts';
+import { InputError } from '../base/errors.ts';
+import { flag } from '../base/values.ts';
+import { parseClusterArn } from '../contract/cluster.ts';
 import { NO_POLICY, parseClusterLayer, parsePolicy } from './config.ts';
 import type { Config } from './config.ts';
 import type { Source } from './document.ts';
+import { ACCOUNT_ID, REGION } from './fleet.ts';
 import { describeIssues } from './issues.ts';
-import { ACCOUNT_ID, REGION } from './schema.ts';
 import type { Match } from './schema.ts';
-import { flag } from './values.ts';
 
 const DEFAULT_PREFIX = '/kubesweep';
 

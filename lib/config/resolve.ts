@@ -1,12 +1,13 @@
-import { namesOf } from '../model/cluster.ts';
-import type { ClusterIdentity } from '../model/cluster.ts';
-import { groupBy, isRecord, unique } from '../model/collections.ts';
-import { InputError } from '../model/errors.ts';
-import { hasAll, matchesAny } from '../model/match.ts';
+import { groupBy, isRecord, unique } from '../base/collections.ts';
+import { InputError } from '../base/errors.ts';
+import { hasAll, matchesAny } from '../base/match.ts';
+import { namesOf } from '../contract/cluster.ts';
+import type { ClusterIdentity } from '../contract/cluster.ts';
+import type { Setting } from '../contract/setting.ts';
 import type { Config } from './config.ts';
+import { conflictOf } from './conflicts.ts';
 import { mergeLayers, originOf } from './layers.ts';
 import type { Layer } from './layers.ts';
-import { boundsConflict } from './retention.ts';
 import { settingsSchema } from './schema.ts';
 import type { Match, Settings } from './schema.ts';
 
@@ -40,7 +41,7 @@ export function resolveSettings(config: Config, cluster: ClusterIdentity): Resol
   const layers = [config.base, ...(byAnswer.get(true) ?? [])];
   const undecided = (byAnswer.get(undefined) ?? []).map(({ origin }) => origin);
   const settings = settingsSchema.parse(mergeLayers(layers));
-  const conflict = boundsConflict(settings.revisions);
+  const conflict = conflictOf(settings);
   if (conflict) {
     throw new InputError(
       `cluster ${cluster.name} (from ${layers.map(({ origin }) => origin).join(', ')}): ${conflict}`,
@@ -49,15 +50,13 @@ export function resolveSettings(config: Config, cluster: ClusterIdentity): Resol
   return { settings, layers, undecided };
 }
 
-/** The settings of a cluster that no override or parameter is for. */
-export function resolveBase(config: Config): Resolved {
-  return resolveSettings({ ...config, overrides: [], clusterLayers: [] }, { name: 'any' });
+export function withoutOverrides(config: Config): Config {
+  return { ...config, overrides: [], clusterLayers: [] };
 }
 
-export interface Setting {
-  key: string;
-  value: unknown;
-  origin: string;
+/** The settings of a cluster that no override or parameter is for. */
+export function resolveBase(config: Config): Resolved {
+  return resolveSettings(withoutOverrides(config), { name: 'any' });
 }
 
 /** Every setting that has a value, with the layer that gave it. */

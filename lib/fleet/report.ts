@@ -1,5 +1,6 @@
-import { sumTotals } from '../model/report.ts';
-import type { Action, ClusterReport, Outcome, Problem, Report, RunStatus } from '../model/report.ts';
+import type { Problem } from '../base/problem.ts';
+import { sumTotals } from '../contract/report.ts';
+import type { Action, ClusterReport, Outcome, Report, RunStatus } from '../contract/report.ts';
 import type { Run } from './run.ts';
 
 export function reportOf(

@@ -1,21 +1,22 @@
-import { randomBytes } from 'node:crypto';
+import { unique } from '../base/collections.ts';
+import { InputError, problemOf } from '../base/errors.ts';
+import type { Failure } from '../base/errors.ts';
+import type { Problem } from '../base/problem.ts';
+import { COLLECTOR_NAMES, enabledCollectors } from '../collectors/index.ts';
 import type { Config } from '../config/config.ts';
 import { matches, resolveSettings } from '../config/resolve.ts';
-import { clusterId, isNamed } from '../model/cluster.ts';
-import { unique } from '../model/collections.ts';
-import { InputError, problemOf } from '../model/errors.ts';
-import type { Failure } from '../model/errors.ts';
-import { POLICY_NAMES } from '../model/event.ts';
-import type { Mode, SweepEvent } from '../model/event.ts';
-import type { Problem } from '../model/report.ts';
-import { enabledPolicies } from '../sweep/policies.ts';
-import type { Job, Target } from '../sweep/target.ts';
+import { clusterId, isNamed } from '../contract/cluster.ts';
+import type { Mode, SweepEvent } from '../contract/event.ts';
+import type { ClusterSweep, Target } from '../sweep/target.ts';
+import type { Discovery } from './clusters/discovery-schema.ts';
 
 export interface Fleet {
   targets: Target[];
   /** The accounts that were searched. Unset where the targets are kubeconfig contexts. */
   accounts?: { id: string; failures: Failure[] }[];
   errors?: Problem[];
+  /** What EKS told, as plain data from which another invocation can make the same fleet. */
+  discovery?: Discovery;
 }
 
 export interface RunStamp {
@@ -26,8 +27,9 @@ export interface RunStamp {
 
 /** One run, settled before any cluster is contacted. */
 export interface Run extends RunStamp {
-  jobs: Job[];
+  sweeps: ClusterSweep[];
   accounts: NonNullable<Fleet['accounts']>;
+  discovery: Discovery | undefined;
   paused: boolean;
   /** The request asked for less than a scheduled run does. */
   isNarrowed: boolean;
@@ -40,19 +42,12 @@ export interface Request extends SweepEvent {
   defaultMode: Mode;
 }
 
-export function newStamp(): RunStamp {
-  const startedAt = new Date().toISOString();
-  return { runId: `${startedAt.replaceAll(/[-:]|\.\d+/g, '')}-${randomBytes(4).toString('hex')}`, startedAt };
-}
-
-export const NO_FLEET: Fleet = { targets: [] };
-
 /** Gives each chosen cluster its settings and its mode. Throws, before any write, where that cannot be done for one. */
 export function planRun(stamp: RunStamp, config: Config, fleet: Fleet, request: Request): Run {
-  const { accounts = [] } = fleet;
+  const { accounts = [], discovery } = fleet;
   const errors = [...(fleet.errors ?? []), ...accounts.flatMap(({ failures }) => failures.map(problemOf))];
   const targets = config.paused ? [] : chooseTargets(fleet.targets, request.clusters, errors);
-  const jobs = targets.map((target) => jobFor(target, config, request));
+  const sweeps = targets.map((target) => sweepOf(target, config, request));
 
   const warnings: Problem[] = [];
   if (config.planOnly)
@@ -61,16 +56,16 @@ export function planRun(stamp: RunStamp, config: Config, fleet: Fleet, request: 
   if (fleet.accounts && !request.clusters && errors.length === 0) warnings.push(...fleetWarnings(config, targets));
 
   const isNarrowed = [request.clusters, request.namespaces, request.policies, request.mode === 'plan'].some(Boolean);
-  return { ...stamp, jobs, accounts, paused: config.paused, isNarrowed, errors, warnings };
+  return { ...stamp, sweeps, accounts, discovery, paused: config.paused, isNarrowed, errors, warnings };
 }
 
 /** An event that asks to apply must not come back as a quiet plan. */
-export function mustHonourMode({ mode }: SweepEvent, { jobs, paused, errors }: Run): void {
+export function mustHonourMode({ mode }: SweepEvent, { sweeps, paused, errors }: Run): void {
   if (
     mode !== 'apply' ||
     paused ||
-    jobs.some((job) => job.mode === 'apply') ||
-    (jobs.length === 0 && errors.length > 0)
+    sweeps.some((sweep) => sweep.mode === 'apply') ||
+    (sweeps.length === 0 && errors.length > 0)
   )
     return;
   throw new InputError(
@@ -98,7 +93,7 @@ function chooseTargets(
   return targets.filter(({ identity }) => wanted.some((nameOrArn) => isNamed(identity, nameOrArn)));
 }
 
-function jobFor(target: Target, config: Config, request: Request): Job {
+function sweepOf(target: Target, config: Config, request: Request): ClusterSweep {
   const { settings, layers, undecided: undecidedLayers } = resolveSettings(config, target.identity);
   const undecided = [...(target.undecided ?? []), ...undecidedLayers];
   const warnings: Problem[] = [];
@@ -113,14 +108,14 @@ function jobFor(target: Target, config: Config, request: Request): Job {
 
   const mayApply = (settings.mode ?? request.defaultMode) === 'apply' && !config.planOnly && undecided.length === 0;
   const mode = mayApply && request.mode !== 'plan' ? 'apply' : 'plan';
-  const policies = enabledPolicies(settings, request.policies);
-  const disabled = POLICY_NAMES.filter((name) => request.policies?.includes(name) && !policies.includes(name));
+  const collectors = enabledCollectors(settings, request.policies);
+  const disabled = COLLECTOR_NAMES.filter((name) => request.policies?.includes(name) && !collectors.includes(name));
   warnings.push(...disabled.map((name) => ({ message: `${name}.enabled is false, so that policy did not run` })));
 
   const { namespaces } = request;
   const isNarrowed =
-    namespaces !== undefined || policies.length < enabledPolicies(settings).length || (mayApply && mode === 'plan');
-  return { target, settings, layers, mode, policies, namespaces, isNarrowed, warnings };
+    namespaces !== undefined || collectors.length < enabledCollectors(settings).length || (mayApply && mode === 'plan');
+  return { target, settings, layers, mode, collectors, namespaces, isNarrowed, warnings };
 }
 
 function fleetWarnings(config: Config, targets: readonly Target[]): Problem[] {

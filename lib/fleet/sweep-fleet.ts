@@ -1,19 +1,19 @@
 import pLimit from 'p-limit';
-import { abortAfter, untilAborted } from '../model/abort.ts';
-import { SECOND } from '../model/duration.ts';
-import { problemOf } from '../model/errors.ts';
-import type { Problem, Report } from '../model/report.ts';
+import { abortAfter, untilAborted, anyOf } from '../base/abort.ts';
+import { SECOND } from '../base/duration.ts';
+import { problemOf } from '../base/errors.ts';
+import type { Problem } from '../base/problem.ts';
+import type { Report } from '../contract/report.ts';
 import { saveReport } from '../store/reports.ts';
 import type { Store } from '../store/store.ts';
 import type { ClusterResult } from '../sweep/result.ts';
-import { anyOf } from '../sweep/stop.ts';
 import { sweepCluster } from '../sweep/sweep-cluster.ts';
 import type { SweepOptions } from '../sweep/sweep-cluster.ts';
-import type { Job } from '../sweep/target.ts';
+import type { ClusterSweep } from '../sweep/target.ts';
 import { limitActions, reportOf } from './report.ts';
 import type { Run } from './run.ts';
-import { StatusKeeper } from './status-keeper.ts';
-import type { SendAlert } from './status-keeper.ts';
+import { StatusKeeper } from './status/keeper.ts';
+import type { SendAlert } from './status/keeper.ts';
 
 export interface FleetOptions extends Omit<SweepOptions, 'runId'> {
   sendAlert?: SendAlert | undefined;
@@ -34,15 +34,15 @@ export async function sweepFleet(
 ): Promise<{ report: Report; results: ClusterResult[] }> {
   await openRun(run, options);
   const turns = pLimit(CLUSTERS_AT_ONCE);
-  const inTurn = async (job: Job): Promise<ClusterResult> => {
+  const inTurn = async (sweep: ClusterSweep): Promise<ClusterResult> => {
     const { sweeping } = await turns(async () => {
-      const started = sweepJob(run, job, options);
+      const started = runSweep(run, sweep, options);
       await untilAborted(started, AbortSignal.timeout(LONGEST_TURN_MS)).catch(() => {});
       return { sweeping: started };
     });
     return sweeping;
   };
-  const results = await Promise.all(run.jobs.map(inTurn));
+  const results = await Promise.all(run.sweeps.map(inTurn));
   return { report: await closeRun(run, results, options), results };
 }
 
@@ -57,20 +57,18 @@ export async function openRun(run: Run, { store, stop }: FleetOptions): Promise<
   ).catch(() => {});
 }
 
-export async function sweepJob(
-  run: Pick<Run, 'runId' | 'jobs'>,
-  job: Job,
+export async function runSweep(
+  run: Pick<Run, 'runId' | 'sweeps'>,
+  sweep: ClusterSweep,
   options: FleetOptions,
 ): Promise<ClusterResult> {
-  const result = await sweepCluster(job, { ...options, runId: run.runId });
+  const mostActions = Math.ceil((options.mostActions ?? Infinity) / run.sweeps.length);
+  const result = await sweepCluster(sweep, { ...options, runId: run.runId, mostActions });
   options.onSwept?.(result);
-  return {
-    ...result,
-    report: limitActions(result.report, Math.ceil((options.mostActions ?? Infinity) / run.jobs.length)),
-  };
+  return { ...result, report: limitActions(result.report, mostActions) };
 }
 
-/** `results` are in the order of the run's jobs. */
+/** `results` are in the order of the run's sweeps. */
 export async function closeRun(
   run: Run,
   results: readonly ClusterResult[],

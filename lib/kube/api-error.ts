@@ -1,6 +1,6 @@
 import * as z from 'zod';
-import { Failure } from '../model/errors.ts';
-import type { FailureKind } from '../model/errors.ts';
+import { Failure } from '../base/errors.ts';
+import type { FailureKind } from '../base/errors.ts';
 import type { Reply } from './transport.ts';
 import { decodeBody } from './wire.ts';
 
@@ -28,6 +28,8 @@ const ADMISSION_HINT =
 export class ApiError extends Failure {
   override readonly name = 'ApiError';
   readonly status: number;
+  /** An admission webhook or policy refused this one object. */
+  readonly isByAdmission: boolean;
   /** Unset for a 404 or 409 that is not in the API server's own words, since anything on the way may send one. */
   readonly meaning: Meaning | undefined;
 
@@ -42,6 +44,7 @@ export class ApiError extends Failure {
       hint: status === 403 ? forbiddenHint : unauthorizedHint,
     });
     this.status = status;
+    this.isByAdmission = status < 500 && BY_ADMISSION.test(words);
     this.meaning = interpret(status, body, words, path);
   }
 }
@@ -89,4 +92,8 @@ export function isNotServed(error: unknown): boolean {
 
 export function isConflict(error: unknown): boolean {
   return error instanceof ApiError && error.meaning === 'conflict';
+}
+
+export function isRefusedByAdmission(error: unknown): boolean {
+  return error instanceof ApiError && error.isByAdmission;
 }

@@ -1,10 +1,10 @@
 import pLimit from 'p-limit';
 import type { LimitFunction } from 'p-limit';
 import type * as z from 'zod';
-import { LONGEST_TIMER_MS, sleep, untilAborted } from '../model/abort.ts';
-import { MINUTE } from '../model/duration.ts';
-import type { DurationOrDisabled } from '../model/duration.ts';
-import { codeOf, Failure, messageOf } from '../model/errors.ts';
+import { LONGEST_TIMER_MS, sleep, untilAborted } from '../base/abort.ts';
+import { MINUTE } from '../base/duration.ts';
+import type { DurationOrDisabled } from '../base/duration.ts';
+import { codeOf, Failure, messageOf } from '../base/errors.ts';
 import { ApiError } from './api-error.ts';
 import type { Credentials, Endpoint } from './endpoint.ts';
 import { ATTEMPTS, backoffMs, troubleOfError, troubleOfReply } from './retry.ts';
@@ -63,14 +63,15 @@ export class KubeClient {
   readonly #endpoint: Endpoint;
   readonly #transport: Transport;
   readonly #slots: LimitFunction;
-  readonly #signal: AbortSignal;
+  /** Ends every request that has no signal of its own. */
+  readonly signal: AbortSignal;
   #credentials: { value: Promise<Credentials>; askedAt: number } | undefined;
 
   private constructor(endpoint: Endpoint, transport: Transport, { concurrency, signal }: ClientOptions) {
     this.#endpoint = endpoint;
     this.#transport = transport;
     this.#slots = pLimit(concurrency);
-    this.#signal = signal;
+    this.signal = signal;
   }
 
   static async open(endpoint: Endpoint, options: ClientOptions): Promise<KubeClient> {
@@ -81,7 +82,7 @@ export class KubeClient {
   }
 
   async request<T>(request: KubeRequest<T>): Promise<Answer<T>> {
-    const signal = request.signal ?? this.#signal;
+    const signal = request.signal ?? this.signal;
     const seen: Trouble[] = [];
     for (;;) {
       await request.gate?.open();

@@ -7,8 +7,8 @@ import { KubeConfig } from '@kubernetes/client-node/dist/config.js';
 import type { User } from '@kubernetes/client-node/dist/config_types.js';
 import { parse } from 'yaml';
 import * as z from 'zod';
-import { compareText } from '../model/collections.ts';
-import { Failure, InputError, messageOf } from '../model/errors.ts';
+import { compareText } from '../base/collections.ts';
+import { Failure, InputError, messageOf } from '../base/errors.ts';
 import type { Credentials, Endpoint } from './endpoint.ts';
 
 export interface KubeContext {

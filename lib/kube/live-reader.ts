@@ -1,34 +1,30 @@
 import * as z from 'zod';
-import { Failure } from '../model/errors.ts';
-import { qualifiedName } from '../model/meta.ts';
-import { fullName } from '../model/resources.ts';
-import type { Resource } from '../model/resources.ts';
+import { anyOf } from '../base/abort.ts';
+import { Failure } from '../base/errors.ts';
 import { hasStatus, isNotServed, isObjectMissing } from './api-error.ts';
 import type { KubeClient } from './client.ts';
+import type { Named } from './objects/meta.ts';
+import { qualifiedName } from './objects/meta.ts';
+import { fullName } from './objects/resources.ts';
+import type { Resource } from './objects/resources.ts';
+import { listPages } from './paging.ts';
 import type { ClusterReader, ListOptions } from './reader.ts';
 import { acceptFor, groupPath, pathOf } from './wire.ts';
-import type { Address, Form } from './wire.ts';
-
-/** Some 3 MB a page, for usual pods. Larger pages save round trips and cost memory. */
-const PAGE_SIZE: Record<Form, number> = { whole: 500, metadata: 500, stub: 1000 };
-const MOST_RESTARTS = 3;
+import type { Form } from './wire.ts';
 
 const versionSchema = z.object({ gitVersion: z.string() });
-const pageSchema = z.object({
-  kind: z.string().endsWith('List'),
-  metadata: z.object({ continue: z.string().nullish() }),
-  items: z.array(z.unknown()).nullable(),
-});
 const anyObjectSchema = z.looseObject({ metadata: z.looseObject({ name: z.string() }) });
 
 export class LiveReader implements ClusterReader {
   readonly now: number;
   readonly version: string;
   readonly #client: KubeClient;
+  readonly #signal: AbortSignal | undefined;
   readonly #connectedAt = performance.now();
 
-  private constructor(client: KubeClient, version: string, now: number) {
+  private constructor(client: KubeClient, version: string, now: number, signal?: AbortSignal) {
     this.#client = client;
+    this.#signal = signal;
     this.version = version;
     this.now = now;
   }
@@ -50,27 +46,28 @@ export class LiveReader implements ClusterReader {
   }
 
   async list<T>(resource: Resource, options: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]> {
-    for (let restarts = 0; ; restarts += 1) {
-      try {
-        return await this.#listOnce(resource, options, pick);
-      } catch (error) {
-        // The snapshot expired. Going on from the token in the error would join two different moments.
-        if (hasStatus(error, 410) && restarts < MOST_RESTARTS) continue;
-        throw Failure.within(
-          `cannot list ${fullName(resource)}${options.namespace ? ` in ${options.namespace}` : ''}`,
-          error,
-        );
-      }
+    try {
+      return await listPages(this.#client, resource, { ...options, signal: this.#signal }, pick);
+    } catch (error) {
+      throw Failure.within(
+        `cannot list ${fullName(resource)}${options.namespace ? ` in ${options.namespace}` : ''}`,
+        error,
+      );
     }
   }
 
-  async get(resource: Resource, address: Address & { name: string }): Promise<unknown> {
+  async get(resource: Resource, address: Named, form: Form = 'whole'): Promise<unknown> {
     try {
-      return (await this.#client.request({ path: pathOf(resource, address), expect: anyObjectSchema })).body;
+      const request = { path: pathOf(resource, address), accept: acceptFor(form, 'object'), signal: this.#signal };
+      return (await this.#client.request({ ...request, expect: anyObjectSchema })).body;
     } catch (error) {
       if (isObjectMissing(error)) return undefined;
       throw Failure.within(`cannot get ${resource.kind} ${qualifiedName(address)}`, error);
     }
+  }
+
+  until(signal: AbortSignal): ClusterReader {
+    return new LiveReader(this.#client, this.version, this.now, anyOf(this.#signal ?? this.#client.signal, signal));
   }
 
   async isNotInstalled(resource: Resource, error: unknown): Promise<boolean> {
@@ -82,29 +79,15 @@ export class LiveReader implements ClusterReader {
   /** By discovery, which anyone who is signed in may read. */
   async serves(resource: Resource): Promise<boolean> {
     try {
-      await this.#client.request({ path: groupPath(resource), expect: z.object({ groupVersion: z.string() }) });
+      await this.#client.request({
+        path: groupPath(resource),
+        signal: this.#signal,
+        expect: z.object({ groupVersion: z.string() }),
+      });
       return true;
     } catch (error) {
       if (isNotServed(error)) return false;
       throw error;
     }
-  }
-
-  async #listOnce<T>(resource: Resource, options: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]> {
-    const { namespace, fieldSelector, form = 'whole' } = options;
-    const query = new URLSearchParams({ limit: String(PAGE_SIZE[form]), ...(fieldSelector && { fieldSelector }) });
-    const picked: T[] = [];
-    const readPage = async (): Promise<string | null | undefined> => {
-      const path = `${pathOf(resource, { namespace })}?${query.toString()}`;
-      const { body } = await this.#client.request({ path, accept: acceptFor(form, 'list'), expect: pageSchema });
-      for (const item of body.items ?? []) {
-        const value = pick(item);
-        if (value !== undefined) picked.push(value);
-      }
-      return body.metadata.continue;
-    };
-    // A filtered page can be empty and still not be the last.
-    for (let token = await readPage(); token; token = await readPage()) query.set('continue', token);
-    return picked;
   }
 }

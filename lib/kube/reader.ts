@@ -1,14 +1,17 @@
-import type { Resource } from '../model/resources.ts';
-import type { Address, Form } from './wire.ts';
+import type { Named } from './objects/meta.ts';
+import type { Resource } from './objects/resources.ts';
+import type { Form } from './wire.ts';
 
 export interface ListOptions {
   /** Unset: all namespaces. */
   namespace?: string | undefined;
+  /** A selector only saves work: a dump ignores it. */
   fieldSelector?: string | undefined;
+  labelSelector?: string | undefined;
   form?: Form;
 }
 
-/** A cluster as a policy's survey sees it: a live one, or a dump. It cannot write. */
+/** A cluster as a collector sees it: a live one, or a dump. It cannot write. */
 export interface ClusterReader {
   /** The API server's clock when the sweep began. */
   readonly now: number;
@@ -19,7 +22,9 @@ export interface ClusterReader {
    */
   list<T>(resource: Resource, options: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]>;
   /** Undefined only where the object surely does not exist. */
-  get(resource: Resource, address: Address & { name: string }): Promise<unknown>;
+  get(resource: Resource, address: Named, form?: Form): Promise<unknown>;
   /** Whether an error from `list` means only that the resource's API group is not installed. */
   isNotInstalled(resource: Resource, error: unknown): Promise<boolean>;
+  /** The same cluster, with reads that end when `signal` aborts. */
+  until(signal: AbortSignal): ClusterReader;
 }

@@ -1,5 +1,5 @@
-import { SECOND } from '../model/duration.ts';
-import { codeOf } from '../model/errors.ts';
+import { SECOND } from '../base/duration.ts';
+import { codeOf } from '../base/errors.ts';
 import { isHtml } from './api-error.ts';
 import { TimedOut } from './transport.ts';
 import type { Reply } from './transport.ts';

@@ -5,7 +5,7 @@ import { createSecureContext, TLSSocket } from 'node:tls';
 import type { ConnectionOptions } from 'node:tls';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
-import { getOrAdd } from '../model/collections.ts';
+import { getOrAdd } from '../base/collections.ts';
 import type { Credentials } from './endpoint.ts';
 
 export interface Exchange {

@@ -1,5 +1,5 @@
-import { apiVersionOf } from '../model/resources.ts';
-import type { Resource } from '../model/resources.ts';
+import { apiVersionOf } from './objects/resources.ts';
+import type { Resource } from './objects/resources.ts';
 import { decodeProtobuf } from './protobuf.ts';
 import type { Reply } from './transport.ts';
 

@@ -1,5 +1,5 @@
-import { groupBy, inTurns } from '../model/collections.ts';
-import { noTotals, type Action, type Outcome } from '../model/report.ts';
+import { groupBy, inTurns } from '../base/collections.ts';
+import { noTotals, type Action, type Outcome } from '../contract/report.ts';
 import { formatCount, plural } from './counts.ts';
 import { renderNote } from './note.ts';
 import { describeAction, describeTotals, OUTCOME_STYLES, type NamedCluster } from './summary.ts';

@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import type { Report } from '../model/report.ts';
+import type { Report } from '../contract/report.ts';
 import { actionsSection } from './page/actions.ts';
 import { chartsSection } from './page/charts.ts';
 import { clustersSection, overview, problemsSection } from './page/fleet.ts';

@@ -1,4 +1,4 @@
-import type { Problem } from '../model/report.ts';
+import type { Problem } from '../base/problem.ts';
 import { renderNote } from './note.ts';
 import type { Terminal } from './terminal.ts';
 

@@ -1,6 +1,6 @@
-import { groupBy } from '../model/collections.ts';
-import { meaningOf } from '../model/reasons.ts';
-import type { Report } from '../model/report.ts';
+import { groupBy } from '../base/collections.ts';
+import { meaningOf } from '../collectors/index.ts';
+import type { Report } from '../contract/report.ts';
 import { renderActions, type Extent } from './action-table.ts';
 import { formatCount, plural } from './counts.ts';
 import { renderNote } from './note.ts';

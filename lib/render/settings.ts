@@ -1,4 +1,4 @@
-import { isRecord } from '../model/collections.ts';
+import { isRecord } from '../base/collections.ts';
 import { renderTable } from './table.ts';
 import type { Terminal } from './terminal.ts';
 

@@ -1,18 +1,18 @@
+import { compareText, groupBy, unique } from '../base/collections.ts';
+import { human, SECOND } from '../base/duration.ts';
+import { type Problem } from '../base/problem.ts';
 // What a report says in sum, worded once for the terminal and the page.
-import { shortArn } from '../model/cluster.ts';
-import { compareText, groupBy, unique } from '../model/collections.ts';
-import { human, SECOND } from '../model/duration.ts';
+import { shortArn } from '../contract/cluster.ts';
 import {
   OUTCOMES,
   type Action,
   type ClusterReport,
   type ClusterStatus,
   type Outcome,
-  type Problem,
   type Report,
   type RunStatus,
   type Totals,
-} from '../model/report.ts';
+} from '../contract/report.ts';
 import { formatCount, plural } from './counts.ts';
 import type { Style } from './terminal.ts';
 

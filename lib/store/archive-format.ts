@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { actionSchema } from '../model/report-schema.ts';
+import { actionSchema } from '../contract/report-schema.ts';
 
 // archive/<day>/<runId>/<cluster>/<batch>.jsonl.gz      a header line, then a line for each object; written first
 // archive/<day>/<runId>/<cluster>/<batch>.outcomes.json  what became of each; absent where the run died
@@ -32,3 +32,6 @@ export const outcomesSchema = z.object({
   ),
 });
 export type BatchOutcomes = z.output<typeof outcomesSchema>;
+
+/** `accepted`: the server took the change, though a finalizer still holds the object. */
+export type ArchivedOutcome = BatchOutcomes['outcomes'][string];

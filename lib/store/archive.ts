@@ -1,23 +1,20 @@
 import { randomBytes } from 'node:crypto';
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
-import type { ClusterIdentity } from '../model/cluster.ts';
-import { Failure } from '../model/errors.ts';
-import type { Action } from '../model/report.ts';
+import { Failure } from '../base/errors.ts';
+import type { ClusterIdentity } from '../contract/cluster.ts';
 import { ARCHIVE_FOLDER, BATCH_SUFFIX, OUTCOMES_SUFFIX } from './archive-format.ts';
-import type { ArchiveEntry, BatchHeader, BatchOutcomes } from './archive-format.ts';
+import type { ArchivedOutcome, ArchiveEntry, BatchHeader, BatchOutcomes } from './archive-format.ts';
 import { clusterKey, dayOf } from './keys.ts';
 import type { Manifest } from './manifest.ts';
 import type { Store } from './store.ts';
 
 const gzip = promisify(zlib.gzip);
 
-export interface Archivable {
-  action: Action;
-  manifest: Manifest | undefined;
-  /** The server took the change, even if a finalizer still holds the object. */
-  accepted?: boolean;
-}
+export type Archivable = Omit<ArchiveEntry, 'manifest' | 'redacted'> & { manifest: Manifest };
+
+/** Takes the outcomes of a batch, by uid. */
+export type RecordOutcomes = (outcomes: ReadonlyMap<string, ArchivedOutcome>) => Promise<void>;
 
 /** Writes one cluster's share of one run. */
 export class Archive {
@@ -35,7 +32,7 @@ export class Archive {
   }
 
   /** Saves the manifests durably. Resolves to the function that records their outcomes. */
-  async save(items: readonly Archivable[]): Promise<() => Promise<void>> {
+  async save(items: readonly Archivable[]): Promise<RecordOutcomes> {
     const header: BatchHeader = {
       schemaVersion: 1,
       runId: this.#runId,
@@ -50,26 +47,17 @@ export class Archive {
     } catch (error) {
       throw Failure.within('manifests could not be archived, so their objects were left', error);
     }
-    return () =>
-      this.#store.write(key + OUTCOMES_SUFFIX, JSON.stringify(outcomesOf(items))).catch((error: unknown) => {
+    return async (outcomes) => {
+      const recorded: BatchOutcomes = { schemaVersion: 1, outcomes: Object.fromEntries(outcomes) };
+      await this.#store.write(key + OUTCOMES_SUFFIX, JSON.stringify(recorded)).catch((error: unknown) => {
         throw Failure.within('outcomes could not be archived, so history will show them as unknown', error);
       });
+    };
   }
 }
 
-function lineFor({ action: { outcome: _outcome, ...action }, manifest }: Archivable): string {
-  if (!manifest) throw new Error(`no manifest is held for ${action.kind} ${action.name}`);
+function lineFor({ manifest, ...action }: Archivable): string {
   const entry: Omit<ArchiveEntry, 'manifest'> = { ...action, redacted: manifest.redacted };
   // The manifest is JSON already, and parsing it only to print it again would double the cost.
   return `${JSON.stringify(entry).slice(0, -1)},"manifest":${manifest.json()}}`;
-}
-
-function outcomesOf(items: readonly Archivable[]): BatchOutcomes {
-  const outcomes = items.map(
-    ({ action: { uid, outcome, detail, unconfirmed }, accepted }): [string, BatchOutcomes['outcomes'][string]] => [
-      uid,
-      { outcome, detail, unconfirmed, accepted: accepted || undefined },
-    ],
-  );
-  return { schemaVersion: 1, outcomes: Object.fromEntries(outcomes) };
 }

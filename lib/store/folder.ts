@@ -1,9 +1,9 @@
 import { createHash, randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
-import { compareText } from '../model/collections.ts';
-import { SECOND } from '../model/duration.ts';
-import { codeOf, Failure, messageOf } from '../model/errors.ts';
+import { compareText } from '../base/collections.ts';
+import { SECOND } from '../base/duration.ts';
+import { codeOf, Failure, messageOf } from '../base/errors.ts';
 import type { Store, Stored } from './store.ts';
 
 /** A lock is held for one small write, so one this old was left by a process that died. */

@@ -1,11 +1,11 @@
 import { promisify } from 'node:util';
 import zlib from 'node:zlib';
 import pLimit from 'p-limit';
-import { isNamed, parseClusterArn } from '../model/cluster.ts';
-import { compareText } from '../model/collections.ts';
-import { problemOf } from '../model/errors.ts';
-import { matchesAny } from '../model/match.ts';
-import type { Problem } from '../model/report.ts';
+import { compareText } from '../base/collections.ts';
+import { problemOf } from '../base/errors.ts';
+import { matchesAny } from '../base/match.ts';
+import type { Problem } from '../base/problem.ts';
+import { isNamed, parseClusterArn } from '../contract/cluster.ts';
 import {
   ARCHIVE_FOLDER,
   BATCH_SUFFIX,

@@ -1,6 +1,5 @@
 import type * as z from 'zod';
-import { Failure } from '../model/errors.ts';
-import { describeMismatch } from '../model/fields.ts';
+import { Failure, describeMismatch } from '../base/errors.ts';
 import type { Store } from './store.ts';
 
 export function unreadable(key: string, why: string): Failure {

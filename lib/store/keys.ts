@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import { clusterId } from '../model/cluster.ts';
-import type { ClusterIdentity } from '../model/cluster.ts';
+import { clusterId } from '../contract/cluster.ts';
+import type { ClusterIdentity } from '../contract/cluster.ts';
 
 /** The UTC day, which leads keys so that a period can be listed without the rest. */
 export function dayOf(time: number | string): string {

@@ -1,4 +1,4 @@
-import { Failure } from '../model/errors.ts';
+import { Failure } from '../base/errors.ts';
 import type { Store } from './store.ts';
 
 const FOLDER = 'runs/probe/';

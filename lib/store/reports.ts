@@ -1,4 +1,4 @@
-import type { Report } from '../model/report.ts';
+import type { Report } from '../contract/report.ts';
 import { dayOf } from './keys.ts';
 import type { Store } from './store.ts';
 

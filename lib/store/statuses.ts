@@ -1,10 +1,10 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import pLimit from 'p-limit';
-import { compareText } from '../model/collections.ts';
-import { Failure, problemOf } from '../model/errors.ts';
-import type { Problem } from '../model/report.ts';
-import { statusSchema } from '../model/status.ts';
-import type { Status } from '../model/status.ts';
+import { compareText } from '../base/collections.ts';
+import { Failure, problemOf } from '../base/errors.ts';
+import type { Problem } from '../base/problem.ts';
+import { statusSchema } from '../contract/status.ts';
+import type { Status } from '../contract/status.ts';
 import { parseStored, readJson } from './json.ts';
 import { clusterKey } from './keys.ts';
 import type { Store } from './store.ts';

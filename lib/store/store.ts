@@ -1,4 +1,4 @@
-import { InputError } from '../model/errors.ts';
+import { InputError } from '../base/errors.ts';
 
 export interface Stored {
   data: Buffer;

@@ -1,81 +1,63 @@
+import { LeaseHeld } from '../apply/lease.ts';
+import { Failure, messageOf, problemOf } from '../base/errors.ts';
+import { OutOfTime, Paused } from '../base/stop.ts';
+import { sumTotals } from '../contract/report.ts';
+import type { ClusterReport, ClusterStatus, Totals } from '../contract/report.ts';
+import type { Finding, Findings } from '../contract/status.ts';
 import { ApiError } from '../kube/api-error.ts';
-import { LeaseHeld } from '../kube/lease.ts';
-import { groupBy } from '../model/collections.ts';
-import { Failure, messageOf, problemOf } from '../model/errors.ts';
-import { totalsOf } from '../model/report.ts';
-import type { Action, ClusterReport, ClusterStatus, Problem, Totals } from '../model/report.ts';
-import type { Finding, Findings } from '../model/status.ts';
-import { OutOfTime, Paused } from './stop.ts';
-import type { Job } from './target.ts';
+import type { Progress } from './progress.ts';
+import type { ClusterSweep } from './target.ts';
 
 export interface ClusterResult {
   report: ClusterReport;
   findings: Findings;
-  /** Totals by policy, which a report whose actions were cut no longer shows. */
+  /** Totals by collector, which a report whose actions were cut no longer shows. */
   changes: Record<string, Totals>;
-}
-
-/** What happened in one cluster, as far as its sweep got. */
-export interface Progress {
-  /** The API server answered and let us in. */
-  isConnected: boolean;
-  /** Some policy read all that it needs. */
-  isObserved: boolean;
-  kept: Record<string, number>;
-  actions: Action[];
-  errors: unknown[];
-  warnings: Problem[];
-}
-
-export function noProgress(...errors: unknown[]): Progress {
-  return { isConnected: false, isObserved: false, kept: {}, actions: [], errors, warnings: [] };
 }
 
 const MOST_ERRORS_TOLD = 20;
 
-export function resultOf(job: Job, progress: Progress): ClusterResult {
-  const { name, arn } = job.target.identity;
-  const { kept, actions } = progress;
-  const reason = skipReason(job, progress);
+export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult {
+  const { name, arn } = sweep.target.identity;
+  const { kept, list } = progress;
+  const reason = skipReason(sweep, progress);
   const failures = reason ? [] : progress.errors.filter((error) => !(error instanceof Paused));
   const status = reason ? 'skipped' : statusOf(progress, failures);
   const errors = [...new Map(failures.map((error) => [messageOf(error), problemOf(error)])).values()];
   if (errors.length > MOST_ERRORS_TOLD)
     errors.splice(MOST_ERRORS_TOLD, Infinity, { message: `and ${errors.length - MOST_ERRORS_TOLD} more errors` });
-  const warnings = [...job.warnings, ...progress.warnings];
+  const warnings = [...sweep.warnings, ...progress.warnings];
   const report: ClusterReport = {
     name,
     arn,
-    mode: job.mode,
+    mode: sweep.mode,
     status,
     reason,
-    totals: totalsOf(actions),
+    totals: sumTotals([...list.totals.values()]),
     kept,
     errors,
     warnings,
-    actions,
+    actions: list.actions,
+    ...(list.omitted > 0 && { omittedActions: list.omitted }),
   };
-  const changes = [...groupBy(actions, ({ policy }) => policy)].map(([policy, own]): [string, Totals] => [
-    policy,
-    totalsOf(own),
-  ]);
-  return { report, findings: findingsOf(job, report, progress, failures), changes: Object.fromEntries(changes) };
+  return { report, findings: findingsOf(sweep, report, progress, failures), changes: Object.fromEntries(list.totals) };
 }
 
 function ofKind(errors: readonly unknown[], kind: Failure['kind']): unknown[] {
   return errors.filter((error) => error instanceof Failure && error.kind === kind);
 }
 
-function skipReason({ target }: Job, { errors, actions }: Progress): string | undefined {
+function skipReason({ target }: ClusterSweep, { errors, list }: Progress): string | undefined {
   if (target.skip) return target.skip;
-  const isSilent = errors.length > 0 && ofKind(errors, 'unreachable').length === errors.length && actions.length === 0;
+  const isSilent =
+    errors.length > 0 && ofKind(errors, 'unreachable').length === errors.length && list.totals.size === 0;
   return target.identity.status === 'DELETING' && isSilent ? 'it is being deleted, and no longer answers' : undefined;
 }
 
-function statusOf({ errors, isObserved, isConnected }: Progress, failures: readonly unknown[]): ClusterStatus {
+function statusOf({ errors, isScanned, isConnected }: Progress, failures: readonly unknown[]): ClusterStatus {
   if (failures.length === 0) return errors.length > 0 ? 'paused' : 'ok';
   const ranOutOfTime = failures.every((error) => error instanceof OutOfTime || (isConnected && wasCutShort(error)));
-  return isObserved || ranOutOfTime ? 'partial' : 'failed';
+  return isScanned || ranOutOfTime ? 'partial' : 'failed';
 }
 
 function wasCutShort(error: unknown): boolean {
@@ -83,7 +65,7 @@ function wasCutShort(error: unknown): boolean {
 }
 
 function findingsOf(
-  { isNarrowed }: Job,
+  { isNarrowed }: ClusterSweep,
   report: ClusterReport,
   { isConnected }: Progress,
   failures: readonly unknown[],

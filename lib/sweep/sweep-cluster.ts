@@ -1,22 +1,23 @@
 import { randomBytes } from 'node:crypto';
-import type { ClusterReader } from '../kube/reader.ts';
-import { abortAfter, untilAborted } from '../model/abort.ts';
-import { clusterId } from '../model/cluster.ts';
-import type { ClusterIdentity } from '../model/cluster.ts';
-import type { Fresh } from '../model/fresh.ts';
-import type { Action } from '../model/report.ts';
+import { Executor } from '../apply/executor.ts';
+import { abortAfter, anyOf, untilAborted } from '../base/abort.ts';
+import type { Cached } from '../base/cached.ts';
+import { OutOfTime, Paused } from '../base/stop.ts';
+import { clusterId } from '../contract/cluster.ts';
+import type { ClusterIdentity } from '../contract/cluster.ts';
+import type { Action } from '../contract/report.ts';
+import { actionOf } from '../scan/actions.ts';
+import { choose } from '../scan/choose.ts';
+import { Manifests } from '../scan/manifests.ts';
+import { scanCluster } from '../scan/scan-cluster.ts';
 import { Archive } from '../store/archive.ts';
 import type { Store } from '../store/store.ts';
-import { Executor } from './executor.ts';
-import { observe } from './observe.ts';
-import { planChanges } from './plan.ts';
-import type { Step } from './plan.ts';
-import { POLICIES } from './policies.ts';
-import { noProgress, resultOf } from './result.ts';
-import type { ClusterResult, Progress } from './result.ts';
-import { anyOf, OutOfTime, Paused } from './stop.ts';
+import { accountFor } from './approved.ts';
+import { Progress } from './progress.ts';
+import { resultOf } from './result.ts';
+import type { ClusterResult } from './result.ts';
 import { withConnection } from './target.ts';
-import type { Connection, Job } from './target.ts';
+import type { ClusterSweep, Connection } from './target.ts';
 
 /** What the sweeps of one run share. */
 export interface SweepOptions {
@@ -28,116 +29,102 @@ export interface SweepOptions {
   /** What a write in flight is given after `stop`. */
   graceMs: number;
   store?: Store | undefined;
-  paused?: Fresh<boolean> | undefined;
+  paused?: Cached<boolean> | undefined;
   /** By cluster id: what a person was shown and agreed to. Nothing else is changed. */
   approved?: ReadonlyMap<string, readonly Action[]> | undefined;
+  /** Past this many actions, those that are deferred are only counted. Unset: all are listed. */
+  mostActions?: number | undefined;
   onPlanned?: ((cluster: ClusterIdentity, changes: number) => void) | undefined;
   /** Told of each change as soon as its outcome is known. */
   onSettled?: ((cluster: ClusterIdentity, action: Action) => void) | undefined;
 }
 
-/** Reads, decides and applies for one cluster. It never throws: whatever goes wrong is in the result. */
-export async function sweepCluster(job: Job, options: SweepOptions): Promise<ClusterResult> {
-  const progress = noProgress();
-  const stop = anyOf(options.stop, clusterDeadline(job));
+/** Scans, chooses and applies for one cluster. It never throws: whatever goes wrong is in the result. */
+export async function sweepCluster(sweep: ClusterSweep, options: SweepOptions): Promise<ClusterResult> {
+  const progress = new Progress([], options.mostActions);
+  const stop = anyOf(options.stop, clusterDeadline(sweep));
   try {
     stop.throwIfAborted();
     if (options.paused && (await untilAborted(options.paused.current(), stop))) throw new Paused();
-    await withConnection(job, stop, (connection) => sweepConnected(job, { ...options, stop }, connection, progress));
+    await withConnection(sweep, stop, (connection) =>
+      sweepConnected(sweep, { ...options, stop }, connection, progress),
+    );
   } catch (error) {
     progress.errors.push(error);
   }
-  return resultOf(job, progress);
-}
-
-/** Reads and decides, and notes in `progress` what it found. Gives the changes to make. */
-export async function planCluster(
-  { settings, policies, namespaces }: Job,
-  reader: ClusterReader,
-  progress: Progress,
-  {
-    detailed = false,
-    archiving = false,
-    approved,
-  }: { detailed?: boolean; archiving?: boolean; approved?: readonly Action[] | undefined },
-): Promise<Step[]> {
-  const { judgements, kept, errors, warnings } = await observe(policies, {
-    reader,
-    settings,
-    narrowedTo: namespaces,
-    detailed,
-    archiving,
-  });
-  const plan = planChanges(judgements, settings.limits, approved);
-  progress.isObserved = judgements.size > 0;
-  progress.kept = kept;
-  progress.actions = plan.actions;
-  progress.errors.push(...errors, ...plan.errors);
-  progress.warnings.push(...warnings);
-  return plan.steps;
+  return resultOf(sweep, progress);
 }
 
 async function sweepConnected(
-  job: Job,
+  sweep: ClusterSweep,
   options: SweepOptions,
   { client, reader }: Connection,
   progress: Progress,
 ): Promise<void> {
-  const { identity } = job.target;
+  const { target, settings, collectors, namespaces, mode } = sweep;
+  const { identity } = target;
   const { runId, operator, store, paused, stop, graceMs } = options;
-  const isApply = job.mode === 'apply';
-  const approved = isApply && options.approved ? (options.approved.get(clusterId(identity)) ?? []) : undefined;
   progress.isConnected = true;
-  const steps = await planCluster(job, reader, progress, { archiving: isApply && store !== undefined, approved });
 
-  if (isApply && steps.length > 0) {
-    options.onPlanned?.(identity, steps.length);
-    const { errors, warnings } = await new Executor({
+  const archiving =
+    mode === 'apply' && store
+      ? { archive: new Archive(store, runId, identity), manifests: new Manifests(reader, settings) }
+      : undefined;
+  const scan = await scanCluster(reader, {
+    settings,
+    collectors,
+    namespaces,
+    manifests: archiving?.manifests,
+    patience: halfTime(sweep),
+  });
+  const approved = mode === 'apply' && options.approved ? (options.approved.get(clusterId(identity)) ?? []) : undefined;
+  const choice = choose(scan.objects, settings.limits, approved);
+  progress.scanned(scan, choice);
+
+  const changes = Math.min(choice.queue.length, choice.cap);
+  if (mode === 'plan' || changes === 0) progress.planned(choice);
+  else {
+    options.onPlanned?.(identity, changes);
+    const executor = new Executor({
       client,
       clock: () => reader.clock(),
-      limits: job.settings.limits,
+      limits: settings.limits,
       // One run can reach a cluster twice: by two contexts, or by a worker that is invoked again.
       holder: `${operator}/${runId}/${randomBytes(2).toString('hex')}`,
-      archive: store && new Archive(store, runId, identity),
+      rechecksOf: scan.rechecksOf,
+      archiving,
       paused,
       stop,
       graceMs,
-      onSettled: (action) => options.onSettled?.(identity, action),
-    }).run(steps);
-    progress.errors.push(...errors);
-    progress.warnings.push(...warnings);
+      onSettled: (candidate, result) => options.onSettled?.(identity, actionOf(candidate, result)),
+    });
+    progress.applied(choice, await executor.run(choice));
   }
-  if (approved) progress.actions = progress.actions.concat(await accountFor(approved, reader, progress));
+
+  if (!approved) return;
+  const seen = new Set(scan.objects.map(({ uid }) => uid));
+  const lapsed = approved.filter(({ uid }) => !seen.has(uid));
+  for (const action of await accountFor(lapsed, reader, progress.errors)) progress.list.add(action);
 }
 
-/** What was shown to a person and is no candidate any more still needs an outcome. */
-function accountFor(
-  approved: readonly Action[],
-  reader: ClusterReader,
-  { actions, errors }: Progress,
-): Promise<Action[]> {
-  const seen = new Set(actions.map(({ uid }) => uid));
-  const outcomeOf = async (action: Action): Promise<Action> => {
-    const unjudged: Action = { ...action, outcome: 'deferred', detail: 'it could not be judged again' };
-    if (errors.length > 0) return unjudged;
-    try {
-      return (await reader.get(POLICIES[action.policy].resource, action))
-        ? { ...action, outcome: 'changed', detail: 'it is no longer a candidate' }
-        : { ...action, outcome: 'gone' };
-    } catch (error) {
-      errors.push(error);
-      return unjudged;
-    }
-  };
-  return Promise.all(approved.filter(({ uid }) => !seen.has(uid)).map(outcomeOf));
-}
-
-function clusterDeadline({ settings: { limits } }: Job): AbortSignal | undefined {
+function clusterDeadline({ settings: { limits } }: ClusterSweep): AbortSignal | undefined {
   const { clusterTimeout } = limits;
   if (clusterTimeout === 'disabled') return undefined;
   const hint = 'The next run goes on with the rest. If it never catches up, raise limits.clusterTimeout.';
   return abortAfter(
     clusterTimeout.ms,
     new OutOfTime(`limits.clusterTimeout (${clusterTimeout.toString()}) ran out`, { hint }),
+  );
+}
+
+/** Writes start only once all is chosen, so reads that hang must leave time for them. */
+function halfTime({ settings: { limits } }: ClusterSweep): AbortSignal | undefined {
+  const { clusterTimeout } = limits;
+  if (clusterTimeout === 'disabled') return undefined;
+  const hint =
+    'The other collectors went on. Check that this API answers; if the cluster is only large, raise limits.clusterTimeout.';
+  return abortAfter(
+    clusterTimeout.ms / 2,
+    new OutOfTime(`not done in half of limits.clusterTimeout (${clusterTimeout.toString()})`, { hint }),
   );
 }

@@ -1,13 +1,14 @@
+import { anyOf } from '../base/abort.ts';
+import { Failure, messageOf } from '../base/errors.ts';
+import type { Problem } from '../base/problem.ts';
+import type { CollectorName } from '../collectors/index.ts';
 import type { Layer } from '../config/layers.ts';
 import type { Settings } from '../config/schema.ts';
+import type { ClusterIdentity } from '../contract/cluster.ts';
+import type { Mode } from '../contract/event.ts';
 import { KubeClient } from '../kube/client.ts';
 import type { Endpoint } from '../kube/endpoint.ts';
 import { LiveReader } from '../kube/live-reader.ts';
-import type { ClusterIdentity } from '../model/cluster.ts';
-import { Failure, messageOf } from '../model/errors.ts';
-import type { Mode, PolicyName } from '../model/event.ts';
-import type { Problem } from '../model/report.ts';
-import { anyOf } from './stop.ts';
 
 /** A cluster, and the way to it or the reason that there is none. */
 export interface Target {
@@ -24,13 +25,13 @@ export interface Target {
 }
 
 /** All that is settled about one cluster's sweep before it is contacted. */
-export interface Job {
+export interface ClusterSweep {
   target: Target;
   settings: Settings;
   /** Where the settings came from. */
   layers: readonly Layer[];
   mode: Mode;
-  policies: readonly PolicyName[];
+  collectors: readonly CollectorName[];
   namespaces: readonly string[] | undefined;
   /** It does less than the policy asks for, so it cannot show that the cluster is swept. */
   isNarrowed: boolean;
@@ -44,7 +45,7 @@ export interface Connection {
 
 /** Signs in, and closes every connection when `use` ends. */
 export async function withConnection<T>(
-  { target, settings }: Pick<Job, 'target' | 'settings'>,
+  { target, settings }: Pick<ClusterSweep, 'target' | 'settings'>,
   signal: AbortSignal,
   use: (connection: Connection) => Promise<T>,
 ): Promise<T> {

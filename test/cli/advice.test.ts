@@ -1,8 +1,8 @@
 import { expect, test } from 'vitest';
-import { futileSettings, retainsMore } from '../../lib/config/advice.ts';
+import { retainsMore, DEFAULT_RETENTION, retentionOver } from '../../lib/collectors/revisions/retention.ts';
+import { futileSettings } from '../../lib/config/advice.ts';
 import { parsePolicy } from '../../lib/config/config.ts';
 import { resolveBase } from '../../lib/config/resolve.ts';
-import { DEFAULT_RETENTION, retentionOver } from '../../lib/config/retention.ts';
 
 const settingsOf = (text) => resolveBase(parsePolicy({ origin: 'policy', text })).settings;
 const NEVER_STALE = 'retainSinceCreateTime: disabled, retainSinceLastActiveTime: disabled';

@@ -1,6 +1,6 @@
 import { expect, test } from 'vitest';
-import { autoscalerSchema } from '../../lib/model/knative.ts';
-import { viewAutoscaler } from '../../lib/policies/revisions/autoscaler-view.ts';
+import { viewAutoscaler } from '../../lib/collectors/revisions/autoscaler-view.ts';
+import { autoscalerSchema } from '../../lib/kube/objects/knative.ts';
 import { condition, fixNow, now, podAutoscaler } from '../support/fixtures/index.ts';
 import { byKey } from './helpers.ts';
 

@@ -3,19 +3,25 @@ import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import {
   builtFile,
+  configGc,
+  configuration,
   evictedPod,
   faults,
+  GROUPS,
   KEEP,
+  node,
+  revision,
   runCli,
   runningPod,
   safeEnvironment,
   start,
+  waitFor,
   writeKubeconfig,
 } from '../support/index.ts';
 import { useControlPlane, useFaultProxy, useLocalAws } from '../support/vitest/use.ts';
 import { actionsOf, fileWith } from './helpers.ts';
 
-const plane = await useControlPlane();
+const plane = await useControlPlane({ knative: true });
 const proxy = await useFaultProxy(plane);
 const aws = await useLocalAws();
 const KUBECONFIG = plane.kubeconfig({ server: proxy });
@@ -67,6 +73,51 @@ describe.runIf(process.platform === 'linux')('on a terminal', () => {
       'changed Pod shop/replaced',
       'deferred Pod shop/new',
       'deferred Pod shop/replaced',
+    ]);
+  });
+
+  test('a shown Revision that someone deletes first is gone, with no more rights than `rbac` prints', async () => {
+    await plane.seed([
+      configGc({ 'min-non-active-revisions': '0' }),
+      configuration('shop/web', { latestReady: 'web-3' }),
+      [1, 2, 3].map((at) => revision(`shop/web-${at}`)),
+    ]);
+    const env = { KUBECONFIG: plane.kubeconfig({ token: plane.tokens.alice }) };
+    await plane.kubectl(['apply', '-f', '-'], { input: (await runCli(['rbac', '--group', GROUPS.alice])).stdout });
+    await waitFor('the rights', async () => (await runCli(['doctor'], { env })).code === 0);
+
+    const result = fileWith('', 'report.json');
+    const running = await onTerminal(['apply', '-o', 'json'], { env, stdoutTo: result });
+    await running.waitForOutput(QUESTION);
+    await plane.delete('Revision', 'shop/web-1');
+
+    expect((await answer(running, 'y\r')).code).toBe(0);
+    expect(actionsOf(JSON.parse(readFileSync(result, 'utf8')))).toEqual([
+      'applied Revision shop/web-2',
+      'gone Revision shop/web-1',
+    ]);
+    expect(await plane.names('Revision')).toEqual(['shop/web-3']);
+  });
+
+  test('a yes removes only the node conditions that were shown', async () => {
+    const withHeartbeats = (A, B) => [
+      { type: 'A', heartbeat: A },
+      { type: 'B', heartbeat: B },
+    ];
+    const before = node('n', { conditions: withHeartbeats('2d', '1m') });
+    await plane.seed([before]);
+    const policy = fileWith(
+      'nodes: {conditions: [{type: A, heartbeatOlderThan: 1d}, {type: B, heartbeatOlderThan: 1d}]}',
+    );
+    const result = fileWith('', 'report.json');
+    const running = await onTerminal(['apply', '--config', policy, '-o', 'json'], { stdoutTo: result });
+    await running.waitForOutput(QUESTION);
+    await plane.seed([node('n', { conditions: withHeartbeats('2d', '2d'), metadata: { uid: before.metadata.uid } })]);
+
+    expect((await answer(running, 'y\r')).code).toBe(0);
+    expect((await plane.get('Node', 'n')).status).toMatchObject({ conditions: [{ type: 'Ready' }, { type: 'B' }] });
+    expect(JSON.parse(readFileSync(result, 'utf8')).clusters[0].actions).toMatchObject([
+      { outcome: 'applied', conditions: ['A'], message: expect.not.stringContaining('B') },
     ]);
   });
 

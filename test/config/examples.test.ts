@@ -1,11 +1,11 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
 import { parse } from 'yaml';
+import { isSelected } from '../../lib/base/match.ts';
+import { judgePod } from '../../lib/collectors/pods/judge.ts';
+import { DEFAULT_RETENTION } from '../../lib/collectors/revisions/retention.ts';
 import { futileSettings } from '../../lib/config/advice.ts';
-import { DEFAULT_RETENTION } from '../../lib/config/retention.ts';
-import { isSelected } from '../../lib/model/match.ts';
-import { podSchema } from '../../lib/model/pod.ts';
-import { judgePod } from '../../lib/policies/pods/index.ts';
+import { podSchema } from '../../lib/kube/objects/pod.ts';
 import { endedPod, evictedPod, stuckPod, type Fixture } from '../support/fixtures/index.ts';
 import { plain, policy, settingsOf } from './read.ts';
 

@@ -1,7 +1,8 @@
 import { describe, expect, it } from 'vitest';
+import { hasAll } from '../../lib/base/match.ts';
 import { listSettings, resolveSettings } from '../../lib/config/resolve.ts';
-import { planRun, newStamp } from '../../lib/fleet/run.ts';
-import { hasAll } from '../../lib/model/match.ts';
+import { planRun } from '../../lib/fleet/run.ts';
+import { newStamp } from '../../lib/fleet/start.ts';
 import { parameters, plain, policy, problemsOf, PROD, settingsOf } from './read.ts';
 
 const overriding = (base: string, override: string) => `${base}\noverrides: [{ match: { name: prod }, ${override} }]`;
@@ -125,7 +126,7 @@ describe('matching an override', () => {
 
   const jobOfContext = (match: string) =>
     planRun(newStamp(), configWith(match), { targets: [{ identity: { name: 'prod' } }] }, { defaultMode: 'apply' })
-      .jobs[0];
+      .sweeps[0];
 
   it.each([
     '{ tags: { a: b } }',

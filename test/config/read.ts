@@ -1,8 +1,8 @@
+import { InputError } from '../../lib/base/errors.ts';
 import { parsePolicy } from '../../lib/config/config.ts';
 import { parseParameters } from '../../lib/config/parameters.ts';
 import { resolveSettings } from '../../lib/config/resolve.ts';
-import type { ClusterIdentity } from '../../lib/model/cluster.ts';
-import { InputError } from '../../lib/model/errors.ts';
+import type { ClusterIdentity } from '../../lib/contract/cluster.ts';
 
 export const PROD: ClusterIdentity = {
   name: 'prod',

@@ -1,10 +1,10 @@
 import { afterEach, beforeEach, expect, onTestFinished, test, vi } from 'vitest';
 import { ParameterStore } from '../../lib/aws/parameters.ts';
 import { AwsSession } from '../../lib/aws/session.ts';
+import { anyOf } from '../../lib/base/abort.ts';
 import { parsePolicy } from '../../lib/config/config.ts';
-import { discover } from '../../lib/fleet/discovery.ts';
-import { EksAccess } from '../../lib/fleet/eks-access.ts';
-import { anyOf } from '../../lib/sweep/stop.ts';
+import { discover } from '../../lib/fleet/clusters/discovery.ts';
+import { EksAccess } from '../../lib/fleet/clusters/eks-access.ts';
 import { startLocalAws, waitFor, type LocalAws } from '../support/index.ts';
 
 // One for each test, since calls that a test gave up on may still arrive during the next.

@@ -1,8 +1,9 @@
 import { expect, test } from 'vitest';
 import { parsePolicy } from '../../lib/config/config.ts';
-import { targetsOf } from '../../lib/fleet/contexts.ts';
-import { newStamp, planRun } from '../../lib/fleet/run.ts';
-import { clusterId } from '../../lib/model/cluster.ts';
+import { clusterId } from '../../lib/contract/cluster.ts';
+import { targetsOf } from '../../lib/fleet/clusters/contexts.ts';
+import { planRun } from '../../lib/fleet/run.ts';
+import { newStamp } from '../../lib/fleet/start.ts';
 
 const ARN = 'arn:aws:eks:us-east-1:111111111111:cluster/prod';
 const EKSCTL = 'prod.us-east-1.eksctl.io';
@@ -11,8 +12,13 @@ const EKSCTL = 'prod.us-east-1.eksctl.io';
 function fates(policy: object, contexts: Record<string, string>) {
   const config = parsePolicy({ origin: 'policy', text: JSON.stringify(policy) });
   const loaded = Object.entries(contexts).map(([name, clusterName]) => ({ name, clusterName, endpoint: {} }));
-  const { jobs } = planRun(newStamp(), config, { targets: targetsOf(loaded, config.fleet) }, { defaultMode: 'apply' });
-  return jobs.map(({ target, mode }) => [clusterId(target.identity), target.skip ?? mode]);
+  const { sweeps } = planRun(
+    newStamp(),
+    config,
+    { targets: targetsOf(loaded, config.fleet) },
+    { defaultMode: 'apply' },
+  );
+  return sweeps.map(({ target, mode }) => [clusterId(target.identity), target.skip ?? mode]);
 }
 
 test('a protection for one of two contexts of a cluster is not lost by sweeping both', () => {

@@ -1,6 +1,6 @@
+import type { Report } from '../../lib/contract/report.ts';
+import type { Status } from '../../lib/contract/status.ts';
 import { invoke, type LocalAws } from '../support/index.ts';
-import type { Report } from '../../lib/model/report.ts';
-import type { Status } from '../../lib/model/status.ts';
 
 export const TOPIC = 'arn:aws:sns:us-east-1:111111111111:kubesweep';
 

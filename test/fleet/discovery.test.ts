@@ -1,4 +1,5 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
+import type { Report } from '../../lib/contract/report.ts';
 import {
   evictedPod,
   invoke,
@@ -13,7 +14,6 @@ import {
 } from '../support/index.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { deployment, statusesOf } from './deployment.ts';
-import type { Report } from '../../lib/model/report.ts';
 
 const plane = await useControlPlane({ knative: true });
 const aws = await useLocalAws();

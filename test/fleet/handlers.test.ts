@@ -1,6 +1,6 @@
 import { describe, expect, test } from 'vitest';
-import type { Report } from '../../lib/model/report.ts';
-import type { DiscoverOutput, SummarizeOutput, WorkerInput, WorkerOutput } from '../../lib/model/steps.ts';
+import type { Report } from '../../lib/contract/report.ts';
+import type { DiscoverOutput, SummarizeOutput, WorkerInput, WorkerOutput } from '../../lib/contract/steps.ts';
 import { evictedPod, runningPod, skewClock } from '../support/index.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { conditionsOf, deployment, PARAMETER_CHANGE, statusesOf } from './deployment.ts';

@@ -1,12 +1,12 @@
 import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { AwsSession } from '../../lib/aws/session.ts';
 import { NO_POLICY, parsePolicy } from '../../lib/config/config.ts';
-import { alertFor, type Alert } from '../../lib/fleet/alert.ts';
-import { claimNews } from '../../lib/fleet/conditions.ts';
-import { openStore } from '../../lib/fleet/open-store.ts';
+import type { Findings } from '../../lib/contract/status.ts';
 import { planRun } from '../../lib/fleet/run.ts';
-import { StatusKeeper } from '../../lib/fleet/status-keeper.ts';
-import type { Findings } from '../../lib/model/status.ts';
+import { alertFor, type Alert } from '../../lib/fleet/status/alert.ts';
+import { claimNews } from '../../lib/fleet/status/conditions.ts';
+import { StatusKeeper } from '../../lib/fleet/status/keeper.ts';
+import { openStore } from '../../lib/store/open.ts';
 import { readStatuses } from '../../lib/store/statuses.ts';
 import type { Store } from '../../lib/store/store.ts';
 import { tempDir } from '../support/index.ts';

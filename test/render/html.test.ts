@@ -5,7 +5,7 @@ import { fileURLToPath, pathToFileURL } from 'node:url';
 import { build } from 'esbuild';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
-import type { Report } from '../../lib/model/report.ts';
+import type { Report } from '../../lib/contract/report.ts';
 import { renderHtml } from '../../lib/render/html.ts';
 import { launchBrowser, NO_BROWSER } from './browser.ts';
 import { action, cluster, report, reportSaying, times } from './reports.ts';

@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import type { Report } from '../../lib/model/report.ts';
+import type { Report } from '../../lib/contract/report.ts';
 import { renderReport } from '../../lib/render/report-table.ts';
 import { action, cluster, PIPE, report, reportSaying, times } from './reports.ts';
 

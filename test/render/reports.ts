@@ -1,4 +1,4 @@
-import { sumTotals, totalsOf, type Action, type ClusterReport, type Report } from '../../lib/model/report.ts';
+import { sumTotals, totalsOf, type Action, type ClusterReport, type Report } from '../../lib/contract/report.ts';
 import type { Terminal } from '../../lib/render/terminal.ts';
 
 export const PIPE: Terminal = { width: undefined, color: false };

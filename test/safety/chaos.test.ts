@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import type { Report } from '../../lib/model/report.ts';
+import type { Report } from '../../lib/contract/report.ts';
 import { faults, idOf, invoke, KEEP, route, runningPod } from '../support/index.ts';
 import type { Fault, Hook, KubeObject, ProxiedRequest } from '../support/index.ts';
 import { objectPath } from '../support/kube/kinds.ts';

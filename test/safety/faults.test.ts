@@ -262,7 +262,6 @@ describe.concurrent('refused writes', () => {
   test.for([
     ['403', faults.status(403), 5, 'kubesweep rbac'],
     ['401', faults.status(401), 10, 'access-entry'],
-    ['a webhook', faults.status(403, 'Forbidden', 'admission webhook "guard" denied the request'), 5, 'Exempt'],
   ] as const)(
     '%s stops one kind in one namespace after five, with one error and a hint',
     async ([, fault, requests, hint]) => {

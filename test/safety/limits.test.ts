@@ -1,7 +1,7 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import type { Report } from '../../lib/model/report.ts';
+import type { Report } from '../../lib/contract/report.ts';
 import { evictedPod, startCli, startFaultProxy, tempDir, waitFor } from '../support/index.ts';
 import type { Hook } from '../support/index.ts';
 import {

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
+import { Lease } from '../../lib/apply/lease.ts';
 import { KubeClient } from '../../lib/kube/client.ts';
-import { Lease } from '../../lib/kube/lease.ts';
 import {
   ago,
   configuration,

@@ -1,5 +1,5 @@
 import { afterAll, expect, vi } from 'vitest';
-import type { ClusterReport, Report } from '../../lib/model/report.ts';
+import type { ClusterReport, Report } from '../../lib/contract/report.ts';
 import {
   configuration,
   evictedPod,
@@ -9,9 +9,9 @@ import {
   startFaultProxy,
   startLocalAws,
 } from '../support/index.ts';
-import { borrowControlPlane } from '../support/vitest/use.ts';
 import type { ControlPlane, Fault, Hook, Kind, KubeObject, ProxiedRequest } from '../support/index.ts';
 import type { InvokeOptions } from '../support/product/lambda.ts';
+import { borrowControlPlane } from '../support/vitest/use.ts';
 
 export const isDelete = ({ method }: ProxiedRequest) => method === 'DELETE';
 export const isLease = ({ path }: ProxiedRequest) => path.includes('/leases');

@@ -15,8 +15,8 @@ import {
   type ControlPlane,
   type FaultProxy,
 } from '../support/index.ts';
-import { borrowControlPlane } from '../support/vitest/use.ts';
 import type { HandlerName } from '../support/product/lambda.ts';
+import { borrowControlPlane } from '../support/vitest/use.ts';
 import { deployed, propertiesOf, type Json, type Template } from './cloudformation.ts';
 import { SCHEDULED } from './events.ts';
 import { MOTO, startMoto, type Moto, type MotoOptions } from './moto.ts';

@@ -1,6 +1,6 @@
 import { afterAll, describe, expect, it, vi } from 'vitest';
 import { AwsSession } from '../../lib/aws/session.ts';
-import { openStore } from '../../lib/fleet/open-store.ts';
+import { openStore } from '../../lib/store/open.ts';
 import { parseStoreLocation } from '../../lib/store/store.ts';
 import { useLocalAws } from '../support/vitest/use.ts';
 import { entriesUnder, inBucket, inFolder, type RawStore } from './stores.ts';

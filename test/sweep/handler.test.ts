@@ -1,5 +1,5 @@
 import { beforeEach, describe, expect, test } from 'vitest';
-import type { Report } from '../../lib/model/report.ts';
+import type { Report } from '../../lib/contract/report.ts';
 import { evictedPod, freePort, invoke, runningPod, stuckPod } from '../support/index.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { outcomesOf, several } from './run.ts';

@@ -1,6 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Report } from '../../lib/model/report.ts';
+import type { Report } from '../../lib/contract/report.ts';
 import { idOf, runCli, tempDir, type Fixture } from '../support/index.ts';
 
 export function fileWith(content: string): string {

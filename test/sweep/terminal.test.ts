@@ -1,6 +1,6 @@
 import { delimiter } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
-import type { Report } from '../../lib/model/report.ts';
+import type { Report } from '../../lib/contract/report.ts';
 import { evictedPod, freePort, runCli, runningPod, writeKubeconfig } from '../support/index.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { fileWith, sweep } from './run.ts';

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import { clusterId } from '../../contract/cluster.ts';
+import type { Action, Report } from '../../contract/report.ts';
 import type { Run } from '../../fleet/run.ts';
-import { clusterId } from '../../model/cluster.ts';
-import type { Action, Report } from '../../model/report.ts';
 import { plural } from '../../render/counts.ts';
 import { renderReport } from '../../render/report-table.ts';
 import { someOf } from '../../render/summary.ts';
@@ -9,7 +9,7 @@ import { command, storeOption, withOptions, yesOption } from '../flags.ts';
 import { optionalStore } from '../open-store.ts';
 import { loadConfig, prepareRun } from '../setup.ts';
 import type { Shell } from '../shell.ts';
-import { narrowingOf, printReport, sweep, sweepOptions } from '../sweeping.ts';
+import { narrowingOf, printReport, runSweeps, sweepOptions } from '../sweeping.ts';
 import type { SweepFlags } from '../sweeping.ts';
 
 type ApplyFlags = SweepFlags & { yes?: boolean; store?: string };
@@ -34,9 +34,13 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   shell.mustBeAbleToAsk(flags.yes);
   const run = await prepareRun(shell, flags, config, { ...narrowingOf(flags), defaultMode: 'apply' });
   shell.catchInterrupts();
-  if (flags.yes) return printReport(shell, await sweep(shell, run, { paused, store }), flags);
+  if (flags.yes) return printReport(shell, await runSweeps(shell, run, { paused, store }), flags);
 
-  const plan = await sweep(shell, { ...run, jobs: run.jobs.map((job) => ({ ...job, mode: 'plan' })) }, { paused });
+  const plan = await runSweeps(
+    shell,
+    { ...run, sweeps: run.sweeps.map((sweep) => ({ ...sweep, mode: 'plan' })) },
+    { paused },
+  );
   const approved = changesIn(plan, run);
   if (approved.size === 0 || shell.stop.aborted) return printReport(shell, plan, flags);
 
@@ -45,12 +49,12 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   const question = `\nMake ${changes} in ${someOf([...approved.keys()], false)}${store ? '' : ', with no archive'}?`;
   if (!(await shell.confirm(question))) return undefined;
   // A person may take minutes to answer, so everything is read and judged again. What they saw is the limit.
-  return printReport(shell, await sweep(shell, run, { paused, store, approved }), flags);
+  return printReport(shell, await runSweeps(shell, run, { paused, store, approved }), flags);
 }
 
 /** By cluster id, for the clusters that may apply. */
-function changesIn(plan: Report, { jobs }: Run): Map<string, Action[]> {
-  const applying = plan.clusters.filter((cluster, at) => jobs[at]?.mode === 'apply' && cluster.totals.planned > 0);
+function changesIn(plan: Report, { sweeps }: Run): Map<string, Action[]> {
+  const applying = plan.clusters.filter((cluster, at) => sweeps[at]?.mode === 'apply' && cluster.totals.planned > 0);
   return new Map(
     applying.map((cluster) => [clusterId(cluster), cluster.actions.filter(({ outcome }) => outcome === 'planned')]),
   );

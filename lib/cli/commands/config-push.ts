@@ -1,8 +1,8 @@
 import type { Command } from 'commander';
 import { createTwoFilesPatch } from 'diff';
+import { InputError } from '../../base/errors.ts';
 import type { Source } from '../../config/document.ts';
 import { clusterParameter, parseParameters, policyParameter } from '../../config/parameters.ts';
-import { InputError } from '../../model/errors.ts';
 import { paint, printable } from '../../render/terminal.ts';
 import type { Style, Terminal } from '../../render/terminal.ts';
 import { command, nonEmpty, single, ssmOption, withOptions, yesOption } from '../flags.ts';

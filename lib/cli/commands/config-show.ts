@@ -1,14 +1,14 @@
 import type { Command } from 'commander';
 import { isCollection, isNode, isScalar } from 'yaml';
+import { InputError } from '../../base/errors.ts';
 import { listSettings, resolveBase } from '../../config/resolve.ts';
 import type { Resolved } from '../../config/resolve.ts';
-import { InputError } from '../../model/errors.ts';
 import { printable, toJson } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
 import { command, configOptions, outputOption, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { maskCredentials } from '../mask.ts';
-import { hasTarget, loadConfig, onlyJobOf, inspectRun } from '../setup.ts';
+import { hasTarget, loadConfig, onlySweepOf, inspectRun } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 
 type ShowFlags = TargetFlags & ConfigFlags & { output: 'yaml' | 'json' };
@@ -35,7 +35,7 @@ export function configShowCommand(shell: Shell): Command {
 async function effectiveSettings(shell: Shell, flags: ShowFlags): Promise<Effective> {
   const { config } = await loadConfig(shell, flags);
   try {
-    const { settings, layers, target, warnings } = onlyJobOf(await inspectRun(shell, flags, config));
+    const { settings, layers, target, warnings } = onlySweepOf(await inspectRun(shell, flags, config));
     shell.tell('warning', warnings);
     return { settings, layers, subject: target.identity.arn ?? target.identity.name };
   } catch (error) {

@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
+import { InputError } from '../../base/errors.ts';
 import { futileSettings } from '../../config/advice.ts';
 import { resolveBase } from '../../config/resolve.ts';
-import { InputError } from '../../model/errors.ts';
 import { printable, toJson } from '../../render/terminal.ts';
 import { command, configOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';

@@ -1,9 +1,12 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
 import pLimit from 'p-limit';
-import { groupBy, unique } from '../../model/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
+import { Failure, InputError } from '../../base/errors.ts';
+import { failed, passed, warned } from '../../contract/check.ts';
+import type { Check } from '../../contract/check.ts';
 import { CLUSTERS_AT_ONCE } from '../../fleet/sweep-fleet.ts';
-import { Failure, InputError } from '../../model/errors.ts';
+import { diagnose } from '../../inspect/doctor.ts';
 import { plural } from '../../render/counts.ts';
 import { renderProblem } from '../../render/problem.ts';
 import { someOf } from '../../render/summary.ts';
@@ -11,9 +14,6 @@ import { renderTable } from '../../render/table.ts';
 import { toJson } from '../../render/terminal.ts';
 import type { Style, Terminal } from '../../render/terminal.ts';
 import { probeStore } from '../../store/probe.ts';
-import { failed, passed, warned } from '../../sweep/check.ts';
-import type { Check } from '../../sweep/check.ts';
-import { diagnose } from '../../sweep/diagnose.ts';
 import { command, configOptions, outputOption, storeOption, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { optionalStore } from '../open-store.ts';
@@ -57,13 +57,13 @@ async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Check[]>
     if (config.paused)
       checks.push(warned('config', { message: 'sweeping is paused', hint: 'Run `kubesweep resume`.' }));
 
-    const { jobs, errors, warnings } = await inspectRun(shell, flags, config);
+    const { sweeps, errors, warnings } = await inspectRun(shell, flags, config);
     checks.push(
       ...errors.map(({ message, hint }) => failed('fleet', new Failure(message, { hint }))),
       ...warnings.map((warning) => warned('fleet', warning)),
     );
     const isFromParameterStore = paused !== undefined;
-    const unset = jobs.filter(({ settings, mode }) => isFromParameterStore && mode === 'apply' && !settings.mode);
+    const unset = sweeps.filter(({ settings, mode }) => isFromParameterStore && mode === 'apply' && !settings.mode);
     if (unset.length > 0) {
       const names = someOf(
         unset.map(({ target }) => target.identity.name),
@@ -76,9 +76,9 @@ async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Check[]>
         }),
       );
     }
-    const found = await withProgress(shell, jobs.length, ({ onSwept }) =>
-      pLimit(CLUSTERS_AT_ONCE).map(jobs, (job) =>
-        diagnose(flags.readOnly ? { ...job, mode: 'plan' } : job, shell.stop).finally(onSwept),
+    const found = await withProgress(shell, sweeps.length, ({ onSwept }) =>
+      pLimit(CLUSTERS_AT_ONCE).map(sweeps, (sweep) =>
+        diagnose(flags.readOnly ? { ...sweep, mode: 'plan' } : sweep, shell.stop).finally(onSwept),
       ),
     );
     checks.push(...found.flat());

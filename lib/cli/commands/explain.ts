@@ -1,19 +1,19 @@
 import type { Command } from 'commander';
-import { namespaceName } from '../../config/schema.ts';
-import { human } from '../../model/duration.ts';
-import { qualifiedName } from '../../model/meta.ts';
+import { human } from '../../base/duration.ts';
+import { explain } from '../../inspect/explain.ts';
+import type { Explanation } from '../../inspect/explain.ts';
+import { qualifiedName } from '../../kube/objects/meta.ts';
+import { namespaceName } from '../../kube/objects/names.ts';
 import { renderNote } from '../../render/note.ts';
 import { renderSettings } from '../../render/settings.ts';
 import { renderTable } from '../../render/table.ts';
 import { toJson } from '../../render/terminal.ts';
 import type { Terminal } from '../../render/terminal.ts';
-import { explain } from '../../sweep/explain.ts';
-import type { Explanation } from '../../sweep/explain.ts';
 import { withConnection } from '../../sweep/target.ts';
 import { checkedBy, command, configOptions, outputOption, single, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { parseObjectName } from '../object-name.ts';
-import { oneJob } from '../setup.ts';
+import { oneSweep } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 
 type ExplainFlags = TargetFlags & ConfigFlags & { namespace?: string; output: 'table' | 'json' };
@@ -43,20 +43,24 @@ export function explainCommand(shell: Shell): Command {
     .argument('[name]', 'for the form KIND NAME')
     .usage('[options] <kind/name>')
     .action(async (typed: string, apart: string | undefined, flags: ExplainFlags) => {
-      const { policy, name } = parseObjectName(apart === undefined ? typed : `${typed}/${apart}`);
-      const job = await oneJob(shell, flags);
-      const namespace = policy === 'nodes' ? undefined : (flags.namespace ?? job.target.defaultNamespace ?? 'default');
-      const explanation = await withConnection(job, shell.stop, ({ reader }) =>
-        explain(job, reader, { policy, namespace, name }),
+      const { resource, name } = parseObjectName(apart === undefined ? typed : `${typed}/${apart}`);
+      const sweep = await oneSweep(shell, flags);
+      const namespace = resource.isNamespaced
+        ? (flags.namespace ?? sweep.target.defaultNamespace ?? 'default')
+        : undefined;
+      const explanation = await withConnection(sweep, shell.stop, ({ reader }) =>
+        explain(sweep, reader, { resource, namespace, name }),
       );
-      shell.print(flags.output === 'json' ? toJson(explanation) : render(explanation, shell.stdout));
+      const { related, ...own } = explanation;
+      const json = { ...own, ...(related && { [related.key]: related.values }) };
+      shell.print(flags.output === 'json' ? toJson(json) : render(explanation, shell.stdout));
       shell.tell('warning', explanation.warnings);
       shell.tell('error', explanation.errors);
     });
 }
 
 function render(explanation: Explanation, terminal: Terminal): string {
-  const { kind, cluster, verdict, reasons, settings, autoscaler } = explanation;
+  const { kind, cluster, verdict, reasons, settings, related } = explanation;
   const headline = `${kind} ${qualifiedName(explanation)} in ${cluster} ${VERDICTS[verdict]}`;
   const sections = [
     renderNote('verdict: ', verdict === 'keep' ? 'good' : 'warn', headline, terminal) +
@@ -67,11 +71,9 @@ function render(explanation: Explanation, terminal: Terminal): string {
       terminal,
     ),
     renderSettings('SETTING', settings, terminal),
-    ...(autoscaler
-      ? [renderSettings('AUTOSCALER', autoscaler, terminal)]
-      : kind === 'Revision'
-        ? ['It has no PodAutoscaler that could be read.\n']
-        : []),
+    ...(related
+      ? [related.values ? renderSettings(related.key.toUpperCase(), related.values, terminal) : `${related.ifAbsent}\n`]
+      : []),
   ];
   return sections.join('\n');
 }

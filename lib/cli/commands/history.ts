@@ -1,7 +1,7 @@
 import type { Command } from 'commander';
-import { DAY, Duration } from '../../model/duration.ts';
-import { isLiteral } from '../../model/match.ts';
-import { qualifiedName } from '../../model/meta.ts';
+import { DAY, Duration } from '../../base/duration.ts';
+import { isLiteral } from '../../base/match.ts';
+import { qualifiedName } from '../../kube/objects/meta.ts';
 import { plural } from '../../render/counts.ts';
 import { renderTable } from '../../render/table.ts';
 import { printable, toJson } from '../../render/terminal.ts';
@@ -9,7 +9,6 @@ import type { Terminal } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
 import { readHistory } from '../../store/history.ts';
 import type { Removal } from '../../store/history.ts';
-import { POLICIES } from '../../sweep/policies.ts';
 import {
   command,
   namespacesOption,
@@ -54,7 +53,7 @@ export function historyCommand(shell: Shell): Command {
       const { namespace: namespaces, cluster, since, output } = flags;
       const object = typed === undefined ? undefined : parseObjectName(typed, { isGlob: true });
       const withManifests = output === 'yaml' && object !== undefined && isLiteral(object.name);
-      const kind = object && POLICIES[object.policy].resource.kind;
+      const kind = object?.resource.kind;
       const query = { since: Date.now() - since.ms, kind, name: object?.name, namespaces, cluster, withManifests };
       const { removals, errors } = await readHistory(await existingStore(shell, flags), query);
 

@@ -1,14 +1,18 @@
 import type { Command } from 'commander';
-import { planDump } from '../../fleet/plan-dump.ts';
-import { DumpReader, MAX_DUMP_BYTES } from '../../kube/dump-reader.ts';
-import { parseClusterArn } from '../../model/cluster.ts';
-import { InputError } from '../../model/errors.ts';
-import type { Report } from '../../model/report.ts';
+import { InputError } from '../../base/errors.ts';
+import { withoutOverrides } from '../../config/resolve.ts';
+import { parseClusterArn } from '../../contract/cluster.ts';
+import type { Report } from '../../contract/report.ts';
+import { reportOf } from '../../fleet/report.ts';
+import { startRun } from '../../fleet/start.ts';
+import { MAX_DUMP_BYTES } from '../../kube/dump-files.ts';
+import { DumpReader } from '../../kube/dump-reader.ts';
+import { planDump } from '../../sweep/sweep-dump.ts';
 import { command, nonEmpty, repeatable, withOptions } from '../flags.ts';
 import { readSource } from '../read-source.ts';
 import { loadConfig, prepareRun } from '../setup.ts';
 import type { Shell } from '../shell.ts';
-import { narrowingOf, printReport, sweep, sweepOptions } from '../sweeping.ts';
+import { narrowingOf, printReport, runSweeps, sweepOptions } from '../sweeping.ts';
 import type { SweepFlags } from '../sweeping.ts';
 
 type PlanFlags = SweepFlags & { from?: string[] };
@@ -42,7 +46,7 @@ async function planLive(shell: Shell, flags: PlanFlags): Promise<Report> {
   const { config, paused } = await loadConfig(shell, flags);
   const run = await prepareRun(shell, flags, config, { ...narrowingOf(flags), mode: 'plan', defaultMode: 'plan' });
   shell.catchInterrupts();
-  return sweep(shell, run, { paused });
+  return runSweeps(shell, run, { paused });
 }
 
 /** Here `--cluster` only says whose dump it is. */
@@ -68,5 +72,16 @@ async function planFromDumps(
     ),
   );
   const identity = name === undefined ? undefined : (parseClusterArn(name) ?? { name });
-  return planDump(new DumpReader(dumps), config, identity, narrowingOf(flags));
+  const reader = new DumpReader(dumps);
+  const run = await startRun(
+    { ...(identity ? config : withoutOverrides(config)), paused: false },
+    () => ({ targets: [{ identity: identity ?? { name: 'dump' } }] }),
+    { ...narrowingOf(flags), mode: 'plan', defaultMode: 'plan' },
+  );
+  const clusters = await Promise.all(run.sweeps.map((sweep) => planDump(sweep, reader)));
+  if (!identity && config.overrides.length + config.clusterLayers.length > 0) {
+    const message = 'no overrides were applied, since the dump does not name its cluster';
+    for (const { warnings } of clusters) warnings.push({ message, hint: 'Name it with --cluster NAME_OR_ARN.' });
+  }
+  return reportOf(run, clusters, { errors: [], warnings: [] });
 }

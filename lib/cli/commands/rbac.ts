@@ -1,9 +1,9 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
 import { visit } from 'yaml';
-import { text } from '../../config/values.ts';
-import { accessEntryCommand, DEFAULT_GROUP } from '../../fleet/hints.ts';
-import { rbacFor } from '../../fleet/rbac.ts';
+import { accessEntryCommand, DEFAULT_GROUP } from '../../aws/eks-hints.ts';
+import { text } from '../../base/values.ts';
+import { rbacFor } from '../../inspect/rbac.ts';
 import { printable } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
 import { checkedBy, command, configOptions, targetOptions, withOptions } from '../flags.ts';
@@ -33,7 +33,7 @@ export function rbacCommand(shell: Shell): Command {
     const { group, readOnly = false } = flags;
     const { config } = await loadConfig(shell, flags);
     const run = hasTarget(flags) ? await inspectRun(shell, flags, config) : undefined;
-    const clusters = run?.jobs.map(({ target }) => target.identity);
+    const clusters = run?.sweeps.map(({ target }) => target.identity);
     shell.tell('error', run?.errors ?? []);
 
     const [only] = clusters?.length === 1 ? clusters : [];

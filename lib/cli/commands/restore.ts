@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
-import { namespaceName } from '../../config/schema.ts';
-import { clusterId } from '../../model/cluster.ts';
-import { unique } from '../../model/collections.ts';
-import { DAY, Duration } from '../../model/duration.ts';
-import { Failure, InputError } from '../../model/errors.ts';
-import { REVISIONS } from '../../model/resources.ts';
+import { prepareRestoration, restore } from '../../apply/restore.ts';
+import { unique } from '../../base/collections.ts';
+import { DAY, Duration } from '../../base/duration.ts';
+import { Failure, InputError } from '../../base/errors.ts';
+import { clusterId } from '../../contract/cluster.ts';
+import { namespaceName } from '../../kube/objects/names.ts';
+import { REVISIONS } from '../../kube/objects/resources.ts';
 import { printable } from '../../render/terminal.ts';
 import { readHistory } from '../../store/history.ts';
-import { prepareRestoration, restore } from '../../sweep/restore.ts';
 import { withConnection } from '../../sweep/target.ts';
 import {
   checkedBy,
@@ -23,7 +23,7 @@ import {
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { parseObjectName } from '../object-name.ts';
 import { existingStore } from '../open-store.ts';
-import { oneJob } from '../setup.ts';
+import { oneSweep } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 
 type RestoreFlags = TargetFlags & ConfigFlags & { namespace?: string; since: Duration; store?: string; yes?: boolean };
@@ -47,9 +47,9 @@ export function restoreCommand(shell: Shell): Command {
 }
 
 async function restoreRevision(shell: Shell, typed: string, flags: RestoreFlags): Promise<void> {
-  const { policy, name } = parseObjectName(typed);
+  const { resource, name } = parseObjectName(typed);
   const { namespace, since, yes } = flags;
-  if (policy !== 'revisions') {
+  if (resource !== REVISIONS) {
     throw new InputError(
       `only Revisions are restored: a pod would run its work again. \`kubesweep history ${typed} -o yaml\` prints the manifest`,
     );
@@ -57,8 +57,8 @@ async function restoreRevision(shell: Shell, typed: string, flags: RestoreFlags)
   if (!namespace) throw new InputError("give the Revision's namespace with -n");
   shell.mustBeAbleToAsk(yes);
   const store = await existingStore(shell, flags);
-  const job = await oneJob(shell, flags);
-  const cluster = clusterId(job.target.identity);
+  const sweep = await oneSweep(shell, flags);
+  const cluster = clusterId(sweep.target.identity);
 
   const query = {
     since: Date.now() - since.ms,
@@ -85,14 +85,14 @@ async function restoreRevision(shell: Shell, typed: string, flags: RestoreFlags)
     );
   }
 
-  await withConnection(job, shell.stop, async (connection) => {
-    const restoration = await prepareRestoration(connection, removal.manifest);
+  await withConnection(sweep, shell.stop, async ({ client, reader }) => {
+    const restoration = await prepareRestoration(reader, removal.manifest);
     shell.say(
       `Revision ${namespace}/${name} was archived at ${removal.time}. It would run ${restoration.images.join(', ')}.`,
     );
     shell.tell('warning', restoration.warnings);
     if (!yes && !(await shell.confirm(`Create it in ${cluster}?`))) return;
-    await restore(connection, restoration);
+    await restore(client, reader, restoration);
     shell.print(
       `${printable(`Restored Revision ${namespace}/${name} in ${cluster}, marked so that no collector takes it again.`)}\n`,
     );

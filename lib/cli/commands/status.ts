@@ -1,10 +1,10 @@
 import type { Command } from 'commander';
-import { accountLabel } from '../../fleet/account-label.ts';
-import { conditionOf } from '../../fleet/conditions.ts';
-import { shortArn } from '../../model/cluster.ts';
-import { human } from '../../model/duration.ts';
-import { CONDITION_TYPES } from '../../model/status.ts';
-import type { Status, StatusCondition } from '../../model/status.ts';
+import { human } from '../../base/duration.ts';
+import { shortArn } from '../../contract/cluster.ts';
+import { CONDITION_TYPES } from '../../contract/status.ts';
+import type { Status, StatusCondition } from '../../contract/status.ts';
+import { accountLabel } from '../../fleet/status/account-label.ts';
+import { conditionOf } from '../../fleet/status/conditions.ts';
 import { renderProblem } from '../../render/problem.ts';
 import { renderTable } from '../../render/table.ts';
 import type { Cell } from '../../render/table.ts';

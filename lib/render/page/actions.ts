@@ -1,5 +1,5 @@
-import { compareText, unique } from '../../model/collections.ts';
-import type { Report } from '../../model/report.ts';
+import { compareText, unique } from '../../base/collections.ts';
+import type { Report } from '../../contract/report.ts';
 import { describeAction, describeOmitted, namedClusters, omittedOf } from '../summary.ts';
 import { printable } from '../terminal.ts';
 import { dataBlock, markup, type Markup } from './markup.ts';

@@ -1,5 +1,5 @@
-import { meaningOf } from '../../model/reasons.ts';
-import { OUTCOMES, totalsOf, type Report } from '../../model/report.ts';
+import { meaningOf } from '../../collectors/index.ts';
+import { OUTCOMES, totalsOf, type Report } from '../../contract/report.ts';
 import { formatCount } from '../counts.ts';
 import { describeTotals, keptOf, omittedOf, tally } from '../summary.ts';
 import { markup, type Markup } from './markup.ts';

@@ -1,4 +1,4 @@
-import { OUTCOMES, type Outcome, type Report } from '../../model/report.ts';
+import { OUTCOMES, type Outcome, type Report } from '../../contract/report.ts';
 import { formatCount, plural } from '../counts.ts';
 import {
   byConcern,

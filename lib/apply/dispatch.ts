@@ -1,0 +1,82 @@
+import { getOrAdd } from '../base/collections.ts';
+import type { Candidate } from '../scan/candidate.ts';
+import { WriteGroup } from './write-group.ts';
+
+/** Resolves to whether the write used up its place under the cap. */
+type Write = (candidate: Candidate, group: WriteGroup) => Promise<boolean>;
+
+/**
+ * Decides which write starts next. Each of the first `cap` places of the queue gives its group one turn. A turn that is
+ * given back goes to the next place, so that what is refused cannot use up the cap run after run.
+ */
+export class Dispatcher {
+  readonly #queue: readonly Candidate[];
+  readonly #width: number;
+  readonly #groups = new Map<string, WriteGroup>();
+  /** For each group that has turns left, their places in the queue. */
+  readonly #turns = new Map<WriteGroup, number[]>();
+  #admitted = 0;
+
+  constructor(queue: readonly Candidate[], cap: number, width: number) {
+    this.#queue = queue;
+    this.#width = width;
+    for (const candidate of queue) this.#groupOf(candidate).waiting.push(candidate);
+    while (this.#admitted < Math.min(cap, queue.length)) this.#admit();
+  }
+
+  get groups(): WriteGroup[] {
+    return [...this.#groups.values()];
+  }
+
+  /** The candidates whose places have been given a turn, in order. */
+  get admitted(): Candidate[] {
+    return this.#queue.slice(0, this.#admitted);
+  }
+
+  async run(write: Write): Promise<void> {
+    const running = new Set<Promise<void>>();
+    const start = async (group: WriteGroup): Promise<void> => {
+      const candidate = group.take();
+      group.running += 1;
+      if (candidate && !(await write(candidate, group))) this.#admitAnother();
+      group.running -= 1;
+    };
+    for (;;) {
+      const group = running.size < this.#width ? this.#nextTurn() : undefined;
+      if (group) {
+        const task: Promise<void> = start(group).then(() => void running.delete(task));
+        running.add(task);
+      } else if (running.size > 0) await Promise.race(running);
+      else return;
+    }
+  }
+
+  /** The earliest whose group has room. Groups share the width, so that one whose writes hang holds up no other. */
+  #nextTurn(): WriteGroup | undefined {
+    const share = Math.max(Math.floor(this.#width / this.#turns.size), 1);
+    let earliest: { group: WriteGroup; places: number[]; at: number } | undefined;
+    for (const [group, places] of this.#turns) {
+      const [at = Infinity] = places;
+      if (at < (earliest?.at ?? Infinity) && group.hasRoom(share)) earliest = { group, places, at };
+    }
+    earliest?.places.shift();
+    if (earliest?.places.length === 0) this.#turns.delete(earliest.group);
+    return earliest?.group;
+  }
+
+  #admit(): void {
+    const candidate = this.#queue[this.#admitted];
+    if (candidate) getOrAdd(this.#turns, this.#groupOf(candidate), () => []).push(this.#admitted++);
+  }
+
+  #admitAnother(): void {
+    for (let next = this.#queue[this.#admitted]; next && this.#groupOf(next).isStopped;)
+      next = this.#queue[++this.#admitted];
+    this.#admit();
+  }
+
+  #groupOf({ resource, namespace }: Candidate): WriteGroup {
+    const title = `${resource.kind}s${namespace ? ` in ${namespace}` : ''}`;
+    return getOrAdd(this.#groups, title, () => new WriteGroup(title));
+  }
+}

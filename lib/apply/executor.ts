@@ -1,0 +1,181 @@
+import { abortAfter, anyOf, untilAborted, withGrace } from '../base/abort.ts';
+import type { Cached } from '../base/cached.ts';
+import { SECOND } from '../base/duration.ts';
+import { Failure, messageOf, problemOf } from '../base/errors.ts';
+import type { Problem } from '../base/problem.ts';
+import { Paused } from '../base/stop.ts';
+import type { Recheck } from '../collectors/scan.ts';
+import type { Limits } from '../config/schema.ts';
+import { isConflict, isObjectMissing } from '../kube/api-error.ts';
+import { TooSlow } from '../kube/client.ts';
+import type { KubeClient } from '../kube/client.ts';
+import type { Result } from '../scan/actions.ts';
+import type { Candidate } from '../scan/candidate.ts';
+import type { Choice } from '../scan/choose.ts';
+import type { Manifests } from '../scan/manifests.ts';
+import type { ArchivedOutcome } from '../store/archive-format.ts';
+import type { Archive } from '../store/archive.ts';
+import { Batches } from './batches.ts';
+import { Dispatcher } from './dispatch.ts';
+import { Overtaken, Unconfirmable, WriteGate } from './gate.ts';
+import { Lease } from './lease.ts';
+import { createPacer } from './pacer.ts';
+import type { Pacer } from './pacer.ts';
+import { requestFor } from './requests.ts';
+import type { WriteGroup } from './write-group.ts';
+
+export interface ExecutorOptions {
+  client: KubeClient;
+  /** The API server's. */
+  clock: () => number;
+  limits: Limits;
+  /** Who we are in the Lease. */
+  holder: string;
+  rechecksOf: (candidate: Candidate) => Recheck[];
+  archiving: { archive: Archive; manifests: Manifests } | undefined;
+  paused: Cached<boolean> | undefined;
+  /** No write starts after this. Those in flight get `graceMs` more, and winding up as much again. */
+  stop: AbortSignal;
+  graceMs: number;
+  onSettled: (candidate: Candidate, result: Result) => void;
+}
+
+export interface Execution {
+  /** For each candidate that had a turn. */
+  results: Map<Candidate, Result>;
+  /** A `Paused` among them is no failure. */
+  errors: unknown[];
+  warnings: Problem[];
+}
+
+const LONGEST_RELEASE_MS = 10 * SECOND;
+
+const GONE: Result = { outcome: 'gone' };
+const CHANGED: Result = { outcome: 'changed', detail: 'it changed after it was judged' };
+const NOT_TRIED: Result = { outcome: 'deferred', detail: 'not tried, since the writes before it failed' };
+
+/** Makes every change that a sweep makes. */
+export class Executor {
+  readonly #options: ExecutorOptions;
+  readonly #halting = new AbortController();
+  readonly #halt: AbortSignal;
+  readonly #inFlight: AbortSignal;
+  readonly #windUp: AbortSignal;
+  readonly #pace: Pacer;
+  readonly #lease: Lease;
+  /** What every write rests on: we hold the Lease, and are not paused. */
+  readonly #permission: Recheck;
+  readonly #errors = new Set<unknown>();
+
+  constructor(options: ExecutorOptions) {
+    const { client, holder, clock, limits, paused, stop, graceMs } = options;
+    this.#options = options;
+    this.#halt = anyOf(stop, this.#halting.signal);
+    this.#inFlight = anyOf(withGrace(this.#halt, graceMs));
+    this.#windUp = anyOf(withGrace(stop, 2 * graceMs));
+    this.#pace = createPacer(limits, this.#halt);
+    this.#lease = new Lease(client, holder, clock, (error) => this.#halting.abort(error));
+    this.#permission = {
+      facts: paused ? [this.#lease.held, paused] : [this.#lease.held],
+      judge: (before) => {
+        // A pause is no objection to one change: it halts them all.
+        if (paused?.value) this.#halting.abort(new Paused());
+        return before;
+      },
+    };
+  }
+
+  async run({ queue, cap }: Pick<Choice, 'queue' | 'cap'>): Promise<Execution> {
+    const { archiving, limits, onSettled } = this.#options;
+    const dispatcher = new Dispatcher(queue, cap, limits.concurrency);
+    const batches = archiving && new Batches(archiving.archive, archiving.manifests, () => dispatcher.admitted);
+    const results = new Map<Candidate, Result>();
+    const recordings: Promise<unknown>[] = [];
+    const record = (recording: Promise<void> | undefined): void => {
+      if (recording)
+        recordings.push(untilAborted(recording, this.#windUp).catch((error: unknown) => this.#errors.add(error)));
+    };
+
+    let warnings: Problem[];
+    try {
+      await this.#begin().catch((error: unknown) => this.#halting.abort(error));
+      await dispatcher.run(async (candidate, group) => {
+        const result = group.isStopped ? NOT_TRIED : await this.#saveAndWrite(candidate, group, batches);
+        results.set(candidate, result);
+        onSettled(candidate, result);
+        record(batches?.settle(candidate, result));
+        return result !== NOT_TRIED && (result.outcome !== 'failed' || result.unconfirmed === true);
+      });
+    } finally {
+      // Nothing may be written once the Lease is given up, even if the dispatcher ended by a fault of ours.
+      this.#halting.abort();
+      record(batches?.close());
+      [warnings] = await Promise.all([this.#release(), Promise.all(recordings)]);
+    }
+    return { results, errors: [...this.#errors, ...dispatcher.groups.flatMap(failureOf)], warnings };
+  }
+
+  async #begin(): Promise<void> {
+    this.#halt.throwIfAborted();
+    const { paused } = this.#options;
+    if (paused && (await untilAborted(paused.current(), this.#halt))) throw new Paused();
+    await this.#lease.acquire();
+  }
+
+  async #release(): Promise<Problem[]> {
+    const signal = anyOf(this.#windUp, abortAfter(LONGEST_RELEASE_MS, new Error('no answer in time')));
+    return this.#lease.release(signal).then(
+      () => [],
+      (error: unknown) => [{ ...problemOf(error), hint: 'It expires by itself within a minute.' }],
+    );
+  }
+
+  /** No save, no write. */
+  async #saveAndWrite(candidate: Candidate, group: WriteGroup, batches: Batches | undefined): Promise<ArchivedOutcome> {
+    try {
+      this.#halt.throwIfAborted();
+      const state = batches ? await untilAborted(batches.save(candidate), this.#halt) : 'saved';
+      if (state !== 'saved') return state === 'gone' ? GONE : CHANGED;
+    } catch (error) {
+      this.#halting.abort(error);
+      return this.#resultOf(this.#halt.reason, group);
+    }
+    return this.#write(candidate, group);
+  }
+
+  async #write(candidate: Candidate, group: WriteGroup): Promise<ArchivedOutcome> {
+    const { client, rechecksOf } = this.#options;
+    const { verdict } = candidate;
+    const gate = new WriteGate(verdict, [this.#permission, ...rechecksOf(candidate)], this.#pace, this.#halt);
+    try {
+      const { body: finalizers } = await client.request({ ...requestFor(candidate), gate, signal: this.#inFlight });
+      group.succeeded();
+      if (verdict.action === 'removeCondition' || finalizers.length === 0) return { outcome: 'applied' };
+      const detail = `the delete was accepted, and finalizers hold it: ${finalizers.join(', ')}`;
+      return { outcome: 'blocked', detail, accepted: true };
+    } catch (error) {
+      const result = this.#resultOf(error, group);
+      return gate.mayHaveActed && result !== GONE ? { ...result, unconfirmed: true } : result;
+    }
+  }
+
+  #resultOf(error: unknown, group: WriteGroup): Result {
+    if (isObjectMissing(error) || isConflict(error)) {
+      group.succeeded();
+      return isObjectMissing(error) ? GONE : CHANGED;
+    }
+    if (error instanceof Overtaken) return { outcome: 'changed', detail: error.message };
+    const cause = error instanceof Unconfirmable ? error.cause : error;
+    if (error instanceof Unconfirmable || (this.#halt.aborted && error === this.#halt.reason)) {
+      this.#errors.add(this.#halt.aborted ? this.#halt.reason : cause);
+      return { outcome: 'deferred', detail: messageOf(cause) };
+    }
+    group.failed(error);
+    return { outcome: error instanceof TooSlow ? 'deferred' : 'failed', detail: messageOf(error) };
+  }
+}
+
+function failureOf({ title, failures, failure, isStopped }: WriteGroup): Failure[] {
+  const context = `${failures} of the writes to ${title} failed${isStopped ? ', and no more were tried' : ''}`;
+  return failures > 0 ? [Failure.within(context, failure)] : [];
+}

@@ -1,0 +1,60 @@
+import type * as z from 'zod';
+import type { Problem } from './problem.ts';
+
+/** What a person gave us is wrong, and nothing was done. */
+export class InputError extends Error {
+  override readonly name = 'InputError';
+  readonly problems: readonly string[];
+
+  constructor(...problems: readonly string[]) {
+    super(problems.join('\n'));
+    this.problems = problems;
+  }
+}
+
+/** `unreachable` and `denied` decide a cluster's `Reachable` and `Authorized` conditions. */
+export type FailureKind = 'unreachable' | 'denied' | 'other';
+
+export interface FailureOptions extends ErrorOptions {
+  hint?: string | undefined;
+  kind?: FailureKind;
+}
+
+/** Something outside failed. The hint says what to do about it. */
+export class Failure extends Error {
+  override readonly name: string = 'Failure';
+  readonly hint: string | undefined;
+  readonly kind: FailureKind;
+
+  constructor(message: string, options: FailureOptions = {}) {
+    super(message, options);
+    this.hint = options.hint;
+    this.kind = options.kind ?? 'other';
+  }
+
+  /** The same failure, told from further up. */
+  static within(context: string, cause: unknown): Failure {
+    const known = cause instanceof Failure ? cause : undefined;
+    return new Failure(`${context}: ${messageOf(cause)}`, { cause, hint: known?.hint, kind: known?.kind });
+  }
+}
+
+export function messageOf(error: unknown): string {
+  if (!(error instanceof Error)) return String(error);
+  return error.message || (codeOf(error) ?? error.name);
+}
+
+/** A system error's code, such as `ENOENT`. */
+export function codeOf(error: unknown): string | undefined {
+  return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+export function problemOf(error: unknown): Problem {
+  const hint = error instanceof Failure ? error.hint : undefined;
+  return { message: messageOf(error), ...(hint && { hint }) };
+}
+
+/** Says where an object departs from its schema without quoting it: manifests can hold secrets. */
+export function describeMismatch(error: z.ZodError): string {
+  return `${error.issues[0]?.path.join('.') || 'its content'} is not in the expected form`;
+}

@@ -1,0 +1,63 @@
+import type * as z from 'zod';
+import type { Problem } from '../base/problem.ts';
+import type { Check } from '../contract/check.ts';
+import type { Setting } from '../contract/setting.ts';
+import type { Named } from '../kube/objects/meta.ts';
+import type { Resource, Right } from '../kube/objects/resources.ts';
+import type { ClusterReader } from '../kube/reader.ts';
+import type { Reasons } from './reasons.ts';
+import type { JudgedObject, Judgement, Scan } from './scan.ts';
+import type { Keep } from './verdict.ts';
+
+/** All that kubesweep knows of one kind of litter. `S` is its section of the policy. */
+export interface Collector<S = unknown> {
+  settings: z.ZodType<S>;
+  reasons: Reasons;
+  /** What it may change. */
+  kinds: readonly Resource[];
+  /** An add-on's resource. A cluster that does not serve it has none of this litter, and needs none of these rights. */
+  requires?: Resource;
+
+  /**
+   * `possible` has an entry for each value that each key may take in the clusters that the rights are for. The keys of one
+   * entry need not occur together, so ask about one key at a time.
+   */
+  rights(possible: readonly S[], serverVersion: string | undefined): Right[];
+  /** Why these settings take nothing, whatever the object. Then nothing is read. */
+  whyIdle?(settings: S, serverVersion: string | undefined): Keep | undefined;
+  /** Reads what its rules need, and asks them. Undefined where the cluster has nothing for it to look at. */
+  scan(scan: Scan, settings: S): Promise<Judgement[] | undefined>;
+
+  /** Keys whose values can contradict each other, even from different layers. */
+  conflict?: { keys: readonly string[]; find(settings: S): string | undefined };
+  /** Valid settings that cannot do what their author meant. */
+  advise?(settings: S, selectsNothing: (namespaces: readonly string[]) => boolean): string[];
+  diagnose?(cluster: Examined, settings: S): Promise<Check[]>;
+  explain?(object: Explained, settings: S): Promise<Background<S>>;
+}
+
+/** A cluster that `doctor` is looking at. */
+export interface Examined {
+  reader: ClusterReader;
+  /** Whether it serves what the collector `requires`. */
+  isInstalled: boolean;
+  /** Whether a layer sets this key of the collector's section. */
+  isSet: (key: string) => boolean;
+  /** Scans with this collector alone. */
+  judgeAll: () => Promise<{ objects: JudgedObject[]; errors: unknown[] }>;
+}
+
+/** An object that `explain` was asked about. */
+export interface Explained {
+  reader: ClusterReader;
+  address: Named;
+  warn: (problem: Problem) => void;
+}
+
+/** What `explain` shows beside the verdict. */
+export interface Background<S> {
+  /** Settings that the cluster itself gives, and the section with those filled in. */
+  inherited?: { origin: string; values: unknown; effective: S } | undefined;
+  /** Another object that the verdict turns on. `key` is its field in the JSON. */
+  related?: { key: string; values: Setting[] | undefined; ifAbsent: string };
+}

@@ -1,0 +1,75 @@
+import { human } from '../../base/duration.ts';
+import type { DurationOrDisabled } from '../../base/duration.ts';
+import { hasAll, matchesAny } from '../../base/match.ts';
+import { isTrue } from '../../kube/objects/meta.ts';
+import { hasEnded } from '../../kube/objects/pod.ts';
+import type { Pod } from '../../kube/objects/pod.ts';
+import { change, keep } from '../verdict.ts';
+import type { PodReason, PodVerdict } from './reasons.ts';
+import type { PodSettings } from './settings.ts';
+
+type DeadSettings = PodSettings['dead'];
+
+/** Why the policy collects a pod, and how long after its end. */
+interface Cause {
+  reason: PodReason;
+  after: DurationOrDisabled;
+  /** The key that `after` came from. */
+  setting: string;
+  why: string | undefined;
+}
+
+const LONGEST_QUOTE = 200;
+
+export function judgeDeadPod(pod: Pod, settings: DeadSettings, now: number): PodVerdict {
+  if (!hasEnded(pod)) return keep('NotEnded', `its phase is ${pod.phase ?? 'not set'}`);
+
+  const cause = causeByRule(pod, settings) ?? causeByDefault(pod, settings);
+  if (!cause) {
+    const facts = `phase ${pod.phase}, reason ${pod.reason ?? 'none'}, owner kind ${pod.ownerKind}`;
+    return keep('NoRuleMatches', `nothing in pods.dead matches it (${facts})`);
+  }
+  const { reason, after, setting, why } = cause;
+  if (after === 'disabled') return keep('Disabled', `${setting} is disabled`);
+
+  const end = endOf(pod);
+  const story = `${reason === 'Evicted' ? 'evicted' : 'ended'} ${human(now - end)} ago`;
+  if (now - end <= after.ms)
+    return keep('RecentlyEnded', `${story}; ${setting} is ${after.toString()}`, end + after.ms);
+  return change('delete', reason, why ? `${story}: ${why}` : story, end);
+}
+
+function causeByRule(pod: Pod, { rules, after }: DeadSettings): Cause | undefined {
+  const at = rules.findIndex(
+    ({ namespaces, labels = {}, phase, ownerKinds }) =>
+      (!namespaces || matchesAny(namespaces, pod.metadata.namespace ?? '')) &&
+      (!ownerKinds || matchesAny(ownerKinds, pod.ownerKind)) &&
+      (!phase || phase === pod.phase) &&
+      hasAll(labels, pod.metadata.labels),
+  );
+  const rule = rules[at];
+  if (!rule) return undefined;
+  const key = `pods.dead.rules[${at}]`;
+  const setting = rule.after ? `${key}.after` : 'pods.dead.after';
+  return { reason: 'Rule', after: rule.after ?? after, setting, why: `matches ${key}` };
+}
+
+function causeByDefault(pod: Pod, { reasons, disrupted, ownerKinds, after }: DeadSettings): Cause | undefined {
+  const cause = (reason: PodReason, why?: string): Cause => ({ reason, after, setting: 'pods.dead.after', why });
+  if (pod.reason && matchesAny(reasons, pod.reason)) {
+    const quote = pod.message?.trim().slice(0, LONGEST_QUOTE);
+    if (pod.reason.includes('Evicted')) return cause('Evicted', quote);
+    return cause('DeadReason', quote ? `${pod.reason}: ${quote}` : pod.reason);
+  }
+  if (disrupted && isTrue(pod.conditions, 'DisruptionTarget')) return cause('Disrupted', 'it was a disruption target');
+  if (matchesAny(ownerKinds, pod.ownerKind)) return cause('OwnerKind', `${pod.phase}, owner kind ${pod.ownerKind}`);
+  return undefined;
+}
+
+/** The latest container finish or condition change, else the start, else the creation. */
+function endOf(pod: Pod): number {
+  const changes = pod.conditions.flatMap(({ lastTransitionTime }) => lastTransitionTime ?? []);
+  // Runtimes write the epoch for a finish that they did not see.
+  const times = [...pod.containerFinishes, ...changes].filter((time) => time > 0);
+  return times.length > 0 ? Math.max(...times) : (pod.startTime ?? pod.metadata.creationTimestamp);
+}

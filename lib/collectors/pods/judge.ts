@@ -1,0 +1,17 @@
+import type { Pod } from '../../kube/objects/pod.ts';
+import { block } from '../verdict.ts';
+import { judgeDeadPod } from './dead.ts';
+import type { PodVerdict } from './reasons.ts';
+import type { PodSettings } from './settings.ts';
+import { judgeStuckPod } from './stuck.ts';
+import type { StuckFacts } from './stuck.ts';
+
+export function judgePod(pod: Pod, settings: PodSettings, facts: StuckFacts): PodVerdict {
+  const { deletionTimestamp, finalizers } = pod.metadata;
+  const verdict =
+    deletionTimestamp === undefined
+      ? judgeDeadPod(pod, settings.dead, facts.now)
+      : judgeStuckPod(pod, deletionTimestamp, settings.stuck, facts);
+  if (verdict.decision === 'keep' || finalizers.length === 0) return verdict;
+  return block(verdict.action, 'Finalizers', `held by finalizers: ${finalizers.join(', ')}`);
+}

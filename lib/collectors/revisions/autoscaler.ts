@@ -1,0 +1,54 @@
+import { Duration, human, MINUTE } from '../../base/duration.ts';
+import type { Autoscaler } from '../../kube/objects/knative.ts';
+import { findCondition } from '../../kube/objects/meta.ts';
+import type { RevisionGuard } from './reasons.ts';
+
+export const HPA_CLASS = 'hpa.autoscaling.knative.dev';
+const LONGEST_ACTIVATION = 15 * MINUTE;
+const SHORTEST_QUIET = 5 * MINUTE;
+
+/** Knative reads the kebab-case key and then its older camelCase twin. The first present wins, even if unusable. */
+export function annotationOf({ metadata: { annotations } }: Autoscaler, key: string): string | undefined {
+  const camelCase = key.replaceAll(/-(\w)/g, (_, letter: string) => letter.toUpperCase());
+  return annotations[`autoscaling.knative.dev/${key}`] ?? annotations[`autoscaling.knative.dev/${camelCase}`];
+}
+
+/** What the autoscaler shows of a Revision that runs, or may. */
+export function autoscalerGuards(autoscaler: Autoscaler | undefined, now: number): RevisionGuard[] {
+  if (!autoscaler) return [];
+  const { metadata, spec, status } = autoscaler;
+  const running = (what: string, until?: number): RevisionGuard[] => [
+    { reason: 'Running', message: `its PodAutoscaler ${what}`, until },
+  ];
+
+  // The HPA never scales to zero, so its pods say nothing of use.
+  if (spec.reachability === 'Unreachable' && annotationOf(autoscaler, 'class') === HPA_CLASS) return [];
+  if (spec.reachability === 'Reachable') return running('is Reachable');
+  if (status.observedGeneration < metadata.generation) return running('is behind its generation');
+
+  const active = findCondition(status.conditions, 'Active');
+  if (active?.status === 'True') return running('is Active');
+  const scale = Math.max(status.desiredScale, status.actualScale);
+  if (scale > 0) return running(`is scaled to ${scale}`);
+
+  const since = active ? active.lastTransitionTime : metadata.creationTimestamp;
+  if (since === undefined) return running('does not say since when it has been idle');
+  const elapsed = now - since;
+  if (active?.status !== 'False') {
+    return elapsed <= LONGEST_ACTIVATION
+      ? running(`has been activating for ${human(elapsed)}`, since + LONGEST_ACTIVATION)
+      : [];
+  }
+  const quiet = quietPeriod(autoscaler);
+  return elapsed < quiet
+    ? running(`has been inactive for only ${human(elapsed)} of ${human(quiet)}`, since + quiet)
+    : [];
+}
+
+/** Pods outlive the change to inactive by as long as any of these. */
+function quietPeriod(autoscaler: Autoscaler): number {
+  const periods = ['window', 'scale-down-delay', 'scale-to-zero-pod-retention-period'].map(
+    (key) => Duration.parseGo(annotationOf(autoscaler, key) ?? '')?.ms ?? 0,
+  );
+  return Math.max(SHORTEST_QUIET, ...periods);
+}

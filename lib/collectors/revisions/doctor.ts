@@ -1,0 +1,61 @@
+import { failed, passed, warned } from '../../contract/check.ts';
+import type { Check } from '../../contract/check.ts';
+import { qualifiedName } from '../../kube/objects/meta.ts';
+import type { Examined } from '../collector.ts';
+import { guardsOf } from '../verdict.ts';
+import { CONFIG_GC, effectiveRetention } from './config-gc.ts';
+import { readConfigGc } from './config-map.ts';
+import { collectsNothing, retainsMore, DEFAULT_RETENTION, retentionOver } from './retention.ts';
+import type { RevisionSettings } from './settings.ts';
+
+const TAKE_OVER_HINT = `Switch Knative's collector off: in ${CONFIG_GC}, set retain-since-create-time, retain-since-last-active-time and max-non-active-revisions to "disabled", and set retention in the policy.`;
+
+/** What Knative's collector also honours. */
+const SAFE_FROM_KNATIVE: readonly string[] = ['LatestReady', 'NotReserve', 'NoGc'];
+
+export async function checkKnative(
+  { reader, isInstalled, judgeAll }: Examined,
+  settings: RevisionSettings,
+): Promise<Check[]> {
+  if (!isInstalled) return [passed('knative', 'not installed, so there are no Revisions to sweep')];
+  return checkInstalled({ reader, judgeAll }, settings).catch((error: unknown) => [failed('knative', error)]);
+}
+
+async function checkInstalled(
+  { reader, judgeAll }: Pick<Examined, 'reader' | 'judgeAll'>,
+  settings: RevisionSettings,
+): Promise<Check[]> {
+  const configGc = await readConfigGc(reader, settings);
+  const [theirs, ours] = [retentionOver(DEFAULT_RETENTION, configGc), effectiveRetention(settings, configGc)];
+  const { objects, errors } = await judgeAll();
+  if (errors.length > 0) return errors.map((error) => failed('knative', error));
+
+  const checks = [passed('knative', `installed, and its own collector is ${collectsNothing(theirs) ? 'off' : 'on'}`)];
+  if (collectsNothing(ours) && !collectsNothing(settings)) {
+    checks.push(
+      warned('knative', {
+        message: `${CONFIG_GC} switches collection off and the policy inherits that, so no Revision is collected`,
+        hint: 'Set retention under revisions in the policy.',
+      }),
+    );
+  }
+  if (collectsNothing(theirs)) return checks;
+
+  const keys = retainsMore(ours, theirs).map((key) => `revisions.${key}`);
+  if (keys.length > 0)
+    checks.push(
+      warned('knative', {
+        message: `Knative's own collector would delete Revisions that the policy keeps by ${keys.join(', ')}`,
+        hint: TAKE_OVER_HINT,
+      }),
+    );
+  const exposed = objects.filter(({ verdict }) => {
+    const reasons = guardsOf(verdict).map(({ reason }) => reason);
+    return reasons.includes('KeepMark') && !reasons.some((reason) => SAFE_FROM_KNATIVE.includes(reason));
+  });
+  if (exposed[0]) {
+    const message = `Knative's own collector ignores keep marks, so it may delete ${qualifiedName(exposed[0])}${exposed.length > 1 ? ` and ${exposed.length - 1} more` : ''}`;
+    checks.push(warned('knative', { message, hint: 'Annotate them serving.knative.dev/no-gc: "true" as well.' }));
+  }
+  return checks;
+}

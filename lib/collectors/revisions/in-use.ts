@@ -1,0 +1,42 @@
+import { SERVING } from '../../kube/objects/knative.ts';
+import type { Configuration, Revision } from '../../kube/objects/knative.ts';
+import { qualifiedName } from '../../kube/objects/meta.ts';
+import { keepMarkOn } from '../marks.ts';
+import { servicesOf } from './family.ts';
+import type { Surroundings } from './family.ts';
+import type { RevisionGuard, RevisionReason } from './reasons.ts';
+
+export type Strategy = 'routingState' | 'lastPinned';
+
+/** Every sign, its autoscaler aside, that a Revision is wanted. */
+export function inUseGuards(
+  revision: Revision,
+  configuration: Configuration,
+  { routes, services }: Surroundings,
+  strategy: Strategy,
+): RevisionGuard[] {
+  const { name, labels, annotations } = revision.metadata;
+  const { latestReadyRevisionName, latestCreatedRevisionName } = configuration.status;
+  const key = qualifiedName(revision.metadata);
+  const state = labels[SERVING.routingState];
+  const isReserve = state === 'reserve' || (state === undefined && strategy === 'lastPinned');
+  const when = (holds: boolean, reason: RevisionReason, message: string): RevisionGuard[] =>
+    holds ? [{ reason, message }] : [];
+
+  return [
+    ...when(name === latestReadyRevisionName, 'LatestReady', 'it is the latest ready Revision'),
+    ...when(
+      name === latestCreatedRevisionName,
+      'LatestCreated',
+      'it is the latest created Revision, which Knative would create again',
+    ),
+    ...[routes, services]
+      .flatMap(({ references }) => references.get(key) ?? [])
+      .map((message): RevisionGuard => ({ reason: 'Routed', message })),
+    ...when(!isReserve, 'NotReserve', `its routingState is ${state === undefined ? 'not set' : `"${state}"`}`),
+    ...when(annotations[SERVING.noGc]?.toLowerCase() === 'true', 'NoGc', `it is annotated ${SERVING.noGc}`),
+    ...keepMarkOn(revision.metadata),
+    ...keepMarkOn(configuration.metadata, 'Configuration'),
+    ...servicesOf(revision, configuration, services).flatMap(({ metadata }) => keepMarkOn(metadata, 'Service')),
+  ];
+}

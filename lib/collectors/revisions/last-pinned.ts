@@ -1,0 +1,61 @@
+import { human, SECOND } from '../../base/duration.ts';
+import { SERVING } from '../../kube/objects/knative.ts';
+import type { Revision } from '../../kube/objects/knative.ts';
+import { isTrue } from '../../kube/objects/meta.ts';
+import { change, guarded, keep } from '../verdict.ts';
+import { compareGenerations } from './family.ts';
+import type { RevisionGuard, RevisionVerdict } from './reasons.ts';
+import type { Retention } from './retention.ts';
+
+type Limits = Retention['lastPinned'];
+
+/** Knative's rule up to v0.17. It takes all of one Configuration's Revisions, since those in use fill the minimum too. */
+export function judgeByLastPinned(
+  revisions: readonly Revision[],
+  limits: Limits,
+  now: number,
+): Map<Revision, RevisionVerdict> {
+  const newestFirst = revisions.toSorted(
+    (a, b) => b.metadata.creationTimestamp - a.metadata.creationTimestamp || compareGenerations(b, a),
+  );
+  const withinMinimum: RevisionGuard = {
+    reason: 'WithinMinimum',
+    message: `revisions.lastPinned.minimumGenerations retains the newest ${limits.minimumGenerations}`,
+  };
+  return new Map(
+    newestFirst.map((revision, rank) => {
+      const guards = [
+        ...(rank < limits.minimumGenerations ? [withinMinimum] : []),
+        ...ageGuards(revision, limits, now),
+      ];
+      return [revision, guarded(guards, judgePin(revision, limits, now))];
+    }),
+  );
+}
+
+/** An age equal to the delay is not protected. */
+function ageGuards(
+  { metadata: { creationTimestamp: created } }: Revision,
+  { createDelay }: Limits,
+  now: number,
+): RevisionGuard[] {
+  if (createDelay === 'disabled' || now - created >= createDelay.ms) return [];
+  const message = `created ${human(now - created)} ago, and retained for ${createDelay.toString()}`;
+  return [{ reason: 'RecentlyCreated', message, until: created + createDelay.ms }];
+}
+
+/** A pin exactly as old as the timeout is kept. */
+function judgePin({ metadata, status }: Revision, { timeout }: Limits, now: number): RevisionVerdict {
+  if (timeout === 'disabled') return keep('Disabled', 'revisions.lastPinned.timeout is disabled');
+  const pin = metadata.annotations[SERVING.lastPinned];
+  if (pin === undefined) {
+    if (isTrue(status.conditions, 'Ready')) return keep('NeverPinned', 'it is ready and was never pinned');
+    return change('delete', 'StaleRevision', 'never pinned, and not ready', metadata.creationTimestamp);
+  }
+  if (!/^[+-]?\d{1,18}$/.test(pin)) return keep('UnreadableTime', `${SERVING.lastPinned} is not a number of seconds`);
+
+  const pinned = Number(pin) * SECOND;
+  const story = `last pinned ${human(now - pinned)} ago`;
+  if (now - pinned > timeout.ms) return change('delete', 'StaleRevision', story, pinned);
+  return keep('RecentlyActive', `${story}, and retained for ${timeout.toString()}`, pinned + timeout.ms);
+}

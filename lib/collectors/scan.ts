@@ -1,0 +1,91 @@
+import type * as z from 'zod';
+import type { Cached } from '../base/cached.ts';
+import type { Problem } from '../base/problem.ts';
+import type { Meta, Named, OwnerReference } from '../kube/objects/meta.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+import type { ClusterReader, ListOptions } from '../kube/reader.ts';
+import type { Change, Verdict } from './verdict.ts';
+
+/** What the engine gives a collector, for one look at one cluster. */
+export interface Scan {
+  readonly reader: ClusterReader;
+  /** The moment to judge for, on the API server's clock. */
+  readonly now: number;
+  /** Someone wants the whole verdict on every object, so no cheaper read will do: for `explain` and dumps. */
+  readonly isDetailed: boolean;
+  readonly scope: Scope;
+
+  /**
+   * Lists objects that may be litter, in the namespaces of this run. One that cannot be understood is kept, with a
+   * warning. Only what `pick` returns is held. A list may start over, so `pick` may see an object twice.
+   */
+  list<T extends { metadata: Named }, R>(
+    resource: Resource,
+    schema: z.ZodType<T>,
+    options: Omit<ListOptions, 'namespace'>,
+    pick: (object: T, raw: unknown) => R | undefined,
+  ): Promise<R[]>;
+  /** The same for one object. */
+  get<T, R>(
+    resource: Resource,
+    schema: z.ZodType<T>,
+    address: Named,
+    pick: (object: T, raw: unknown) => R,
+  ): Promise<R | undefined>;
+
+  /** Hands in a rule's verdict. The engine puts the scope and the keep marks before it. */
+  judge(found: Found): Judgement;
+  /** For an object that stays, and was not read whole. */
+  count(namespace: string | undefined, reason: string): Judgement;
+  /** Saves the archive a request, for an object whose verdict must wait until after its page. */
+  hold(raw: unknown): Found['raw'];
+
+  warn(problem: Problem): void;
+  /** For what failed without spoiling the verdicts. To spoil them all, throw. */
+  fail(error: unknown): void;
+}
+
+/** The namespaces that a run sweeps. */
+export interface Scope {
+  /** Where to list: a few namespaces, or one `undefined` for the whole cluster. */
+  readonly places: readonly (string | undefined)[];
+  /** An event or `-n` asked for less than the policy selects. */
+  readonly isNarrowed: boolean;
+  /** Whether the policy selects a namespace, keep marks aside. Ask only once a list has begun. */
+  selects(namespace: string | undefined): boolean;
+  /** All that the policy selects, however the run was narrowed. */
+  whole(): Promise<Scope>;
+}
+
+/** An object, and what a collector's rule made of it. */
+export interface Found {
+  resource: Resource;
+  metadata: Meta;
+  verdict: Verdict;
+  /** The object as the server sent it. Without it, the archive reads it again. */
+  raw?: (() => unknown) | undefined;
+  recheck?: Recheck | undefined;
+}
+
+/** Preconditions cover only the object itself. Other facts that its verdict rests on are read again before the write. */
+export interface Recheck {
+  facts: readonly Cached<unknown>[];
+  /** The verdict by what the facts now say. Only `change` lets the write through. */
+  judge(before: Change): Verdict | undefined;
+}
+
+/** One version of one object, with its verdict under all the guards. */
+export interface JudgedObject<V extends Verdict = Verdict> {
+  collector: string;
+  resource: Resource;
+  namespace: string | undefined;
+  name: string;
+  uid: string;
+  resourceVersion: string;
+  controller: OwnerReference | undefined;
+  verdict: V;
+  recheck: Recheck | undefined;
+}
+
+/** An object that stays is only its reason code, so that memory follows the litter. */
+export type Judgement = JudgedObject | string;

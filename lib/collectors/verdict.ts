@@ -1,0 +1,73 @@
+import type { ActionType } from '../contract/report.ts';
+
+/** One thing that protects an object. */
+export interface Guard<Code extends string = string> {
+  reason: Code;
+  message: string;
+  /** When it lapses, where time alone ends it. */
+  until?: number;
+}
+
+export interface Keep<Code extends string = string> {
+  decision: 'keep';
+  /** The first is the reason that reports count. */
+  guards: readonly [Guard<Code>, ...Guard<Code>[]];
+}
+
+export interface Change<Code extends string = string> {
+  decision: 'change';
+  action: ActionType;
+  reason: Code;
+  message: string;
+  /** Since when it has been litter. Under a cap, the oldest goes first. */
+  since: number;
+  /** For `removeCondition`: the types to remove. */
+  conditions?: readonly string[];
+}
+
+/** It is litter, but a person must deal with it. */
+export interface Block<Code extends string = string> {
+  decision: 'block';
+  action: ActionType;
+  reason: Code;
+  message: string;
+}
+
+export type Verdict<Code extends string = string> = Keep<Code> | Change<Code> | Block<Code>;
+
+export function keep<Code extends string>(reason: Code, message: string, until?: number): Keep<Code> {
+  return { decision: 'keep', guards: [{ reason, message, until }] };
+}
+
+export function change<Code extends string>(
+  action: ActionType,
+  reason: Code,
+  message: string,
+  since: number,
+): Change<Code> {
+  return { decision: 'change', action, reason, message, since };
+}
+
+export function block<Code extends string>(action: ActionType, reason: Code, message: string): Block<Code> {
+  return { decision: 'block', action, reason, message };
+}
+
+/** Keeps the object if any guard holds. */
+export function keptBy<Code extends string>(guards: readonly Guard<Code>[]): Keep<Code> | undefined {
+  const [first, ...rest] = guards;
+  return first && { decision: 'keep', guards: [first, ...rest] };
+}
+
+/** Puts guards before a verdict: any of them keeps the object, and the verdict's own are still told. */
+export function guarded<Code extends string>(guards: readonly Guard<Code>[], verdict: Verdict<Code>): Verdict<Code> {
+  return keptBy([...guards, ...guardsOf(verdict)]) ?? verdict;
+}
+
+export function guardsOf<Code extends string>(verdict: Verdict<Code>): readonly Guard<Code>[] {
+  return verdict.decision === 'keep' ? verdict.guards : [];
+}
+
+/** The reason that a report gives for a verdict. */
+export function leadOf<Code extends string>(verdict: Verdict<Code>): { reason: Code; message: string } {
+  return verdict.decision === 'keep' ? verdict.guards[0] : verdict;
+}

@@ -1,0 +1,41 @@
+import * as z from 'zod';
+import type { Problem } from '../base/problem.ts';
+import { MODES } from './event.ts';
+import { ACTION_TYPES, OUTCOMES } from './report.ts';
+import type { Action, ClusterReport } from './report.ts';
+
+// For reading reports back. The types stand apart in report.ts so that the package's users need no zod.
+
+export const problemSchema: z.ZodType<Problem> = z.object({ message: z.string(), hint: z.string().optional() });
+
+export const actionSchema = z.object({
+  policy: z.string(),
+  kind: z.string(),
+  namespace: z.string().optional(),
+  name: z.string(),
+  uid: z.string(),
+  owner: z.string().optional(),
+  action: z.enum(ACTION_TYPES),
+  conditions: z.array(z.string()).optional(),
+  reason: z.string(),
+  message: z.string(),
+  outcome: z.enum(OUTCOMES),
+  detail: z.string().optional(),
+  unconfirmed: z.literal(true).optional(),
+}) satisfies z.ZodType<Action>;
+
+export const totalsSchema = z.record(z.enum(OUTCOMES), z.number());
+
+export const clusterReportSchema: z.ZodType<ClusterReport> = z.object({
+  name: z.string(),
+  arn: z.string().optional(),
+  mode: z.enum(MODES),
+  status: z.enum(['ok', 'partial', 'failed', 'paused', 'skipped']),
+  reason: z.string().optional(),
+  totals: totalsSchema,
+  kept: z.record(z.string(), z.number()),
+  errors: z.array(problemSchema),
+  warnings: z.array(problemSchema),
+  actions: z.array(actionSchema),
+  omittedActions: z.number().optional(),
+});

@@ -1,0 +1,27 @@
+import * as z from 'zod';
+import { eksClusterSchema } from '../../aws/eks.ts';
+import { problemSchema } from '../../contract/report-schema.ts';
+
+const troubleSchema = z.object({ problem: problemSchema, kind: z.enum(['unreachable', 'denied', 'other']) });
+export type Trouble = z.output<typeof troubleSchema>;
+
+/** What was found in AWS. It is plain data, which a Step Functions run keeps in the store. */
+export const discoverySchema = z.object({
+  clusters: z.array(
+    z.union([
+      z.object({
+        cluster: eksClusterSchema,
+        place: z.object({ roleArn: z.string().optional(), region: z.string().optional() }),
+      }),
+      z.object({
+        cluster: eksClusterSchema.pick({ name: true, arn: true, account: true, region: true }),
+        trouble: troubleSchema,
+      }),
+    ]),
+  ),
+  /** Each account that was tried, with what kept us out of it or out of one of its regions. */
+  accounts: z.array(z.object({ id: z.string(), troubles: z.array(troubleSchema) })),
+  /** Failures that belong to no account. */
+  errors: z.array(problemSchema),
+});
+export type Discovery = z.output<typeof discoverySchema>;

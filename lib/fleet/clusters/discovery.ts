@@ -1,0 +1,158 @@
+import pLimit from 'p-limit';
+import type { LimitFunction } from 'p-limit';
+import type { AwsSession } from '../../aws/session.ts';
+import { untilAborted, withGrace, anyOf } from '../../base/abort.ts';
+import { compareText, getOrAdd, unique } from '../../base/collections.ts';
+import { SECOND } from '../../base/duration.ts';
+import { Failure, problemOf } from '../../base/errors.ts';
+import { hasAll, isSelected } from '../../base/match.ts';
+import { parseClusterArn } from '../../contract/cluster.ts';
+import type { Target } from '../../sweep/target.ts';
+import type { Fleet } from '../run.ts';
+import type { FindFleet } from '../start.ts';
+import { accountLabel, OWN_ACCOUNT } from '../status/account-label.ts';
+import type { Discovery, Trouble } from './discovery-schema.ts';
+import { EksAccess } from './eks-access.ts';
+import type { Place } from './eks-access.ts';
+
+const ACCOUNTS_AT_ONCE = 16;
+const DESCRIBES_AT_ONCE = 8;
+/** For learning the ARN of a cluster that did not answer by `giveUp`. */
+const NAMING_GRACE_MS = 2 * SECOND;
+
+/**
+ * Finds the clusters that the policy selects. With `only`, no cluster of another name is described.
+ * A failure is noted where it happened, and hides no more than it must. What has not answered by `giveUp` has failed.
+ */
+export async function discover(access: EksAccess, only?: readonly string[], giveUp = anyOf()): Promise<Discovery> {
+  const found: Discovery = { clusters: [], accounts: [], errors: [] };
+  const noted = (error: unknown): never[] => {
+    found.errors.push(problemOf(error));
+    return [];
+  };
+  const names = only?.map((nameOrArn) => parseClusterArn(nameOrArn)?.name ?? nameOrArn);
+  const regions = access.settings.regions.length > 0 ? unique(access.settings.regions) : [undefined];
+  // A limit for each, so that a region that hangs holds up no other.
+  const assuming = pLimit(ACCOUNTS_AT_ONCE);
+  const regionLimits = new Map<string | undefined, LimitFunction>();
+  const limitOf = (region: string | undefined): LimitFunction =>
+    getOrAdd(regionLimits, region, () => pLimit(ACCOUNTS_AT_ONCE));
+
+  const search = async (account: string | undefined): Promise<void> => {
+    const roleArn = account && (await inTime('learn who we are in AWS', access.roleIn(account), giveUp));
+    const troubles: Trouble[] = [];
+    const note = (where: string, error: unknown): void => void troubles.push(troubleOf(Failure.within(where, error)));
+    const label = accountLabel(account ?? OWN_ACCOUNT);
+    const searchRegion = (region: string | undefined): Promise<void> =>
+      limitOf(region)(() => findIn(access, { roleArn, region }, account, names, giveUp)).then(
+        (clusters) => void found.clusters.push(...clusters),
+        (error: unknown) => note(region ? `${label}, ${region}` : label, error),
+      );
+    await (roleArn ? assuming(() => untilAborted(access.assume(roleArn), giveUp)) : Promise.resolve()).then(
+      () => Promise.all(regions.map(searchRegion)),
+      (error: unknown) => note(label, error),
+    );
+    found.accounts.push({
+      id: account ?? OWN_ACCOUNT,
+      troubles: troubles.toSorted((a, b) => compareText(a.problem.message, b.problem.message)),
+    });
+  };
+
+  const searchAll = (accounts: readonly (string | undefined)[]): Promise<unknown> =>
+    Promise.all(accounts.filter((account) => mayHold(account, only)).map((account) => search(account).catch(noted)));
+
+  const { accounts } = access.settings;
+  const named = unique(accounts).filter((account) => account !== 'organization');
+  const members = accounts.includes('organization') ? membersOf(access, giveUp).catch(noted) : Promise.resolve([]);
+  // The accounts that the policy names do not wait for the organization's list.
+  await Promise.all([
+    searchAll(accounts.length > 0 ? named : [undefined]),
+    members.then((ids) => searchAll(unique(ids).filter((id) => !named.includes(id)))),
+  ]);
+  found.clusters.sort(
+    (a, b) => compareText(a.cluster.name, b.cluster.name) || compareText(a.cluster.arn, b.cluster.arn),
+  );
+  found.accounts.sort((a, b) => compareText(a.id, b.id));
+  found.errors = [...new Map(found.errors.map((problem) => [problem.message, problem])).values()];
+  return found;
+}
+
+/** An ARN names its account, so trouble in any other is none of that run's business. */
+function mayHold(account: string | undefined, only: readonly string[] | undefined): boolean {
+  return !account || !only || only.some((nameOrArn) => (parseClusterArn(nameOrArn)?.account ?? account) === account);
+}
+
+async function membersOf({ session }: EksAccess, giveUp: AbortSignal): Promise<string[]> {
+  const { listActiveAccounts } = await import('../../aws/organization.ts');
+  return inTime("list the organization's accounts", listActiveAccounts(session), giveUp);
+}
+
+/** Names the call that was given up, where no account or region would. */
+function inTime<T>(what: string, call: Promise<T>, giveUp: AbortSignal): Promise<T> {
+  return untilAborted(call, giveUp).catch((error: unknown) =>
+    Promise.reject(error === giveUp.reason ? Failure.within(`cannot ${what}`, error) : error),
+  );
+}
+
+async function findIn(
+  access: EksAccess,
+  place: Place,
+  account: string | undefined,
+  only: readonly string[] | undefined,
+  giveUp: AbortSignal,
+): Promise<Discovery['clusters']> {
+  giveUp.throwIfAborted();
+  const eks = access.eks(place);
+  const names = unique(await untilAborted(eks.listNames(), giveUp)).filter(
+    (name) => isSelected(access.settings, name) && (!only || only.includes(name)),
+  );
+  const described = await pLimit(DESCRIBES_AT_ONCE).map(names, async (name): Promise<Discovery['clusters']> => {
+    try {
+      const cluster = await untilAborted(eks.describe(name), giveUp);
+      return cluster && hasAll(access.settings.tags, cluster.tags) ? [{ cluster, place }] : [];
+    } catch (error) {
+      const [caller, region] = await untilAborted(
+        Promise.all([access.caller(), eks.region()]),
+        withGrace(giveUp, NAMING_GRACE_MS),
+      ).catch(() => Promise.reject(error));
+      const owner = account ?? caller.account;
+      const arn = `arn:${caller.partition}:eks:${region}:${owner}:cluster/${name}`;
+      return [{ cluster: { name, arn, account: owner, region }, trouble: troubleOf(error) }];
+    }
+  });
+  return described.flat();
+}
+
+function troubleOf(error: unknown): Trouble {
+  return { problem: problemOf(error), kind: error instanceof Failure ? error.kind : 'other' };
+}
+
+function failureOf({ problem: { message, hint }, kind }: Trouble): Failure {
+  return new Failure(message, { hint, kind });
+}
+
+export function findInEks(session: AwsSession, giveUp?: AbortSignal): FindFleet {
+  return async ({ fleet }, { clusters }) => {
+    const access = new EksAccess(session, fleet);
+    return fleetOf(await discover(access, clusters, giveUp), access);
+  };
+}
+
+/** The fleet that an earlier step of the same run found. */
+export function foundBefore(session: AwsSession, discovery: Discovery | undefined): FindFleet {
+  return ({ fleet }) => (discovery ? fleetOf(discovery, new EksAccess(session, fleet)) : { targets: [] });
+}
+
+function fleetOf(discovery: Discovery, access: EksAccess): Fleet {
+  const { clusters, accounts, errors } = discovery;
+  return {
+    discovery,
+    targets: clusters.map((found): Target =>
+      'trouble' in found
+        ? { identity: found.cluster, failure: failureOf(found.trouble) }
+        : access.targetFor(found.cluster, found.place),
+    ),
+    accounts: accounts.map(({ id, troubles }) => ({ id, failures: troubles.map(failureOf) })),
+    errors,
+  };
+}

@@ -1,0 +1,144 @@
+import { MINUTE } from '../../base/duration.ts';
+import { CONDITION_TYPES } from '../../contract/status.ts';
+import type { ConditionType, Finding, Findings, Status, StatusCondition } from '../../contract/status.ts';
+import type { StatusSubject } from '../../store/statuses.ts';
+import type { RunStamp } from '../run.ts';
+
+// How a status moves. Pure, so that a change can be made again to a newer status after a conflict.
+
+export const NEW_GENERATION = 'NewObservedGenFailure';
+
+/** A run, at the moment that it writes. */
+export interface Writer extends RunStamp {
+  now: string;
+}
+
+const NOT_YET: Finding = { status: 'Unknown', reason: 'NotYetKnown', message: '' };
+const UNPROCESSED: Finding = {
+  status: 'Unknown',
+  reason: NEW_GENERATION,
+  message: 'no whole run has finished with these settings',
+};
+const PARTS = ['Reachable', 'Authorized', 'Swept'] as const;
+/** A topic that is down for weeks must not grow a status without end. */
+const MOST_UNSENT = 10;
+/** How long a run that dies before it sends can hold back the news. */
+const CLAIM_MS = 5 * MINUTE;
+
+export function conditionOf({ conditions }: Status, type: ConditionType): StatusCondition | undefined {
+  return conditions.find((condition) => condition.type === type);
+}
+
+/** Before a sweep. With new settings it starts a generation that is not Ready until a run finishes it. */
+export function begin(stored: Status | undefined, subject: StatusSubject, settingsDigest: string, run: Writer): Status {
+  // A run that read its settings before the latest one did must not bring the old ones back.
+  if (stored && (stored.settingsDigest === settingsDigest || isOvertaken(run, stored.lastRun.startedAt))) return stored;
+  const lastRun = { runId: run.runId, startedAt: run.startedAt };
+  const before: Status = stored ?? {
+    schemaVersion: 1,
+    ...subject,
+    generation: 0,
+    observedGeneration: 0,
+    settingsDigest,
+    conditions: [],
+    lastRun,
+    down: false,
+    unsent: [],
+  };
+  const conditions = withFindings(before, { Ready: UNPROCESSED, Swept: UNPROCESSED }, run);
+  return { ...before, generation: before.generation + 1, settingsDigest, conditions, lastRun };
+}
+
+/** After a sweep. With `alerting`, a change of Ready is also queued to be told. */
+export function finish(
+  status: Status,
+  settingsDigest: string,
+  findings: Findings,
+  run: Writer,
+  alerting: boolean,
+): Status {
+  const isCurrent = status.settingsDigest === settingsDigest;
+  const parts: Findings = {};
+  for (const type of PARTS) {
+    const held = conditionOf(status, type);
+    // What a slow run saw must not undo what a later run saw, or the alerts would flap.
+    const isOutdated = held && held.status !== 'Unknown' && isOvertaken(run, held.lastProbeTime);
+    if (!isOutdated && (isCurrent || type !== 'Swept')) parts[type] = findings[type];
+  }
+  // This run's findings come first, so that Ready names today's failure and not one that it could not check.
+  const ready = readyFrom([
+    ...PARTS.flatMap((type) => parts[type] ?? []),
+    ...PARTS.filter((type) => !parts[type]).map((type) => conditionOf(status, type) ?? NOT_YET),
+  ]);
+  const conditions = withFindings(status, { ...parts, Ready: ready }, run);
+
+  // A run that sends no alerts leaves `down` alone, so that the next one that does still has the news.
+  const down = alerting && ready.status !== 'Unknown' ? ready.status === 'False' : status.down;
+  const news = down !== status.down ? conditions.filter(({ type }) => type === 'Ready') : [];
+  return {
+    ...status,
+    observedGeneration: isCurrent ? status.generation : status.observedGeneration,
+    conditions,
+    lastRun: isOvertaken(run, status.lastRun.startedAt)
+      ? status.lastRun
+      : { runId: run.runId, startedAt: run.startedAt },
+    down,
+    unsent: [...status.unsent, ...news].slice(-MOST_UNSENT),
+  };
+}
+
+/** Takes the unsent news for this run to tell, unless another run is telling it. */
+export function claimNews(status: Status, { runId, now }: Writer): Status {
+  const leftMs = status.claim ? Date.parse(status.claim.until) - Date.parse(now) : 0;
+  // A claim that ends far ahead is a wrong clock's.
+  const isHeld = leftMs > 0 && leftMs < 2 * CLAIM_MS;
+  if (isHeld || status.unsent.length === 0) return status;
+  return { ...status, claim: { runId, until: new Date(Date.parse(now) + CLAIM_MS).toISOString() } };
+}
+
+/** Ends this run's claim, and drops the news that it sent. */
+export function releaseNews(status: Status, sent: readonly StatusCondition[], { runId }: RunStamp): Status {
+  const isSent = (news: StatusCondition): boolean =>
+    sent.some((each) => each.status === news.status && each.lastTransitionTime === news.lastTransitionTime);
+  return {
+    ...status,
+    unsent: status.unsent.filter((news) => !isSent(news)),
+    claim: status.claim?.runId === runId ? undefined : status.claim,
+  };
+}
+
+/** Whether another run started during this one. A time still to come is a wrong clock's, and must not freeze a status. */
+function isOvertaken({ startedAt, now }: Writer, otherStartedAt: string): boolean {
+  return startedAt < otherStartedAt && otherStartedAt <= now;
+}
+
+/** False if any is False, else Unknown if any is Unknown. */
+function readyFrom(parts: readonly Finding[]): Finding {
+  const worst =
+    parts.find(({ status }) => status === 'False') ??
+    parts.find(({ reason }) => reason === NEW_GENERATION) ??
+    parts.find(({ status }) => status === 'Unknown');
+  if (!worst) return { status: 'True', reason: 'Ready', message: '' };
+  const { status, reason, message, hint } = worst;
+  return { status, reason, message, hint };
+}
+
+/** A condition has changed when its status or its reason has: a message may differ from run to run. */
+function withFindings(
+  status: Status,
+  findings: Partial<Record<ConditionType, Finding | undefined>>,
+  run: Writer,
+): StatusCondition[] {
+  return CONDITION_TYPES.map((type) => {
+    const before = conditionOf(status, type);
+    const after = findings[type] ?? before ?? NOT_YET;
+    const isSame = before?.status === after.status && before.reason === after.reason;
+    const keepsProbe = before && (!findings[type] || (isSame && isOvertaken(run, before.lastProbeTime)));
+    return {
+      type,
+      ...after,
+      lastProbeTime: keepsProbe ? before.lastProbeTime : run.startedAt,
+      lastTransitionTime: isSame ? before.lastTransitionTime : run.startedAt,
+    };
+  });
+}

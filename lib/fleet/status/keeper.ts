@@ -1,0 +1,162 @@
+import { createHash } from 'node:crypto';
+import pLimit from 'p-limit';
+import { compareText, isRecord } from '../../base/collections.ts';
+import { Failure, problemOf } from '../../base/errors.ts';
+import type { Problem } from '../../base/problem.ts';
+import { NO_POLICY } from '../../config/config.ts';
+import { clusterId } from '../../contract/cluster.ts';
+import type { Finding, Findings, Status } from '../../contract/status.ts';
+import { ACCOUNT_STATUS_FOLDER, statusKey, STATUSES_AT_ONCE, updateStatus } from '../../store/statuses.ts';
+import type { StatusSubject } from '../../store/statuses.ts';
+import type { Store } from '../../store/store.ts';
+import type { ClusterSweep } from '../../sweep/target.ts';
+import type { Run } from '../run.ts';
+import { alertFor } from './alert.ts';
+import type { Alert } from './alert.ts';
+import { begin, claimNews, conditionOf, finish, NEW_GENERATION, releaseNews } from './conditions.ts';
+import type { Writer } from './conditions.ts';
+
+export type SendAlert = (alert: Alert) => Promise<void>;
+
+interface Update {
+  subject: StatusSubject;
+  digest: string;
+  /** The cluster could not be described, so the overrides that match its tags or status are missing from `digest`. */
+  isGuess?: boolean;
+  findings: Findings;
+}
+
+/** Keeps one run's statuses. A failure here is reported, and stops no sweep: decisions never read a status. */
+export class StatusKeeper {
+  readonly errors: Problem[] = [];
+  readonly warnings: Problem[] = [];
+  readonly #store: Store;
+  readonly #run: Run;
+
+  constructor(store: Store, run: Run) {
+    this.#store = store;
+    this.#run = run;
+  }
+
+  /** Before any cluster is swept, so that a run that dies never looks ready for settings that it did not finish. */
+  async open(): Promise<void> {
+    await this.#forEach(
+      this.#run.sweeps.map((sweep) => updateFor(sweep, {})),
+      (update) =>
+        updateStatus(this.#store, update.subject, (stored) =>
+          begin(stored, update.subject, digestOf(update, stored), this.#writer()),
+        ),
+    );
+  }
+
+  /** `findings` are in the order of the run's sweeps. */
+  async close(findings: readonly Findings[], send: SendAlert | undefined): Promise<void> {
+    const updates = [
+      ...this.#run.sweeps.map((sweep, at) => updateFor(sweep, findings[at] ?? {})),
+      ...(await this.#accountUpdates()),
+    ];
+    const statuses = await this.#forEach(updates, (update) =>
+      updateStatus(this.#store, update.subject, (stored) => {
+        const [digest, writer] = [digestOf(update, stored), this.#writer()];
+        const begun = begin(stored, update.subject, digest, writer);
+        const finished = finish(begun, digest, update.findings, writer, send !== undefined);
+        return send ? claimNews(finished, writer) : finished;
+      }),
+    );
+    const unfinished = statuses
+      .filter((status) => conditionOf(status, 'Ready')?.reason === NEW_GENERATION)
+      .map(({ name }) => name);
+    if (unfinished.length > 0) {
+      const names = unfinished.length > 10 ? `${unfinished.length} clusters` : unfinished.join(', ');
+      this.warnings.push({
+        message: `Ready stays Unknown (${NEW_GENERATION}) for ${names}: no whole run has finished with the new settings`,
+      });
+    }
+    if (send)
+      await this.#alert(
+        statuses.filter(({ unsent, claim }) => unsent.length > 0 && claim?.runId === this.#run.runId),
+        send,
+      );
+  }
+
+  #writer(): Writer {
+    return { runId: this.#run.runId, startedAt: this.#run.startedAt, now: new Date().toISOString() };
+  }
+
+  /** News is cleared only once it is sent, so that what could not be sent is sent by the next run. */
+  async #alert(statuses: readonly Status[], send: SendAlert): Promise<void> {
+    if (statuses.length === 0) return;
+    const isSent = await send(alertFor(statuses, this.#run)).then(
+      () => true,
+      (error: unknown) => (this.errors.push(problemOf(error)), false),
+    );
+    await this.#forEach(statuses, (claimed) =>
+      updateStatus(this.#store, claimed, (stored = claimed) =>
+        releaseNews(stored, isSent ? claimed.unsent : [], this.#run),
+      ),
+    );
+  }
+
+  /** An account gets a status when it first cannot be entered, and keeps it from then on. */
+  async #accountUpdates(): Promise<Update[]> {
+    if (this.#run.accounts.length === 0) return [];
+    const [keys] = await this.#forEach([ACCOUNT_STATUS_FOLDER], (folder) => this.#store.list(folder));
+    const known = new Set(keys);
+    return this.#run.accounts.flatMap(({ id, failures }) => {
+      const subject: StatusSubject = { kind: 'Account', id, name: id };
+      return failures.length > 0 || known.has(statusKey(subject))
+        ? [{ subject, digest: '', findings: accountFindings(failures) }]
+        : [];
+    });
+  }
+
+  async #forEach<T, R>(items: readonly T[], work: (item: T) => Promise<R>): Promise<R[]> {
+    const failures: unknown[] = [];
+    const done = await pLimit(STATUSES_AT_ONCE).map(items, (item) =>
+      work(item).then(
+        (result) => [result],
+        (error: unknown) => {
+          failures.push(error);
+          return [];
+        },
+      ),
+    );
+    if (failures.length > 0)
+      this.errors.push(problemOf(Failure.within(`status could not be kept (${failures.length} failed)`, failures[0])));
+    return done.flat();
+  }
+}
+
+function updateFor({ target, settings, layers }: ClusterSweep, findings: Findings): Update {
+  const { identity } = target;
+  const sortKeys = (_: string, value: unknown): unknown =>
+    isRecord(value) ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => compareText(a, b))) : value;
+  // With no policy the Lambda only plans, whatever the settings say.
+  const hasPolicy = layers[0]?.origin !== NO_POLICY.origin;
+  const digest = createHash('sha256')
+    .update(JSON.stringify({ settings, hasPolicy }, sortKeys))
+    .digest('hex')
+    .slice(0, 16);
+  return {
+    subject: { kind: 'Cluster', id: clusterId(identity), name: identity.name },
+    digest,
+    isGuess: target.failure !== undefined,
+    findings,
+  };
+}
+
+function digestOf({ digest, isGuess }: Update, stored: Status | undefined): string {
+  return isGuess && stored ? stored.settingsDigest : digest;
+}
+
+function accountFindings([failure, ...others]: readonly Failure[]): Findings {
+  const fine = (reason: string): Finding => ({ status: 'True', reason, message: '' });
+  if (!failure) return { Reachable: fine('Answered'), Authorized: fine('Allowed'), Swept: fine('Listed') };
+  const message = failure.message + (others.length > 0 ? ` (and ${others.length} more in the run's report)` : '');
+  const failed = (reason: string): Finding => ({ status: 'False', reason, ...problemOf(failure), message });
+  return {
+    Reachable: failure.kind === 'unreachable' ? failed('Unreachable') : fine('Answered'),
+    Authorized: failure.kind === 'denied' ? failed('Denied') : undefined,
+    Swept: failed('Failed'),
+  };
+}

@@ -1,0 +1,70 @@
+import * as z from 'zod';
+import { listOf, optional, orElse, textMapSchema, timeSchema } from './fields.ts';
+
+export const conditionSchema = z.object({
+  type: z.string(),
+  status: z.string(),
+  reason: optional(z.string()),
+  lastTransitionTime: optional(timeSchema),
+  lastHeartbeatTime: optional(timeSchema),
+});
+export type Condition = z.output<typeof conditionSchema>;
+export const conditionsSchema = listOf(conditionSchema);
+
+export function findCondition(conditions: readonly Condition[], type: string): Condition | undefined {
+  return conditions.find((condition) => condition.type === type);
+}
+
+export function isTrue(conditions: readonly Condition[], type: string): boolean {
+  return findCondition(conditions, type)?.status === 'True';
+}
+
+const ownerSchema = z.object({ kind: z.string(), name: z.string(), controller: optional(z.boolean()) });
+export type OwnerReference = z.output<typeof ownerSchema>;
+
+export const metaSchema = z.object({
+  name: z.string().min(1),
+  namespace: optional(z.string()),
+  uid: z.string().min(1),
+  resourceVersion: z.string().min(1),
+  generation: orElse(z.number(), 0),
+  creationTimestamp: timeSchema,
+  deletionTimestamp: optional(timeSchema),
+  labels: textMapSchema,
+  annotations: textMapSchema,
+  finalizers: listOf(z.string()),
+  ownerReferences: listOf(ownerSchema),
+});
+export type Meta = z.output<typeof metaSchema>;
+
+export const objectSchema = z.object({ metadata: metaSchema });
+export type KubeObject = z.output<typeof objectSchema>;
+
+/** The least that names an object, for one that fails its own schema. */
+export const namedSchema = z.object({ metadata: z.object({ name: z.string(), namespace: optional(z.string()) }) });
+
+export const configMapSchema = z.object({ data: textMapSchema });
+
+export function controllerOf(meta: Meta): OwnerReference | undefined {
+  return meta.ownerReferences.find((owner) => owner.controller);
+}
+
+export interface Named {
+  namespace?: string | undefined;
+  name: string;
+}
+
+/** `namespace/name`, or the name alone for what has no namespace. */
+export function qualifiedName({ namespace, name }: Named): string {
+  return namespace ? `${namespace}/${name}` : name;
+}
+
+/** Enough to see a keep mark. */
+export const markedSchema = z.object({ metadata: metaSchema.pick({ name: true, labels: true, annotations: true }) });
+export type Marked = z.output<typeof markedSchema>['metadata'];
+
+/** Enough to see whether an object is stuck terminating. */
+export const stubSchema = z.object({
+  metadata: metaSchema.pick({ name: true, namespace: true, deletionTimestamp: true, finalizers: true }),
+});
+export type Stub = z.output<typeof stubSchema>['metadata'];

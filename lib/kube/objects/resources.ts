@@ -1,0 +1,55 @@
+/** A kind of object, as the API and RBAC name it. */
+export interface Resource {
+  kind: string;
+  /** Empty for the core group. */
+  group: string;
+  version: string;
+  plural: string;
+  isNamespaced: boolean;
+  shortNames?: readonly string[] | undefined;
+}
+
+function resource(kind: string, group = '', version = 'v1'): Resource {
+  return { kind, group, version, plural: `${kind.toLowerCase()}s`, isNamespaced: true };
+}
+
+export const PODS: Resource = { ...resource('Pod'), shortNames: ['po'] };
+export const NODES: Resource = { ...resource('Node'), isNamespaced: false, shortNames: ['no'] };
+export const NAMESPACES: Resource = { ...resource('Namespace'), isNamespaced: false };
+export const CONFIG_MAPS = resource('ConfigMap');
+export const LEASES = resource('Lease', 'coordination.k8s.io');
+export const ACCESS_REVIEWS = resource('SelfSubjectAccessReview', 'authorization.k8s.io');
+export const REVISIONS: Resource = { ...resource('Revision', 'serving.knative.dev'), shortNames: ['rev'] };
+export const CONFIGURATIONS = resource('Configuration', 'serving.knative.dev');
+export const ROUTES = resource('Route', 'serving.knative.dev');
+export const SERVICES = resource('Service', 'serving.knative.dev');
+export const AUTOSCALERS = resource('PodAutoscaler', 'autoscaling.internal.knative.dev', 'v1alpha1');
+
+/** In whichever version. */
+export function isKind(a: Pick<Resource, 'group' | 'kind'>, b: Pick<Resource, 'group' | 'kind'>): boolean {
+  return a.group === b.group && a.kind === b.kind;
+}
+
+export function apiVersionOf({ group, version }: Resource): string {
+  return group ? `${group}/${version}` : version;
+}
+
+/** The name that kubectl takes, such as `routes.serving.knative.dev`. */
+export function fullName({ plural, group }: Resource): string {
+  return group ? `${plural}.${group}` : plural;
+}
+
+export type Verb = 'get' | 'list' | 'create' | 'update' | 'patch' | 'delete';
+
+/** One right that a sweep needs. `rbac` grants these and `doctor` checks them. */
+export interface Right {
+  resource: Resource;
+  subresource?: string;
+  verb: Verb;
+  /** Everywhere, in each namespace that is swept, or in one fixed namespace. An add-on's `mayBeAbsent`. */
+  where: 'cluster' | 'scope' | { namespace: string; mayBeAbsent?: boolean };
+  /** Only the objects of these names. */
+  names?: readonly string[];
+  /** A plan does without it. */
+  applyOnly?: boolean;
+}

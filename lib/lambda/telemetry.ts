@@ -1,0 +1,102 @@
+import { Logger } from '@aws-lambda-powertools/logger';
+import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
+import { getOrAdd } from '../base/collections.ts';
+import { problemOf } from '../base/errors.ts';
+import type { Problem } from '../base/problem.ts';
+import { clusterId } from '../contract/cluster.ts';
+import type { ClusterIdentity } from '../contract/cluster.ts';
+import type { SweepEvent } from '../contract/event.ts';
+import { sumTotals } from '../contract/report.ts';
+import type { Action, ClusterReport, Report, Totals } from '../contract/report.ts';
+import type { Run } from '../fleet/run.ts';
+import type { ClusterResult } from '../sweep/result.ts';
+
+/** JSON log lines and CloudWatch's embedded metrics. */
+export class Telemetry {
+  readonly #logger: Logger;
+  readonly #metrics: Metrics;
+  readonly #perCluster: boolean;
+
+  constructor({ stack, requestId, perCluster }: { stack: string; requestId: string; perCluster: boolean }) {
+    this.#logger = new Logger({ serviceName: stack, persistentKeys: { requestId } });
+    this.#metrics = new Metrics({ namespace: 'kubesweep', serviceName: stack });
+    this.#perCluster = perCluster;
+  }
+
+  setRun(runId: string): void {
+    this.#logger.appendKeys({ runId });
+  }
+
+  /** Logged as it happens, so that the line is there even if the invocation dies. */
+  change(cluster: ClusterIdentity, { message, ...action }: Action): void {
+    // What was never tried is no change, and may be thousands of lines on every run.
+    if (action.outcome === 'deferred' && !action.unconfirmed) return;
+    this.#logger[action.outcome === 'failed' ? 'error' : 'info']('change', {
+      cluster: clusterId(cluster),
+      ...action,
+      why: message,
+    });
+  }
+
+  cluster({ report }: ClusterResult): void {
+    const { mode, status, reason, totals, kept, errors, warnings, actions } = report;
+    const cluster = clusterId(report);
+    for (const action of actions) if (action.outcome === 'planned') this.change(report, action);
+    this.#problems({ cluster }, errors, warnings);
+    this.#logger.info('cluster swept', { cluster, mode, status, reason, totals, kept });
+  }
+
+  run(report: Report, results: readonly ClusterResult[], run: Run, event: SweepEvent): void {
+    const { status, totals, durationMs, errors, warnings, clusters } = report;
+    this.#problems({}, errors, warnings);
+    this.#logger.info('run finished', { status, totals, durationMs, clusters: clusters.length });
+
+    const sawFleet = !event.clusters && status !== 'paused';
+    const isWhole = sawFleet && !run.isNarrowed;
+    const failed = clusters.filter(hasFailed).length;
+    this.#metrics.addMetric('Duration', MetricUnit.Milliseconds, durationMs);
+    this.#count(
+      {},
+      {
+        Sweeps: Number(isWhole && clusters.some((cluster) => cluster.status !== 'skipped')),
+        ...(isWhole && { Clusters: clusters.length }),
+        // A zero clears an alarm, so only a run that would have met the fault writes one.
+        ...((failed > 0 || (isWhole && run.errors.length === 0)) && { FailedClusters: failed }),
+        ...((errors.length > 0 || sawFleet) && { RunErrors: errors.length }),
+      },
+    );
+    const byPolicy = new Map<string, Totals[]>();
+    for (const { changes } of results)
+      for (const [policy, counts] of Object.entries(changes)) getOrAdd(byPolicy, policy, () => []).push(counts);
+    for (const [Policy, parts] of byPolicy) {
+      for (const [Outcome, Changes] of Object.entries(sumTotals(parts)))
+        if (Changes > 0) this.#count({ Policy, Outcome }, { Changes });
+    }
+    for (const cluster of this.#perCluster ? clusters : []) {
+      this.#count(
+        { Cluster: clusterId(cluster) },
+        { ClusterChanges: cluster.totals.applied, ClusterFailed: Number(hasFailed(cluster)) },
+      );
+    }
+  }
+
+  couldNotStart(error: unknown): void {
+    this.#problems({}, [problemOf(error)], []);
+    this.#count({}, { RunErrors: 1 });
+  }
+
+  #problems(keys: { cluster?: string }, errors: readonly Problem[], warnings: readonly Problem[]): void {
+    for (const { message, hint } of errors) this.#logger.error(message, { ...keys, hint });
+    for (const { message, hint } of warnings) this.#logger.warn(message, { ...keys, hint });
+  }
+
+  #count(dimensions: Record<string, string>, counts: Record<string, number>): void {
+    for (const [name, value] of Object.entries(dimensions)) this.#metrics.addDimension(name, value);
+    for (const [name, value] of Object.entries(counts)) this.#metrics.addMetric(name, MetricUnit.Count, value);
+    this.#metrics.publishStoredMetrics();
+  }
+}
+
+function hasFailed({ status }: ClusterReport): boolean {
+  return status === 'failed' || status === 'partial';
+}

@@ -1,0 +1,65 @@
+import { Failure } from '../base/errors.ts';
+import type { JudgedObject } from '../collectors/scan.ts';
+import type { Limits } from '../config/schema.ts';
+import type { Action } from '../contract/report.ts';
+import type { Result } from './actions.ts';
+import { arbitrate } from './arbitrate.ts';
+import { inOrder, isCandidate, isLitter } from './candidate.ts';
+import type { Candidate, Litter } from './candidate.ts';
+
+export interface Choice {
+  /** What may be changed, in order. The first `cap` are the plan. */
+  queue: Candidate[];
+  cap: number;
+  /** The litter that this run leaves, whatever the cap. */
+  held: [Litter, Result][];
+  errors: Failure[];
+}
+
+export const OVER_CAP: Result = { outcome: 'deferred', detail: 'over limits.maxChanges' };
+const BLOCKED: Result = { outcome: 'blocked' };
+const ABORTED: Result = { outcome: 'blocked', detail: 'over limits.abortAbove' };
+const NOT_SHOWN: Result = { outcome: 'deferred', detail: 'not in the plan that was shown' };
+
+/**
+ * Chooses what one run changes. A plan and an apply both come through here, so they choose alike.
+ * With `approved`, only what a person was shown is chosen.
+ */
+export function choose(
+  objects: readonly JudgedObject[],
+  { maxChanges, abortAbove }: Limits,
+  approved?: readonly Action[],
+): Choice {
+  const litter = arbitrate(objects).filter(isLitter);
+  const candidates = inOrder(litter.filter(isCandidate));
+  const choice: Choice = {
+    queue: [],
+    cap: maxChanges === 'disabled' ? Infinity : maxChanges,
+    held: litter.filter(({ verdict }) => verdict.decision === 'block').map((blocked) => [blocked, BLOCKED]),
+    errors: [],
+  };
+
+  if (abortAbove !== 'disabled' && candidates.length > abortAbove) {
+    const message = `${candidates.length} candidates are more than limits.abortAbove (${abortAbove}), so all are blocked`;
+    const hint = 'Look at the plan. If it is right, raise limits.abortAbove, or narrow one run to some namespaces.';
+    for (const candidate of candidates) choice.held.push([candidate, ABORTED]);
+    return { ...choice, errors: [new Failure(message, { hint })] };
+  }
+
+  const shown = approved && new Map(approved.map((action) => [action.uid, action]));
+  for (const candidate of candidates) {
+    const allowed = shown ? noWiderThan(shown.get(candidate.uid), candidate) : candidate;
+    if (allowed) choice.queue.push(allowed);
+    else choice.held.push([candidate, NOT_SHOWN]);
+  }
+  return choice;
+}
+
+/** As much of a change as was shown. */
+function noWiderThan(shown: Action | undefined, candidate: Candidate): Candidate | undefined {
+  const { verdict } = candidate;
+  if (shown?.action !== verdict.action) return undefined;
+  const conditions = verdict.conditions?.filter((type) => shown.conditions?.includes(type));
+  if (conditions?.length === verdict.conditions?.length) return candidate;
+  return conditions?.length ? { ...candidate, verdict: { ...verdict, conditions, message: shown.message } } : undefined;
+}

@@ -1,0 +1,30 @@
+import { keepMarkOn } from '../collectors/marks.ts';
+import type { Found } from '../collectors/scan.ts';
+import { guardsOf, keptBy } from '../collectors/verdict.ts';
+import type { Guard, Verdict } from '../collectors/verdict.ts';
+import type { Named } from '../kube/objects/meta.ts';
+import { isKind, NAMESPACES, PODS } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+
+const MIRROR = 'kubernetes.io/config.mirror';
+
+/** The namespace that decides whether an object is in scope. A Namespace is in scope by its own name. */
+export function scopeOf(resource: Resource, { namespace, name }: Named): string | undefined {
+  if (resource.isNamespaced) return namespace ?? '';
+  return isKind(resource, NAMESPACES) ? name : undefined;
+}
+
+/** A collector's verdict under the guards that bind every collector. `outer` are those of the object's namespace. */
+export function underGuards({ resource, metadata, verdict }: Found, outer: readonly Guard[]): Verdict {
+  const isMirror = isKind(resource, PODS) && MIRROR in metadata.annotations;
+  const own = [
+    ...(isMirror ? [{ reason: 'MirrorPod', message: 'its kubelet would create it again' }] : []),
+    ...keepMarkOn(metadata),
+  ];
+  // The rule's guards come before the marks: of an object that is no candidate, a sweep may not read the marks at all.
+  const told = guardsOf(verdict);
+  return (
+    keptBy([...outer, ...told, ...own.filter(({ message }) => told.every((each) => each.message !== message))]) ??
+    verdict
+  );
+}

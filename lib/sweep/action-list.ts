@@ -1,0 +1,47 @@
+import { getOrAdd } from '../base/collections.ts';
+import { noTotals } from '../contract/report.ts';
+import type { Action, Totals } from '../contract/report.ts';
+import { actionOf } from '../scan/actions.ts';
+import type { Result } from '../scan/actions.ts';
+import type { Candidate, Litter } from '../scan/candidate.ts';
+import { OVER_CAP } from '../scan/choose.ts';
+import type { Choice } from '../scan/choose.ts';
+
+/** One cluster's actions. All are counted, but a backlog is cut as it is listed, so that it costs little memory. */
+export class ActionList {
+  readonly actions: Action[] = [];
+  /** By collector. */
+  readonly totals = new Map<string, Totals>();
+  omitted = 0;
+  readonly #most: number;
+
+  constructor(most = Infinity) {
+    this.#most = most;
+  }
+
+  add(action: Action): void {
+    this.#count(action.policy, action);
+    this.actions.push(action);
+  }
+
+  /** Those that had a turn come first, then what is blocked or deferred. */
+  addChoice({ queue, held }: Choice, resultOf: (candidate: Candidate, place: number) => Result | undefined): void {
+    const overCap = queue.filter((candidate, place) => {
+      const result = resultOf(candidate, place);
+      if (result) this.#addLitter(candidate, result);
+      return !result;
+    });
+    for (const [litter, result] of held) this.#addLitter(litter, result);
+    for (const candidate of overCap) this.#addLitter(candidate, OVER_CAP);
+  }
+
+  #addLitter(litter: Litter, result: Result): void {
+    this.#count(litter.collector, result);
+    if (result.outcome === 'deferred' && !result.unconfirmed && this.actions.length >= this.#most) this.omitted += 1;
+    else this.actions.push(actionOf(litter, result));
+  }
+
+  #count(collector: string, { outcome }: Result): void {
+    getOrAdd(this.totals, collector, noTotals)[outcome] += 1;
+  }
+}

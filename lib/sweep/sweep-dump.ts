@@ -1,0 +1,23 @@
+import { COLLECTORS } from '../collectors/index.ts';
+import type { ClusterReport } from '../contract/report.ts';
+import type { DumpReader } from '../kube/dump-reader.ts';
+import { choose } from '../scan/choose.ts';
+import { scanCluster } from '../scan/scan-cluster.ts';
+import { Progress } from './progress.ts';
+import { resultOf } from './result.ts';
+import type { ClusterSweep } from './target.ts';
+
+/** Plans from a dump, by the code that plans from a cluster. */
+export async function planDump(sweep: ClusterSweep, reader: DumpReader): Promise<ClusterReport> {
+  const { settings, namespaces } = sweep;
+  const collectors = sweep.collectors.filter((name) => COLLECTORS[name].kinds.some((kind) => reader.has(kind)));
+  const scan = await scanCluster(reader, { settings, collectors, namespaces, isDetailed: true });
+  const choice = choose(scan.objects, settings.limits);
+
+  const progress = new Progress();
+  progress.scanned(scan, choice);
+  progress.planned(choice);
+  progress.warnings.push(...reader.warnings);
+  if (collectors.length === 0) progress.warnings.push({ message: 'the dump holds nothing that these policies judge' });
+  return resultOf(sweep, progress).report;
+}

@@ -1,0 +1,13 @@
+import { readFileSync } from 'node:fs';
+import { expect, test } from 'vitest';
+import { ALL_REASONS } from '../../lib/collectors/index.ts';
+
+const page = readFileSync(new URL('../../docs/policies.md', import.meta.url), 'utf8');
+
+test('the manual has a row for every reason code, with its verdict, and for no other', () => {
+  const rows = [...page.matchAll(/^\| `(\w+)` +\| (goes|stays|blocked) /gm)].map(([, code, fate]) => `${code} ${fate}`);
+  const codes = ALL_REASONS.flatMap((reasons) => Object.entries(reasons)).flatMap(([fate, reasons]) =>
+    Object.keys(reasons).map((code) => `${code} ${fate}`),
+  );
+  expect(new Set(rows)).toEqual(new Set(codes));
+});

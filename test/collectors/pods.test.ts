@@ -1,0 +1,229 @@
+import { describe, expect, test } from 'vitest';
+import { judgePod } from '../../lib/collectors/pods/judge.ts';
+import { describeOutage, isDeadNode } from '../../lib/collectors/pods/stuck.ts';
+import { nodeSchema } from '../../lib/kube/objects/node.ts';
+import { podSchema } from '../../lib/kube/objects/pod.ts';
+import { PODS } from '../../lib/kube/objects/resources.ts';
+import { underGuards } from '../../lib/scan/guards.ts';
+import {
+  ago,
+  condition,
+  endedPod,
+  evictedPod,
+  KEEP,
+  node,
+  OUT_OF_SERVICE,
+  runningPod,
+  stuckPod,
+  type Fixture,
+} from '../support/fixtures/index.ts';
+import { brief, NOW, served, settingsOf, stopClock } from './judge.ts';
+
+stopClock();
+
+function verdictOn(fixture: Fixture, pods = {}, facts = {}) {
+  const pod = podSchema.parse(served(fixture));
+  const verdict = judgePod(pod, settingsOf({ pods }).pods, {
+    now: NOW,
+    outage: undefined,
+    nodeIsDead: false,
+    ...facts,
+  });
+  return underGuards({ resource: PODS, metadata: pod.metadata, verdict }, []);
+}
+const judge = (...args: Parameters<typeof verdictOn>) => brief(verdictOn(...args));
+
+const MIRROR = { 'kubernetes.io/config.mirror': '' };
+const FORCED = 'forceDelete StuckTerminating';
+
+describe('dead pods', () => {
+  test.each([
+    ['Evicted', 'delete Evicted'],
+    ['PodEvictedByDescheduler', 'delete Evicted'],
+    ['OutOfcpu', 'delete DeadReason'],
+    ['OutOfnvidia.com/gpu', 'delete DeadReason'],
+    ['NodeAffinity', 'delete DeadReason'],
+    ['NodeLost', 'delete DeadReason'],
+    ['Preempting', 'delete DeadReason'],
+    ['Terminated', 'delete DeadReason'],
+    ['Shutdown', 'delete DeadReason'],
+    ['NodeShutdown', 'delete DeadReason'],
+    ['UnexpectedAdmissionError', 'delete DeadReason'],
+    ['evicted', 'keep NoRuleMatches'],
+    ['NotOutOfcpu', 'keep NoRuleMatches'],
+    ['DeadlineExceeded', 'keep NoRuleMatches'],
+  ])('the reason %s on a failed Job pod: %s, and on a running one proves nothing', (reason, verdict) => {
+    expect(judge(endedPod('p', { owner: 'Job', reason }))).toBe(verdict);
+    expect(judge(runningPod('p', { reason }))).toBe('keep NotEnded');
+  });
+
+  const notController = [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'r', uid: 'u' }];
+  const undisrupted = { conditions: [condition('DisruptionTarget', 'False', '3h')] };
+  test.each([
+    ['disrupted', endedPod('p', { owner: 'Job', disrupted: true }), 'delete Disrupted'],
+    ['no longer a disruption target', endedPod('p', { owner: 'Job', status: undisrupted }), 'keep NoRuleMatches'],
+    ['disrupted but running', runningPod('p', { disrupted: true }), 'keep NotEnded'],
+    ["a ReplicaSet's, failed", endedPod('p'), 'delete OwnerKind'],
+    ["a ReplicaSet's, succeeded", endedPod('p', { phase: 'Succeeded' }), 'delete OwnerKind'],
+    ['owned but not controlled', endedPod('p', { metadata: { ownerReferences: notController } }), 'keep NoRuleMatches'],
+    ['Pending', evictedPod('p', { status: { phase: 'Pending' } }), 'keep NotEnded'],
+    ['Unknown', evictedPod('p', { status: { phase: 'Unknown' } }), 'keep NotEnded'],
+    ['without a phase', evictedPod('p', { status: { phase: undefined } }), 'keep NotEnded'],
+    ['a mirror', evictedPod('p', { annotations: MIRROR }), 'keep MirrorPod'],
+    ['held by a finalizer', evictedPod('p', { finalizers: ['a/b'] }), 'block Finalizers'],
+    ['marked, with a finalizer', evictedPod('p', { finalizers: ['a/b'], labels: KEEP }), 'keep KeepMark'],
+    ['no candidate, with a finalizer', runningPod('p', { finalizers: ['a/b'] }), 'keep NotEnded'],
+    ['evicted and just deleted', evictedPod('p', { deleted: '1m' }), 'keep WithinGrace'],
+  ])('a pod that is %s', (_, pod, verdict) => {
+    expect(judge(pod)).toBe(verdict);
+  });
+
+  test.each([
+    [{ reasons: [] }, evictedPod('p', { owner: 'Job' }), 'keep NoRuleMatches'],
+    [{ reasons: ['Deadline*'] }, endedPod('p', { owner: 'Job', reason: 'DeadlineExceeded' }), 'delete DeadReason'],
+    [{ reasons: ['*'] }, endedPod('p', { owner: 'Job' }), 'keep NoRuleMatches'],
+    [{ disrupted: false }, endedPod('p', { owner: 'Job', disrupted: true }), 'keep NoRuleMatches'],
+    [{ ownerKinds: [] }, endedPod('p'), 'keep NoRuleMatches'],
+    [{ ownerKinds: ['None'] }, endedPod('p', { owner: 'None' }), 'delete OwnerKind'],
+    [{ after: 'disabled' }, evictedPod('p', { ended: '20d' }), 'keep Disabled'],
+    [{ after: '0' }, evictedPod('p', { ended: '1s' }), 'delete Evicted'],
+  ])('under %j', (dead, pod, verdict) => {
+    expect(judge(pod, { dead })).toBe(verdict);
+  });
+
+  test.each([
+    ['-1h', 'keep RecentlyEnded'],
+    ['59m59s', 'keep RecentlyEnded'],
+    ['1h', 'keep RecentlyEnded'],
+    ['1h1s', 'delete Evicted'],
+  ])('evicted %s ago: %s', (ended, verdict) => {
+    expect(judge(evictedPod('p', { ended }))).toBe(verdict);
+  });
+
+  const finished = (age: string, key = 'state') => [{ [key]: { terminated: { finishedAt: ago(age) } } }];
+  const epoch = [{ state: { terminated: { finishedAt: '1970-01-01T00:00:00Z' } } }];
+  test.each([
+    ['a container', { containerStatuses: [...finished('9h'), ...finished('2h')] }],
+    ['an init container', { initContainerStatuses: finished('2h') }],
+    ['an ephemeral container', { ephemeralContainerStatuses: finished('2h') }],
+    ["a container's last state", { containerStatuses: finished('2h', 'lastState') }],
+    ['a condition', { containerStatuses: finished('9h'), conditions: [condition('Ready', 'False', '2h')] }],
+    ['the start, with nothing later', { conditions: [], startTime: ago('2h') }],
+    ['the start, where a finish is the epoch', { conditions: [], containerStatuses: epoch, startTime: ago('2h') }],
+  ])('the end is taken from %s', (_, status) => {
+    expect(verdictOn(evictedPod('p', { ended: '5h', status }))).toMatchObject({ since: Date.parse(ago('2h')) });
+  });
+
+  test('a pod that never started ended when it was created', () => {
+    const pod = evictedPod('p', { created: '2h', status: { conditions: [], startTime: undefined } });
+    expect(verdictOn(pod)).toMatchObject({ since: Date.parse(ago('2h')) });
+  });
+
+  test('a verdict tells the age, the cause, and every finalizer', () => {
+    expect(verdictOn(evictedPod('p', { message: 'low on memory' }))).toMatchObject({
+      message: 'evicted 3h ago: low on memory',
+    });
+    expect(verdictOn(evictedPod('p', { finalizers: ['a/b', 'c/d'] }))).toMatchObject({
+      message: expect.stringContaining('a/b, c/d'),
+    });
+  });
+});
+
+describe('rules', () => {
+  const rule = { namespaces: ['etl-*'], labels: { role: 'executor' }, phase: 'Succeeded', ownerKinds: ['None'] };
+  const executor = (id: string, options = {}) =>
+    endedPod(id, { owner: 'None', phase: 'Succeeded', labels: { role: 'executor' }, ended: '1d', ...options });
+
+  test.each([
+    ['everything matches', executor('etl-a/p'), 'delete Rule'],
+    ['the namespace differs', executor('my-etl-a/p'), 'keep NoRuleMatches'],
+    ['the label differs', executor('etl-a/p', { labels: { role: 'driver' } }), 'keep NoRuleMatches'],
+    ['the phase differs', executor('etl-a/p', { phase: 'Failed' }), 'keep NoRuleMatches'],
+    ['the owner differs', executor('etl-a/p', { owner: 'Job' }), 'keep NoRuleMatches'],
+    ['it ended just under `after` ago', executor('etl-a/p', { ended: '5h59m59s' }), 'keep RecentlyEnded'],
+    ['it ended exactly `after` ago', executor('etl-a/p', { ended: '6h' }), 'keep RecentlyEnded'],
+    ['it ended just over `after` ago', executor('etl-a/p', { ended: '6h1s' }), 'delete Rule'],
+    ['no rule matches an evicted pod', evictedPod('shop/p'), 'delete Evicted'],
+  ])('where %s', (_, pod, verdict) => {
+    expect(judge(pod, { dead: { rules: [{ ...rule, after: '6h' }] } })).toBe(verdict);
+  });
+
+  test.each([
+    [{ rules: [{ after: 'disabled' }, { after: '0' }] }, 'keep Disabled'],
+    [{ rules: [{ after: '0' }, { after: 'disabled' }] }, 'delete Rule'],
+    [{ rules: [{ after: '1d' }] }, 'keep RecentlyEnded'],
+    [{ after: '4h', rules: [{ phase: 'Failed' }] }, 'keep RecentlyEnded'],
+    [{ after: 'disabled', rules: [{ after: '1h' }] }, 'delete Rule'],
+    [{ rules: [{ namespaces: [], after: 'disabled' }] }, 'delete Evicted'],
+  ])('the first match decides in place of the defaults: %j', (dead, verdict) => {
+    expect(judge(evictedPod('p'), { dead })).toBe(verdict);
+  });
+
+  test('no rule reaches a pod that runs', () => {
+    expect(judge(runningPod('p'), { dead: { rules: [{ after: '0' }] } })).toBe('keep NotEnded');
+  });
+});
+
+describe('stuck pods', () => {
+  test.each([
+    ['-30s', 'keep WithinGrace'],
+    ['4m59s', 'keep WithinGrace'],
+    ['5m', 'keep WithinGrace'],
+    ['5m1s', FORCED],
+  ])('%s past the deadline, whatever the grace period was: %s', (deleted, verdict) => {
+    expect(judge(stuckPod('p', { deleted, metadata: { deletionGracePeriodSeconds: 3600 } }))).toBe(verdict);
+  });
+
+  const ephemeral = { volumes: [{ name: 'scratch', ephemeral: { volumeClaimTemplate: {} } }] };
+  const risky = ['block MayStillRun', 'block MayStillRun', FORCED];
+  const always = (verdict: string) => [verdict, verdict, verdict];
+  test.each([
+    ["a ReplicaSet's", stuckPod('p'), [FORCED, 'block Outage', FORCED]],
+    ["a DaemonSet's", stuckPod('p', { owner: 'DaemonSet' }), [FORCED, 'block Outage', FORCED]],
+    ['an ownerless', stuckPod('p', { owner: 'None' }), [FORCED, 'block Outage', FORCED]],
+    ["a StatefulSet's", stuckPod('p', { owner: 'StatefulSet' }), risky],
+    ["a Job's", stuckPod('p', { owner: 'Job' }), risky],
+    ["an operator's", stuckPod('p', { owner: 'PostgresCluster' }), risky],
+    ['a claim-holding', stuckPod('p', { pvc: true }), risky],
+    ['an ephemeral-claim-holding', stuckPod('p', { spec: ephemeral }), risky],
+    ['a pod-eni', stuckPod('p', { annotations: { 'vpc.amazonaws.com/pod-eni': '[]' } }), risky],
+    ['an ended', endedPod('p', { owner: 'StatefulSet', pvc: true, deleted: '1h' }), always(FORCED)],
+    ['a never scheduled', stuckPod('p', { owner: 'StatefulSet', node: null }), always(FORCED)],
+    ['a finalized', stuckPod('p', { finalizers: ['a/b'] }), always('block Finalizers')],
+    ['a mirror', stuckPod('p', { annotations: MIRROR }), always('keep MirrorPod')],
+    ['a marked', stuckPod('p', { owner: 'StatefulSet', annotations: KEEP }), always('keep KeepMark')],
+  ])('%s pod: on a live node, in an outage, and on a dead node in an outage', (_, pod, verdicts) => {
+    const circumstances = [{}, { outage: 'many' }, { outage: 'many', nodeIsDead: true }];
+    expect(circumstances.map((facts) => judge(pod, {}, facts))).toEqual(verdicts);
+  });
+
+  test.each([
+    [{ ownerKinds: ['StatefulSet'] }, stuckPod('p', { owner: 'StatefulSet' }), FORCED],
+    [{ ownerKinds: ['*'] }, stuckPod('p', { owner: 'StatefulSet', pvc: true }), 'block MayStillRun'],
+    [{ ownerKinds: [] }, stuckPod('p'), 'block MayStillRun'],
+    [{ after: 'disabled' }, evictedPod('p', { deleted: '9d' }), 'keep Disabled'],
+  ])('under %j', (stuck, pod, verdict) => {
+    expect(judge(pod, { stuck })).toBe(verdict);
+  });
+
+  test.each([
+    [49, {}, false],
+    [50, {}, false],
+    [51, {}, true],
+    [1, { outageAbove: 0 }, true],
+    [9999, { outageAbove: 'disabled' }, false],
+  ])('%i stuck under %j is an outage: %s', (count, stuck, isOutage) => {
+    expect(describeOutage(count, settingsOf({ pods: { stuck } }).pods.stuck) !== undefined).toBe(isOutage);
+  });
+
+  test.each([
+    [{ ready: true }, false],
+    [{ ready: false }, false],
+    [{ ready: 'Unknown', taints: ['node.kubernetes.io/unreachable'] }, false],
+    [{ ready: true, taints: [OUT_OF_SERVICE] }, false],
+    [{ ready: false, taints: [OUT_OF_SERVICE] }, true],
+    [{ ready: 'Unknown', taints: [OUT_OF_SERVICE] }, true],
+  ])('a node with %j is dead: %s', (options: object, isDead) => {
+    expect(isDeadNode(nodeSchema.parse(served(node('n', options))))).toBe(isDead);
+  });
+});
