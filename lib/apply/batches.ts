@@ -42,13 +42,13 @@ export class Batches {
   }
 
   /** The last outcome of a batch records them all. */
-  async settle(candidate: Candidate, outcome: ArchivedOutcome): Promise<void> {
+  async settle(candidate: Candidate, { outcome, detail, unconfirmed, accepted }: ArchivedOutcome): Promise<void> {
     const batch = this.#states.get(candidate);
     if (typeof batch !== 'object') {
       this.#states.set(candidate, 'left');
       return;
     }
-    batch.outcomes.set(candidate.uid, outcome);
+    batch.outcomes.set(candidate.uid, { outcome, detail, unconfirmed, accepted });
     if (--batch.unsettled === 0) await this.#record(batch);
   }
 

@@ -4,9 +4,10 @@ import { SECOND } from '../base/duration.ts';
 import { Failure, messageOf, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { Paused } from '../base/stop.ts';
+import { FINALIZER_HINT, holding } from '../collectors/finalizers.ts';
 import type { Recheck } from '../collectors/scan.ts';
 import type { Limits } from '../config/schema.ts';
-import { isConflict, isObjectMissing } from '../kube/api-error.ts';
+import { isConflict, isObjectMissing, isRefusedByBudget } from '../kube/api-error.ts';
 import { TooSlow } from '../kube/client.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Result } from '../scan/actions.ts';
@@ -49,6 +50,9 @@ export interface Execution {
 }
 
 const LONGEST_RELEASE_MS = 10 * SECOND;
+
+const BUDGET_HINT =
+  "A PodDisruptionBudget protects it. Mend the pod or its workload; or, if pods that are not Ready may go, set the budget's unhealthyPodEvictionPolicy to AlwaysAllow.";
 
 const GONE: Result = { outcome: 'gone' };
 const CHANGED: Result = { outcome: 'changed', detail: 'it changed after it was judged' };
@@ -104,7 +108,7 @@ export class Executor {
         results.set(candidate, result);
         onSettled(candidate, result);
         record(batches?.settle(candidate, result));
-        return result !== NOT_TRIED && (result.outcome !== 'failed' || result.unconfirmed === true);
+        return usesUpCap(result);
       });
     } finally {
       // Nothing may be written once the Lease is given up, even if the dispatcher ended by a fault of ours.
@@ -131,7 +135,11 @@ export class Executor {
   }
 
   /** No save, no write. */
-  async #saveAndWrite(candidate: Candidate, group: WriteGroup, batches: Batches | undefined): Promise<ArchivedOutcome> {
+  async #saveAndWrite(
+    candidate: Candidate,
+    group: WriteGroup,
+    batches: Batches | undefined,
+  ): Promise<Result & ArchivedOutcome> {
     try {
       this.#halt.throwIfAborted();
       const state = batches ? await untilAborted(batches.save(candidate), this.#halt) : 'saved';
@@ -143,16 +151,17 @@ export class Executor {
     return this.#write(candidate, group);
   }
 
-  async #write(candidate: Candidate, group: WriteGroup): Promise<ArchivedOutcome> {
+  async #write(candidate: Candidate, group: WriteGroup): Promise<Result & ArchivedOutcome> {
     const { client, rechecksOf } = this.#options;
     const { verdict } = candidate;
     const gate = new WriteGate(verdict, [this.#permission, ...rechecksOf(candidate)], this.#pace, this.#halt);
     try {
-      const { body: finalizers } = await client.request({ ...requestFor(candidate), gate, signal: this.#inFlight });
+      const { body } = await client.request({ ...requestFor(candidate), gate, signal: this.#inFlight });
       group.succeeded();
+      const finalizers = holding(body);
       if (verdict.action === 'removeCondition' || finalizers.length === 0) return { outcome: 'applied' };
       const detail = `the delete was accepted, and finalizers hold it: ${finalizers.join(', ')}`;
-      return { outcome: 'blocked', detail, accepted: true };
+      return { outcome: 'blocked', detail, hint: FINALIZER_HINT, accepted: true };
     } catch (error) {
       const result = this.#resultOf(error, group);
       return gate.mayHaveActed && result !== GONE ? { ...result, unconfirmed: true } : result;
@@ -164,6 +173,7 @@ export class Executor {
       group.succeeded();
       return isObjectMissing(error) ? GONE : CHANGED;
     }
+    if (isRefusedByBudget(error)) return { outcome: 'blocked', detail: messageOf(error), hint: BUDGET_HINT };
     if (error instanceof Overtaken) return { outcome: 'changed', detail: error.message };
     const cause = error instanceof Unconfirmable ? error.cause : error;
     if (error instanceof Unconfirmable || (this.#halt.aborted && error === this.#halt.reason)) {
@@ -178,4 +188,10 @@ export class Executor {
 function failureOf({ title, failures, failure, isStopped }: WriteGroup): Failure[] {
   const context = `${failures} of the writes to ${title} failed${isStopped ? ', and no more were tried' : ''}`;
   return failures > 0 ? [Failure.within(context, failure)] : [];
+}
+
+/** Every write does, but for one that was not tried or was surely refused. */
+function usesUpCap(result: ArchivedOutcome): boolean {
+  const isRefused = result.outcome === 'failed' || (result.outcome === 'blocked' && !result.accepted);
+  return result !== NOT_TRIED && (!isRefused || result.unconfirmed === true);
 }

@@ -11,7 +11,7 @@ const replySchema = z
 
 /** The request that makes a change to that very version of the object, or gets a 409. */
 export function requestFor(candidate: Candidate): KubeRequest<readonly string[]> {
-  const { resource, uid, resourceVersion } = candidate;
+  const { resource, namespace, name, uid, resourceVersion } = candidate;
   const { action, conditions = [] } = candidate.verdict;
   const common = { path: pathOf(resource, candidate), accept: acceptFor('stub', 'object'), expect: replySchema };
   if (action === 'removeCondition') {
@@ -26,15 +26,14 @@ export function requestFor(candidate: Candidate): KubeRequest<readonly string[]>
       },
     };
   }
-  return {
-    ...common,
-    method: 'DELETE',
-    body: {
-      apiVersion: 'v1',
-      kind: 'DeleteOptions',
-      preconditions: { uid, resourceVersion },
-      propagationPolicy: 'Background',
-      ...(action === 'forceDelete' && { gracePeriodSeconds: 0 }),
-    },
+  const deleteOptions = {
+    apiVersion: 'v1',
+    kind: 'DeleteOptions',
+    preconditions: { uid, resourceVersion },
+    propagationPolicy: 'Background',
+    ...(action === 'forceDelete' && { gracePeriodSeconds: 0 }),
   };
+  if (action !== 'evict') return { ...common, method: 'DELETE', body: deleteOptions };
+  const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { namespace, name }, deleteOptions };
+  return { method: 'POST', path: `${common.path}/eviction`, body: eviction, expect: replySchema };
 }

@@ -28,8 +28,14 @@ export function isCollectorName(name: string): name is CollectorName {
   return Object.hasOwn(LIST, name);
 }
 
+/** What the engine reads of any collector's section. */
+export function switchesOf(settings: CollectorSettings, name: CollectorName): { enabled: boolean; isTrial: boolean } {
+  const { enabled, mode } = settings[name];
+  return { enabled, isTrial: mode === 'plan' };
+}
+
 export function enabledCollectors(settings: CollectorSettings, only?: readonly string[]): CollectorName[] {
-  return COLLECTOR_NAMES.filter((name) => settings[name].enabled && (!only || only.includes(name)));
+  return COLLECTOR_NAMES.filter((name) => switchesOf(settings, name).enabled && (!only || only.includes(name)));
 }
 
 export const ALL_REASONS: readonly Reasons[] = [COMMON_REASONS, ...Object.values(LIST).map(({ reasons }) => reasons)];

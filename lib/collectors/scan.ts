@@ -33,7 +33,10 @@ export interface Scan {
     pick: (object: T, raw: unknown) => R,
   ): Promise<R | undefined>;
 
-  /** Hands in a rule's verdict. The engine puts the scope and the keep marks before it. */
+  /** The controllers of some objects, for a rule that turns on them. Ask for all at once: many are read by one list. */
+  chainsOf(objects: readonly Meta[]): Promise<(object: Meta) => Chain>;
+
+  /** Hands in a rule's verdict. The engine puts the scope and the keep marks, its workload's too, before it. */
   judge(found: Found): Judgement;
   /** For an object that stays, and was not read whole. */
   count(namespace: string | undefined, reason: string): Judgement;
@@ -65,6 +68,21 @@ export interface Found {
   /** The object as the server sent it. Without it, the archive reads it again. */
   raw?: (() => unknown) | undefined;
   recheck?: Recheck | undefined;
+  node?: string | undefined;
+  /** The entry of `rules` that gave the verdict. */
+  rule?: string | undefined;
+  /** A part of the collector's section says `mode: plan`. The engine reads the section's own. */
+  isTrial?: boolean | undefined;
+}
+
+/** An object's controllers, from its own up to its workload. */
+export interface Chain {
+  /** Those that exist and were read. */
+  owners: readonly { resource: Resource; metadata: Meta }[];
+  /** The last that is named, whether it could be read or not. */
+  workload: OwnerReference | undefined;
+  /** Why it could not be followed to its end. */
+  gap?: { error: unknown; isWantOfRights: boolean } | undefined;
 }
 
 /** Preconditions cover only the object itself. Other facts that its verdict rests on are read again before the write. */
@@ -83,6 +101,11 @@ export interface JudgedObject<V extends Verdict = Verdict> {
   uid: string;
   resourceVersion: string;
   controller: OwnerReference | undefined;
+  workload: OwnerReference | undefined;
+  node: string | undefined;
+  rule: string | undefined;
+  /** It is only planned, even where the cluster applies. */
+  isTrial: boolean;
   verdict: V;
   recheck: Recheck | undefined;
 }

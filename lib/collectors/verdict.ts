@@ -14,23 +14,28 @@ export interface Keep<Code extends string = string> {
   guards: readonly [Guard<Code>, ...Guard<Code>[]];
 }
 
-export interface Change<Code extends string = string> {
-  decision: 'change';
+/** Why an object is litter, and what would be done to it. */
+interface Grounds<Code extends string> {
   action: ActionType;
   reason: Code;
   message: string;
   /** Since when it has been litter. Under a cap, the oldest goes first. */
   since: number;
+  /** Finer than the reason, and still the same for like objects. Summaries go by it. */
+  cause?: string | undefined;
+}
+
+export interface Change<Code extends string = string> extends Grounds<Code> {
+  decision: 'change';
   /** For `removeCondition`: the types to remove. */
   conditions?: readonly string[];
 }
 
 /** It is litter, but a person must deal with it. */
-export interface Block<Code extends string = string> {
+export interface Block<Code extends string = string> extends Grounds<Code> {
   decision: 'block';
-  action: ActionType;
-  reason: Code;
-  message: string;
+  /** The safe next step. */
+  hint: string;
 }
 
 export type Verdict<Code extends string = string> = Keep<Code> | Change<Code> | Block<Code>;
@@ -48,8 +53,15 @@ export function change<Code extends string>(
   return { decision: 'change', action, reason, message, since };
 }
 
-export function block<Code extends string>(action: ActionType, reason: Code, message: string): Block<Code> {
-  return { decision: 'block', action, reason, message };
+/** `wanted` is what would be done, were it not for `reason`. */
+export function block<Code extends string>(
+  wanted: Change | Block,
+  reason: Code,
+  message: string,
+  hint: string,
+): Block<Code> {
+  const { action, since, cause = wanted.reason } = wanted;
+  return { decision: 'block', action, reason, message, since, cause, hint };
 }
 
 /** Keeps the object if any guard holds. */

@@ -5,7 +5,7 @@ export const OUTCOMES = ['planned', 'applied', 'gone', 'changed', 'deferred', 'b
 export type Outcome = (typeof OUTCOMES)[number];
 export type Totals = Record<Outcome, number>;
 
-export const ACTION_TYPES = ['delete', 'forceDelete', 'removeCondition'] as const;
+export const ACTION_TYPES = ['delete', 'forceDelete', 'removeCondition', 'evict'] as const;
 export type ActionType = (typeof ACTION_TYPES)[number];
 
 export type RunStatus = 'ok' | 'partial' | 'failed' | 'paused';
@@ -14,20 +14,34 @@ export type ClusterStatus = RunStatus | 'skipped';
 export interface Action {
   /** The collector that chose it. */
   policy: PolicyName;
+  /** The name of the entry of `rules` that chose it. */
+  rule?: string | undefined;
   kind: string;
-  /** Absent for a Node. */
+  /** Absent for an object outside all namespaces, such as a Node. */
   namespace?: string | undefined;
   name: string;
   uid: string;
   /** The controller, as `Kind/name`. */
   owner?: string | undefined;
+  /** The top of its chain of controllers, as `Kind/name`. */
+  workload?: string | undefined;
+  /** Where a pod ran. */
+  node?: string | undefined;
   action: ActionType;
   /** For `removeCondition`: the types that are removed. */
   conditions?: string[] | undefined;
   /** A reason code, and `message` the same in words. */
   reason: string;
   message: string;
+  /** What made it litter, in words that like objects share, such as `Evicted: memory`. */
+  cause?: string | undefined;
+  /** When it became litter. */
+  since?: string | undefined;
   outcome: Outcome;
+  /** Its collector or rule says `mode: plan`, so no apply makes this change. */
+  trial?: true | undefined;
+  /** Where it is blocked: the safe next step. */
+  hint?: string | undefined;
   /** Why the outcome is not the planned one. */
   detail?: string | undefined;
   /** A request was sent and its reply never came, so the change may have been made. */
@@ -39,6 +53,8 @@ export interface ClusterReport {
   /** Absent for a context that is not named by an EKS ARN. */
   arn?: string | undefined;
   mode: Mode;
+  /** Stands for the cluster's effective settings: it differs whenever they do. */
+  policyDigest?: string | undefined;
   status: ClusterStatus;
   /** Why the cluster was skipped. */
   reason?: string | undefined;

@@ -9,6 +9,7 @@ import { clusterId, isNamed } from '../contract/cluster.ts';
 import type { Mode, SweepEvent } from '../contract/event.ts';
 import type { ClusterSweep, Target } from '../sweep/target.ts';
 import type { Discovery } from './clusters/discovery-schema.ts';
+import { policyDigestOf } from './digest.ts';
 
 export interface Fleet {
   targets: Target[];
@@ -115,7 +116,17 @@ function sweepOf(target: Target, config: Config, request: Request): ClusterSweep
   const { namespaces } = request;
   const isNarrowed =
     namespaces !== undefined || collectors.length < enabledCollectors(settings).length || (mayApply && mode === 'plan');
-  return { target, settings, layers, mode, collectors, namespaces, isNarrowed, warnings };
+  return {
+    target,
+    settings,
+    layers,
+    policyDigest: policyDigestOf({ settings, layers }),
+    mode,
+    collectors,
+    namespaces,
+    isNarrowed,
+    warnings,
+  };
 }
 
 function fleetWarnings(config: Config, targets: readonly Target[]): Problem[] {

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { groupBy } from '../base/collections.ts';
+import { groupBy, unique } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import type { Examined } from '../collectors/collector.ts';
 import { COLLECTORS } from '../collectors/index.ts';
@@ -75,7 +75,7 @@ async function diagnoseConnected(
 
 async function checkRights({ client }: Connection, grants: readonly Grant[]): Promise<Check[]> {
   const questions = grants.flatMap((grant) => (grant.names ?? [undefined]).map((name) => ({ ...grant, name })));
-  const refusals = questions.map(async ({ resource, subresource, verb, namespace, name }) => {
+  const refusals = questions.map(async ({ resource, subresource, verb, namespace, name, ifMissing }) => {
     const { body } = await client.request({
       method: 'POST',
       path: pathOf(ACCESS_REVIEWS),
@@ -89,11 +89,19 @@ async function checkRights({ client }: Connection, grants: readonly Grant[]): Pr
       expect: z.object({ status: z.object({ allowed: z.boolean() }) }),
     });
     const what = [fullName(resource) + (subresource ? `/${subresource}` : ''), name, namespace && `in ${namespace}`];
-    return body.status.allowed ? [] : [{ verb, what: what.filter(Boolean).join(' ') }];
+    return body.status.allowed ? [] : [{ verb, what: what.filter(Boolean).join(' '), ifMissing }];
   });
-  const missing = [...groupBy((await Promise.all(refusals)).flat(), ({ what }) => what)];
+  const missing = [...groupBy((await Promise.all(refusals)).flat(), ({ what }) => what)].map(([what, refused]) => ({
+    words: `${unique(refused.map(({ verb }) => verb)).join(', ')} ${what}`,
+    ifMissing: refused.every(({ ifMissing }) => ifMissing) ? refused[0]?.ifMissing : undefined,
+  }));
   if (missing.length === 0) return [passed('rights', `all ${questions.length} that the policy needs`)];
-  return missing.map(([what, refused]) =>
-    failed('rights', new Failure(`may not ${refused.map(({ verb }) => verb).join(', ')} ${what}`, { hint: RBAC_HINT })),
+  return [...groupBy(missing, ({ ifMissing }) => ifMissing)].flatMap(([ifMissing, rights]) =>
+    ifMissing
+      ? warned('rights', {
+          message: `may not ${rights.map(({ words }) => words).join('; ')}. So ${ifMissing}`,
+          hint: RBAC_HINT,
+        })
+      : rights.map(({ words }) => failed('rights', new Failure(`may not ${words}`, { hint: RBAC_HINT }))),
   );
 }

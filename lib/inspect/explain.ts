@@ -2,7 +2,7 @@ import { Failure, problemOf } from '../base/errors.ts';
 import { isSelected } from '../base/match.ts';
 import type { Problem } from '../base/problem.ts';
 import type { Background } from '../collectors/collector.ts';
-import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
+import { COLLECTOR_NAMES, COLLECTORS, switchesOf } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import { keep, keptBy } from '../collectors/verdict.ts';
 import type { Keep, Verdict } from '../collectors/verdict.ts';
@@ -105,7 +105,7 @@ async function verdictOn(
   problems: Problems,
 ): Promise<Verdict> {
   const whyIdle = (each: CollectorName): Keep | undefined =>
-    settings[each].enabled
+    switchesOf(settings, each).enabled
       ? COLLECTORS[each].whyIdle?.(settings[each], reader.version)
       : keep('Disabled', `${each}.enabled is false`);
   const active = collectors.filter((each) => !whyIdle(each));

@@ -1,9 +1,10 @@
 import { LEASE_RIGHTS } from '../apply/lease.ts';
 import { unique } from '../base/collections.ts';
-import { COLLECTORS, enabledCollectors } from '../collectors/index.ts';
+import { COLLECTORS, enabledCollectors, switchesOf } from '../collectors/index.ts';
 import type { NamespaceSettings, Settings } from '../config/schema.ts';
 import type { Right } from '../kube/objects/resources.ts';
 import { fewNamespaces, namedNamespaces, scopeRights } from '../scan/namespaces.ts';
+import { chainRights } from '../scan/workloads.ts';
 
 /** A right in one namespace, or everywhere. */
 export interface Grant extends Omit<Right, 'where'> {
@@ -27,19 +28,21 @@ export function grantsFor(
   { readOnly, serverVersion, collectors }: GrantOptions,
 ): Grant[] {
   const enabled = unique(possible.flatMap((settings) => enabledCollectors(settings, collectors)));
-  const own = enabled.flatMap((name) =>
-    COLLECTORS[name].rights(
+  const own = enabled.flatMap((name) => {
+    const rights = COLLECTORS[name].rights(
       possible.map((settings) => settings[name]),
       serverVersion,
-    ),
-  );
+    );
+    const chains = rights.filter(({ applyOnly }) => applyOnly).flatMap(({ resource }) => chainRights(resource));
+    const mayApply = !readOnly && possible.some((settings) => !switchesOf(settings, name).isTrial);
+    return [...rights, ...chains].filter(({ applyOnly }) => mayApply || !applyOnly);
+  });
   if (own.length === 0) return [];
 
   const scopes = possible.map(({ namespaces }) => namespaces);
   const forScope = own.some(({ where }) => where === 'scope') ? scopes.flatMap(scopeRights) : [];
-  const grants = [...forScope, ...own, ...LEASE_RIGHTS]
-    .filter(({ applyOnly }) => !(readOnly && applyOnly))
-    .flatMap((right) => place(right, scopes));
+  const lease = own.some(({ applyOnly }) => applyOnly) ? LEASE_RIGHTS : [];
+  const grants = [...forScope, ...own, ...lease].flatMap((right) => place(right, scopes));
   return [...new Map(grants.map((grant) => [JSON.stringify(grant), grant])).values()];
 }
 

@@ -8,12 +8,14 @@ const statusSchema = z.object({
   kind: z.literal('Status'),
   reason: z.string().optional(),
   message: z.string().optional(),
-  details: z.object({ name: z.string().optional() }).optional(),
+  details: z
+    .object({ name: z.string().optional(), causes: z.array(z.object({ reason: z.string().optional() })).optional() })
+    .optional(),
 });
 type Status = z.output<typeof statusSchema>;
 
-/** `notServed`: there is no such API group or resource. */
-type Meaning = 'objectMissing' | 'notServed' | 'conflict';
+/** `notServed`: there is no such API group or resource. `budget`: a disruption budget refused an eviction. */
+type Meaning = 'objectMissing' | 'notServed' | 'conflict' | 'budget';
 
 const LONGEST_MESSAGE = 500;
 const CONFLICTS = new Set(['Conflict', 'AlreadyExists']);
@@ -50,6 +52,7 @@ export class ApiError extends Failure {
 }
 
 function interpret(status: number, body: Status | undefined, words: string, path: string): Meaning | undefined {
+  if (isBudgetRefusal(status, body)) return 'budget';
   // A webhook chooses its own status, and would refuse again on every run.
   if (status === 409) return CONFLICTS.has(body?.reason ?? '') && !BY_ADMISSION.test(words) ? 'conflict' : undefined;
   if (status !== 404) return undefined;
@@ -59,6 +62,16 @@ function interpret(status: number, body: Status | undefined, words: string, path
   if (!name) return 'notServed';
   // A gateway that is itself built on Kubernetes answers in this form about objects of its own.
   return path.split('/').includes(encodeURIComponent(name)) ? 'objectMissing' : undefined;
+}
+
+/** It has the status of throttling, or of a server's fault where two budgets cover the pod. */
+function isBudgetRefusal(status: number, body: Status | undefined): boolean {
+  if (status === 500) return body?.message?.includes('more than one PodDisruptionBudget') ?? false;
+  return status === 429 && (body?.details?.causes?.some(({ reason }) => reason === 'DisruptionBudget') ?? false);
+}
+
+export function isFromBudget(reply: Reply): boolean {
+  return isBudgetRefusal(reply.status, statusSchema.safeParse(decodeBody(reply)).data);
 }
 
 function kindOf(status: number): FailureKind {
@@ -96,4 +109,8 @@ export function isConflict(error: unknown): boolean {
 
 export function isRefusedByAdmission(error: unknown): boolean {
   return error instanceof ApiError && error.isByAdmission;
+}
+
+export function isRefusedByBudget(error: unknown): boolean {
+  return error instanceof ApiError && error.meaning === 'budget';
 }

@@ -5,7 +5,7 @@ import { LONGEST_TIMER_MS, sleep, untilAborted } from '../base/abort.ts';
 import { MINUTE } from '../base/duration.ts';
 import type { DurationOrDisabled } from '../base/duration.ts';
 import { codeOf, Failure, messageOf } from '../base/errors.ts';
-import { ApiError } from './api-error.ts';
+import { ApiError, isFromBudget } from './api-error.ts';
 import type { Credentials, Endpoint } from './endpoint.ts';
 import { ATTEMPTS, backoffMs, troubleOfError, troubleOfReply } from './retry.ts';
 import type { Trouble } from './retry.ts';
@@ -117,7 +117,7 @@ export class KubeClient {
     const parsed = status < 300 ? request.expect.safeParse(decodeBody(reply)) : undefined;
     if (parsed?.success) return { answer: { body: parsed.data, date: Date.parse(reply.headers.date ?? '') } };
 
-    if (status >= 400 && status < 500) request.gate?.onRefused();
+    if ((status >= 400 && status < 500) || isFromBudget(reply)) request.gate?.onRefused();
     if (status === 401 && this.#credentials?.value === signingIn) this.#credentials = undefined;
     const failure = async (): Promise<Failure> =>
       new ApiError(reply, request.path, status === 401 ? await this.#endpoint.hints.unauthorized() : undefined);

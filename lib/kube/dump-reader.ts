@@ -1,5 +1,4 @@
 import { getOrAdd, unique } from '../base/collections.ts';
-import { Failure } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { itemsOf } from './dump-files.ts';
 import type { Item } from './dump-files.ts';
@@ -9,12 +8,14 @@ import {
   CONFIG_MAPS,
   CONFIGURATIONS,
   fullName,
+  groupOf,
   NAMESPACES,
   REVISIONS,
   ROUTES,
   SERVICES,
 } from './objects/resources.ts';
 import type { Resource } from './objects/resources.ts';
+import { NotInDump } from './reader.ts';
 import type { ClusterReader, ListOptions } from './reader.ts';
 import type { Address } from './wire.ts';
 
@@ -85,7 +86,7 @@ export class DumpReader implements ClusterReader {
       ?.some(({ metadata }) => SERVING.service in metadata.labels);
     if (resource === CONFIG_MAPS || (resource === SERVICES && !isOwnedByService)) return [];
     const wanted = KNATIVE.includes(resource) ? KNATIVE.filter((each) => !this.has(each)) : [resource];
-    throw new Failure(`the dump has no ${fullName(resource)}, which a guard needs`, {
+    throw new NotInDump(`the dump has no ${fullName(resource)}, which a guard needs`, {
       hint: `If the cluster has none, plan against it directly. ${addHint(`${wanted.map(fullName).join(',')} -A`)}`,
     });
   }
@@ -115,5 +116,5 @@ function keyOf({ group, kind }: Pick<Resource, 'group' | 'kind'>): string {
 }
 
 function typeOf({ apiVersion, kind }: Item): string {
-  return keyOf({ group: apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0)), kind });
+  return keyOf({ group: groupOf(apiVersion), kind });
 }

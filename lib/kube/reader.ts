@@ -1,3 +1,4 @@
+import { Failure } from '../base/errors.ts';
 import type { Named } from './objects/meta.ts';
 import type { Resource } from './objects/resources.ts';
 import type { Form } from './wire.ts';
@@ -28,3 +29,6 @@ export interface ClusterReader {
   /** The same cluster, with reads that end when `signal` aborts. */
   until(signal: AbortSignal): ClusterReader;
 }
+
+/** A dump holds nothing of a kind that was asked for. */
+export class NotInDump extends Failure {}

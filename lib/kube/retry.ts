@@ -1,6 +1,6 @@
 import { SECOND } from '../base/duration.ts';
 import { codeOf } from '../base/errors.ts';
-import { isHtml } from './api-error.ts';
+import { isFromBudget, isHtml } from './api-error.ts';
 import { TimedOut } from './transport.ts';
 import type { Reply } from './transport.ts';
 
@@ -31,6 +31,7 @@ export function troubleOfError(error: unknown): Trouble {
 /** For a reply that could not be used. One with a status of success had the wrong body. */
 export function troubleOfReply(reply: Reply): Trouble {
   const { status } = reply;
+  if (isFromBudget(reply)) return 'final';
   if (status < 300 || status === 408 || status === 429 || status >= 500 || isHtml(reply)) return 'transient';
   return status === 401 ? 'unauthorized' : 'final';
 }

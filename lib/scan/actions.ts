@@ -1,34 +1,46 @@
 import type { Action } from '../contract/report.ts';
+import type { OwnerReference } from '../kube/objects/meta.ts';
 import type { Litter } from './candidate.ts';
 
 /** What became of one action. */
-export type Result = Pick<Action, 'outcome' | 'detail' | 'unconfirmed'>;
+export type Result = Pick<Action, 'outcome' | 'detail' | 'unconfirmed' | 'hint'>;
 
-/** Litter as a report tells it. */
-export function describe({
-  collector,
-  resource,
-  namespace,
-  name,
-  uid,
-  controller,
-  verdict,
-}: Litter): Omit<Action, keyof Result> {
-  const { action, reason, message } = verdict;
+/** Litter as a report and the archive tell it. */
+export function describe(litter: Litter): Omit<Action, keyof Result | 'trial'> {
+  const { collector, rule, resource, namespace, name, uid, controller, workload, node, verdict } = litter;
+  const { action, reason, message, cause = reason, since } = verdict;
   return {
     policy: collector,
+    rule,
     kind: resource.kind,
     namespace,
     name,
     uid,
-    owner: controller && `${controller.kind}/${controller.name}`,
+    owner: titleOf(controller),
+    workload: titleOf(workload),
+    node,
     action,
-    ...('conditions' in verdict && { conditions: verdict.conditions?.slice() }),
+    conditions: verdict.decision === 'change' ? verdict.conditions?.slice() : undefined,
     reason,
     message,
+    cause,
+    // An annotation can name a time that no `Date` holds, and then this is null.
+    since: new Date(since).toJSON() ?? undefined,
   };
 }
 
-export function actionOf(litter: Litter, { outcome, detail, unconfirmed }: Result): Action {
-  return { ...describe(litter), outcome, ...(detail && { detail }), ...(unconfirmed && { unconfirmed }) };
+export function actionOf(litter: Litter, { outcome, detail, unconfirmed, hint }: Result): Action {
+  const { verdict, isTrial } = litter;
+  return {
+    ...describe(litter),
+    outcome,
+    trial: isTrial || undefined,
+    detail,
+    unconfirmed,
+    hint: verdict.decision === 'block' ? verdict.hint : hint,
+  };
+}
+
+function titleOf(owner: OwnerReference | undefined): string | undefined {
+  return owner && `${owner.kind}/${owner.name}`;
 }

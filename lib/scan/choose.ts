@@ -16,9 +16,12 @@ export interface Choice {
   errors: Failure[];
 }
 
+const ABORT_HINT = 'Look at the plan. If it is right, raise limits.abortAbove, or narrow one run to some namespaces.';
+
 export const OVER_CAP: Result = { outcome: 'deferred', detail: 'over limits.maxChanges' };
+export const PLANNED: Result = { outcome: 'planned' };
 const BLOCKED: Result = { outcome: 'blocked' };
-const ABORTED: Result = { outcome: 'blocked', detail: 'over limits.abortAbove' };
+const ABORTED: Result = { outcome: 'blocked', detail: 'over limits.abortAbove', hint: ABORT_HINT };
 const NOT_SHOWN: Result = { outcome: 'deferred', detail: 'not in the plan that was shown' };
 
 /**
@@ -31,19 +34,20 @@ export function choose(
   approved?: readonly Action[],
 ): Choice {
   const litter = arbitrate(objects).filter(isLitter);
-  const candidates = inOrder(litter.filter(isCandidate));
+  const candidates = inOrder(litter.filter(isCandidate).filter(({ isTrial }) => !isTrial));
+  const trials = inOrder(litter.filter(isCandidate).filter(({ isTrial }) => isTrial));
   const choice: Choice = {
     queue: [],
     cap: maxChanges === 'disabled' ? Infinity : maxChanges,
     held: litter.filter(({ verdict }) => verdict.decision === 'block').map((blocked) => [blocked, BLOCKED]),
     errors: [],
   };
+  for (const trial of trials) choice.held.push([trial, PLANNED]);
 
   if (abortAbove !== 'disabled' && candidates.length > abortAbove) {
     const message = `${candidates.length} candidates are more than limits.abortAbove (${abortAbove}), so all are blocked`;
-    const hint = 'Look at the plan. If it is right, raise limits.abortAbove, or narrow one run to some namespaces.';
     for (const candidate of candidates) choice.held.push([candidate, ABORTED]);
-    return { ...choice, errors: [new Failure(message, { hint })] };
+    return { ...choice, errors: [new Failure(message, { hint: ABORT_HINT })] };
   }
 
   const shown = approved && new Map(approved.map((action) => [action.uid, action]));

@@ -1,23 +1,30 @@
 import type * as z from 'zod';
+import { getOrAdd } from '../base/collections.ts';
+import { messageOf, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
-import { COLLECTORS } from '../collectors/index.ts';
+import { COLLECTORS, switchesOf } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
-import type { Found, JudgedObject, Judgement, Scan } from '../collectors/scan.ts';
+import type { Chain, Found, JudgedObject, Judgement, Scan } from '../collectors/scan.ts';
 import { leadOf } from '../collectors/verdict.ts';
+import type { Settings } from '../config/schema.ts';
 import { controllerOf } from '../kube/objects/meta.ts';
-import type { Named } from '../kube/objects/meta.ts';
+import type { Meta, Named, OwnerReference } from '../kube/objects/meta.ts';
 import { describeUnreadable } from '../kube/objects/parse.ts';
 import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader, ListOptions } from '../kube/reader.ts';
 import { listIn } from '../kube/reads.ts';
-import { isCandidate } from './candidate.ts';
-import { scopeOf, underGuards } from './guards.ts';
+import { isCandidate, isLitter } from './candidate.ts';
+import { eligibleAt } from './forecast.ts';
+import { mayGoUnread, scopeOf, underChain, underGuards } from './guards.ts';
 import type { Manifests } from './manifests.ts';
 import type { NamespaceScope } from './scope.ts';
+import { ownerKindsOf, WITHOUT_CHAINS, Workloads } from './workloads.ts';
+import type { Owned } from './workloads.ts';
 
 /** What the collectors of one scan share. */
 export interface Shared {
+  settings: Settings;
   now: number;
   isDetailed: boolean;
   scope: NamespaceScope;
@@ -36,19 +43,48 @@ export class CollectorScan implements Scan {
   /** The objects that could not be understood, in words. */
   readonly unreadable = new Set<string>();
   readonly #collector: CollectorName;
+  readonly #settings: Settings;
   readonly #manifests: Manifests | undefined;
+  readonly #workloads: Workloads;
+  /** By uid, so that the pods of one owner share one. */
+  readonly #controllers = new Map<string, OwnerReference>();
+  #chainWarning: Problem | undefined;
 
-  constructor(collector: CollectorName, reader: ClusterReader, { now, isDetailed, scope, manifests }: Shared) {
+  constructor(
+    collector: CollectorName,
+    reader: ClusterReader,
+    { settings, now, isDetailed, scope, manifests }: Shared,
+  ) {
     this.#collector = collector;
     this.reader = reader;
     this.now = now;
     this.isDetailed = isDetailed;
     this.scope = scope;
+    this.#settings = settings;
     this.#manifests = manifests;
+    this.#workloads = new Workloads(reader, scope.places);
   }
 
-  run(settings: unknown): Promise<Judgement[] | undefined> {
-    return COLLECTORS[this.#collector].scan(this, settings);
+  /** Undefined where the cluster has nothing for this collector. */
+  async run(): Promise<Judgement[] | undefined> {
+    const judgements = await COLLECTORS[this.#collector].scan(this, this.#settings[this.#collector]);
+    // Chains are read only for what goes, or will go in time.
+    const owned = (judgements ?? []).filter(
+      (each): each is JudgedObject =>
+        typeof each === 'object' &&
+        ownerKindsOf(each.resource).length > 0 &&
+        (isLitter(each) || eligibleAt(each.verdict) !== undefined),
+    );
+    await this.#workloads.read(owned);
+    for (const object of owned) this.#putUnderChain(object);
+    if (this.#chainWarning) this.warn(this.#chainWarning);
+    return judgements;
+  }
+
+  async chainsOf(objects: readonly Meta[]): Promise<(object: Meta) => Chain> {
+    const owned = (metadata: Meta): Owned => ({ namespace: metadata.namespace, controller: controllerOf(metadata) });
+    await this.#workloads.read(objects.map(owned));
+    return (metadata) => this.#workloads.chainOf(owned(metadata));
   }
 
   async list<T extends { metadata: Named }, R>(
@@ -76,12 +112,14 @@ export class CollectorScan implements Scan {
   }
 
   judge(found: Found): Judgement {
-    const { resource, metadata, raw, recheck } = found;
+    const { resource, metadata, raw, recheck, node, rule, isTrial = false } = found;
     const within = scopeOf(resource, metadata);
     const verdict = underGuards(found, within === undefined ? [] : this.scope.guards(within));
     if (verdict.decision === 'keep' && !this.isDetailed) return leadOf(verdict).reason;
 
     const { namespace, name, uid, resourceVersion } = metadata;
+    const named = controllerOf(metadata);
+    const controller = named && getOrAdd(this.#controllers, named.uid, () => named);
     const object: JudgedObject = {
       collector: this.#collector,
       resource,
@@ -89,11 +127,15 @@ export class CollectorScan implements Scan {
       name,
       uid,
       resourceVersion,
-      controller: controllerOf(metadata),
+      controller,
+      workload: controller,
+      node,
+      rule,
+      isTrial: isTrial || switchesOf(this.#settings, this.#collector).isTrial,
       verdict,
       recheck,
     };
-    if (raw && isCandidate(object)) this.#manifests?.offer(object, raw);
+    if (raw && isCandidate(object) && !object.isTrial) this.#manifests?.offer(object, raw);
     return object;
   }
 
@@ -111,6 +153,20 @@ export class CollectorScan implements Scan {
 
   fail(error: unknown): void {
     this.errors.add(error);
+  }
+
+  #putUnderChain(object: JudgedObject): void {
+    const chain = this.#workloads.chainOf(object);
+    const { verdict } = object;
+    object.workload = chain.workload;
+    object.verdict = underChain(object, chain);
+    if (!chain.gap || verdict.decision === 'keep') return;
+    if (!mayGoUnread(object, chain)) this.fail(chain.gap.error);
+    else
+      this.#chainWarning ??= {
+        ...problemOf(chain.gap.error),
+        message: `${messageOf(chain.gap.error)}. So ${WITHOUT_CHAINS}`,
+      };
   }
 
   #parse<T>(resource: Resource, schema: z.ZodType<T>, raw: unknown): T | undefined {

@@ -1,5 +1,5 @@
 import { keepMarkOn } from '../collectors/marks.ts';
-import type { Found } from '../collectors/scan.ts';
+import type { Chain, Found, JudgedObject } from '../collectors/scan.ts';
 import { guardsOf, keptBy } from '../collectors/verdict.ts';
 import type { Guard, Verdict } from '../collectors/verdict.ts';
 import type { Named } from '../kube/objects/meta.ts';
@@ -26,5 +26,23 @@ export function underGuards({ resource, metadata, verdict }: Found, outer: reado
   return (
     keptBy([...outer, ...told, ...own.filter(({ message }) => told.every((each) => each.message !== message))]) ??
     verdict
+  );
+}
+
+/** A keep mark anywhere on an object's chain protects it, and so does a chain that could not be read. */
+export function underChain(object: JudgedObject, chain: Chain): Verdict {
+  const { verdict } = object;
+  const marks = chain.owners.flatMap(({ resource, metadata }) => keepMarkOn(metadata, resource.kind));
+  const isUnknown = chain.gap && verdict.decision === 'change' && !mayGoUnread(object, chain);
+  const unknown = isUnknown
+    ? [{ reason: 'Unreadable', message: 'its workload could not be read, and may be marked' }]
+    : [];
+  return keptBy([...guardsOf(verdict), ...marks, ...unknown]) ?? verdict;
+}
+
+/** Roles from before chains were read must go on sweeping the pods that they swept then. */
+export function mayGoUnread({ collector, verdict }: JudgedObject, { gap }: Chain): boolean {
+  return (
+    gap?.isWantOfRights === true && collector === 'pods' && verdict.decision !== 'keep' && verdict.action !== 'evict'
   );
 }

@@ -46,7 +46,7 @@ const MOST_UNREADABLE_TOLD = 5;
 export async function scanCluster(reader: ClusterReader, request: ScanRequest): Promise<ScanResult> {
   const { settings, namespaces, isDetailed = false, now = reader.now, manifests, patience } = request;
   const scope = new NamespaceScope(reader, settings.namespaces, namespaces);
-  const shared: Shared = { now, isDetailed, scope, manifests };
+  const shared: Shared = { settings, now, isDetailed, scope, manifests };
   const result: ScanResult = {
     isScanned: false,
     objects: [],
@@ -69,8 +69,8 @@ export async function scanCluster(reader: ClusterReader, request: ScanRequest): 
     const reads = new AbortController();
     unfinished.add(reads);
     const scan = new CollectorScan(name, reader.until(reads.signal), shared);
-    const judgements = await scan.run(settings[name]).finally(() => unfinished.delete(reads));
-    hasWork ||= judgements?.some((each) => typeof each === 'object' && isCandidate(each)) ?? false;
+    const judgements = await scan.run().finally(() => unfinished.delete(reads));
+    hasWork ||= judgements?.some((each) => typeof each === 'object' && isCandidate(each) && !each.isTrial) ?? false;
     cutOff();
     return { scan, judgements };
   });

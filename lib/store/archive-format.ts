@@ -17,7 +17,7 @@ export const headerSchema = z.object({
 export type BatchHeader = z.output<typeof headerSchema>;
 
 export const entrySchema = actionSchema
-  .omit({ outcome: true, detail: true, unconfirmed: true })
+  .omit({ outcome: true, detail: true, unconfirmed: true, hint: true, trial: true })
   .extend({ redacted: z.boolean(), manifest: z.record(z.string(), z.unknown()) });
 export type ArchiveEntry = z.output<typeof entrySchema>;
 

@@ -1,5 +1,6 @@
 import type { Execution } from '../apply/executor.ts';
 import type { Problem } from '../base/problem.ts';
+import { PLANNED } from '../scan/choose.ts';
 import type { Choice } from '../scan/choose.ts';
 import type { ScanResult } from '../scan/scan-cluster.ts';
 import { ActionList } from './action-list.ts';
@@ -28,7 +29,7 @@ export class Progress {
   }
 
   planned(choice: Choice): void {
-    this.list.addChoice(choice, (_, place) => (place < choice.cap ? { outcome: 'planned' } : undefined));
+    this.list.addChoice(choice, (_, place) => (place < choice.cap ? PLANNED : undefined));
   }
 
   applied(choice: Choice, { results, errors, warnings }: Execution): void {

@@ -31,6 +31,7 @@ export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult
     name,
     arn,
     mode: sweep.mode,
+    policyDigest: sweep.policyDigest,
     status,
     reason,
     totals: sumTotals([...list.totals.values()]),

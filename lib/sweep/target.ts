@@ -30,6 +30,7 @@ export interface ClusterSweep {
   settings: Settings;
   /** Where the settings came from. */
   layers: readonly Layer[];
+  policyDigest: string;
   mode: Mode;
   collectors: readonly CollectorName[];
   namespaces: readonly string[] | undefined;

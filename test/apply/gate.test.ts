@@ -8,7 +8,7 @@ const gateWith = (verdict: Verdict | undefined) =>
 
 test.for([
   ['keep', keep('Routed', 'routed'), 'routed'],
-  ['block', block('delete', 'Finalizers', 'held'), 'held'],
+  ['block', block(DELETE, 'Finalizers', 'held', 'hint'), 'held'],
   ['another action', change('forceDelete', 'StuckTerminating', 'stuck', 0), 'stuck'],
   ['no verdict', undefined, 'it could not be judged again'],
 ] as const)('a recheck that gives %s stops the write', async ([, verdict, message]) => {

@@ -63,6 +63,9 @@ test('it names each right that is missing, gives the fix once, and exits 1', asy
     'may not delete pods',
     'may not create leases.coordination.k8s.io in kube-system',
     'may not get, update leases.coordination.k8s.io kubesweep in kube-system',
+    expect.stringMatching(
+      /^may not get, list replicasets.apps; .* So a keep mark on a pod's workload does not protect it/,
+    ),
   ]);
   expect(full.stdout.match(/fix: .*/g)).toEqual([expect.stringContaining('kubesweep rbac')]);
   expect(readdirSync(store)).toEqual([]);

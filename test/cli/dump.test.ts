@@ -108,7 +108,10 @@ test('overrides apply only once --cluster says whose dump it is', async () => {
   const [anonymous, named] = await Promise.all([runJson(args), runJson([...args, '--cluster', 'prod'])]);
 
   expect(actionsOf(anonymous.json)).toEqual(PODS);
-  expect(anonymous.json.clusters[0].warnings).toMatchObject([{ hint: expect.stringContaining('--cluster') }]);
+  expect(anonymous.json.clusters[0].warnings).toMatchObject([
+    { message: expect.stringContaining('the dump has no replicasets.apps') },
+    { hint: expect.stringContaining('--cluster') },
+  ]);
   expect(actionsOf(named.json)).toEqual(PODS.filter((action) => !action.includes('evicted')));
 });
 

@@ -62,7 +62,9 @@ test('the default policy needs just these rights, printed one rule a line', asyn
     'cluster: get,list namespaces',
     'cluster: get nodes',
     'cluster: get,list,delete pods',
+    'cluster: get,list daemonsets,deployments,replicasets,statefulsets',
     'cluster: list podautoscalers',
+    'cluster: get,list cronjobs,jobs',
     'cluster: list configurations,routes,services',
     'cluster: list,delete revisions',
     'kube-system: get,update leases kubesweep',
@@ -138,6 +140,13 @@ test("for one cluster it leaves out other clusters' overrides, and keeps those f
 
   const { stdout } = await runCli(['rbac', '--cluster', 'prod', '--read-only'], { env: aws.env });
 
-  expect(rulesIn(stdout)).toEqual(['cluster: get namespaces shop,etl', 'etl: list pods', 'shop: list pods']);
+  expect(rulesIn(stdout)).toEqual([
+    'cluster: get namespaces shop,etl',
+    ...['etl', 'shop'].flatMap((place) => [
+      `${place}: list pods`,
+      `${place}: get,list daemonsets,deployments,replicasets,statefulsets`,
+      `${place}: get,list cronjobs,jobs`,
+    ]),
+  ]);
   expect(stdout).toContain('--region us-east-1 --cluster-name prod ');
 });

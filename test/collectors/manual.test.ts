@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
 import { expect, test } from 'vitest';
 import { ALL_REASONS } from '../../lib/collectors/index.ts';
+import { withCollectorPages } from '../support/manual.ts';
 
-const page = readFileSync(new URL('../../docs/policies.md', import.meta.url), 'utf8');
+const page = withCollectorPages('policies.md');
 
 test('the manual has a row for every reason code, with its verdict, and for no other', () => {
   const rows = [...page.matchAll(/^\| `(\w+)` +\| (goes|stays|blocked) /gm)].map(([, code, fate]) => `${code} ${fate}`);

@@ -7,6 +7,7 @@ import { DEFAULT_RETENTION } from '../../lib/collectors/revisions/retention.ts';
 import { futileSettings } from '../../lib/config/advice.ts';
 import { podSchema } from '../../lib/kube/objects/pod.ts';
 import { endedPod, evictedPod, stuckPod, type Fixture } from '../support/fixtures/index.ts';
+import { withCollectorPages } from '../support/manual.ts';
 import { plain, policy, settingsOf } from './read.ts';
 
 const root = new URL('../../', import.meta.url);
@@ -102,7 +103,7 @@ describe('the examples', () => {
 });
 
 describe('docs/configuration.md', () => {
-  const page = read('docs/configuration.md');
+  const page = withCollectorPages('configuration.md');
   const blocks = [...page.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text = '']) => text);
 
   it.each(blocks.map((text, at) => ({ text, at })))('has a valid policy in block $at', ({ text }) => {

@@ -18,6 +18,10 @@ function judgement(id: string, verdict: Verdict, resource = PODS, collector = re
     uid: id,
     resourceVersion: '1',
     controller: undefined,
+    workload: undefined,
+    node: undefined,
+    rule: undefined,
+    isTrial: false,
     verdict,
     recheck: undefined,
   };
@@ -30,7 +34,7 @@ const pods = [
   judgement('big/tie-a', since(5)),
   judgement('big/old', since(1)),
   judgement('small/only', since(9)),
-  judgement('big/held', block('delete', 'Finalizers', '')),
+  judgement('big/held', block(since(0), 'Finalizers', '', 'hint')),
   judgement('big/kept', keep('NotEnded', '')),
 ];
 const revisions = [judgement('big/rev-2', since(2), REVISIONS), judgement('big/rev-1', since(1), REVISIONS)];
@@ -79,8 +83,8 @@ test('under a cap, the namespace with the oldest litter has the first turn', () 
 
 test.each([
   ['both would delete it', since(1), since(2), ['pods change']],
-  ['the second blocks it', since(1), block('delete', 'Finalizers', ''), ['nodes block']],
-  ['the first blocks it', block('delete', 'Finalizers', ''), since(1), ['pods block']],
+  ['the second blocks it', since(1), block(since(0), 'Finalizers', '', 'hint'), ['nodes block']],
+  ['the first blocks it', block(since(0), 'Finalizers', '', 'hint'), since(1), ['pods block']],
   ['the first has no use for it', keep('NotEnded', ''), since(1), ['nodes change']],
 ])('an object that two collectors judge gets one action where %s', (_, first, second, expected) => {
   const { queue, held } = choose(

@@ -54,8 +54,11 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
 
 /** By cluster id, for the clusters that may apply. */
 function changesIn(plan: Report, { sweeps }: Run): Map<string, Action[]> {
-  const applying = plan.clusters.filter((cluster, at) => sweeps[at]?.mode === 'apply' && cluster.totals.planned > 0);
-  return new Map(
-    applying.map((cluster) => [clusterId(cluster), cluster.actions.filter(({ outcome }) => outcome === 'planned')]),
-  );
+  const changes = plan.clusters
+    .filter((_, at) => sweeps[at]?.mode === 'apply')
+    .map((cluster): [string, Action[]] => [
+      clusterId(cluster),
+      cluster.actions.filter(({ outcome, trial }) => outcome === 'planned' && !trial),
+    ]);
+  return new Map(changes.filter(([, actions]) => actions.length > 0));
 }

@@ -23,6 +23,7 @@ const VERDICTS: Readonly<Record<Explanation['verdict'], string>> = {
   blocked: 'is blocked: it should go, and is left for a person',
   delete: 'would be deleted',
   forceDelete: 'would be force-deleted',
+  evict: 'would be evicted',
   removeCondition: 'would lose a condition',
 };
 

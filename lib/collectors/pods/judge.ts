@@ -1,5 +1,5 @@
 import type { Pod } from '../../kube/objects/pod.ts';
-import { block } from '../verdict.ts';
+import { unlessFinalized } from '../finalizers.ts';
 import { judgeDeadPod } from './dead.ts';
 import type { PodVerdict } from './reasons.ts';
 import type { PodSettings } from './settings.ts';
@@ -12,6 +12,5 @@ export function judgePod(pod: Pod, settings: PodSettings, facts: StuckFacts): Po
     deletionTimestamp === undefined
       ? judgeDeadPod(pod, settings.dead, facts.now)
       : judgeStuckPod(pod, deletionTimestamp, settings.stuck, facts);
-  if (verdict.decision === 'keep' || finalizers.length === 0) return verdict;
-  return block(verdict.action, 'Finalizers', `held by finalizers: ${finalizers.join(', ')}`);
+  return unlessFinalized(verdict, finalizers);
 }

@@ -20,7 +20,7 @@ const NODE_MAX_AGE_MS = 10 * SECOND;
 export async function scanPods(scan: Scan, settings: PodSettings): Promise<Judgement[]> {
   const judge = (pod: Pod, facts: Partial<StuckFacts>, more?: Pick<Found, 'raw' | 'recheck'>): Judgement => {
     const verdict = judgePod(pod, settings, { now: scan.now, outage: undefined, nodeIsDead: false, ...facts });
-    return scan.judge({ resource: PODS, metadata: pod.metadata, verdict, ...more });
+    return scan.judge({ resource: PODS, metadata: pod.metadata, node: pod.nodeName, verdict, ...more });
   };
   const reasonOf = (pod: Pod, facts: Partial<StuckFacts>): string => {
     const judgement = judge(pod, facts);

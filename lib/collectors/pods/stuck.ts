@@ -4,8 +4,9 @@ import { isTrue } from '../../kube/objects/meta.ts';
 import type { Node } from '../../kube/objects/node.ts';
 import { hasEnded } from '../../kube/objects/pod.ts';
 import type { Pod } from '../../kube/objects/pod.ts';
+import type { Change } from '../verdict.ts';
 import { block, change, keep } from '../verdict.ts';
-import type { PodVerdict } from './reasons.ts';
+import type { PodReason, PodVerdict } from './reasons.ts';
 import type { PodSettings } from './settings.ts';
 
 type StuckSettings = PodSettings['stuck'];
@@ -29,14 +30,15 @@ export function judgeStuckPod(pod: Pod, deadline: number, settings: StuckSetting
     return keep('WithinGrace', `${story}; pods.stuck.after is ${after.toString()}`, deadline + after.ms);
   }
 
-  const force = (why = ''): PodVerdict => change('forceDelete', 'StuckTerminating', story + why, deadline);
+  const force = (why = ''): Change<PodReason> => change('forceDelete', 'StuckTerminating', story + why, deadline);
   if (hasEnded(pod) || pod.nodeName === undefined) return force();
   if (facts.nodeIsDead) return force(`; node ${pod.nodeName} is dead`);
 
+  const hint = `Make sure that the machine is off, then run: kubectl taint node ${pod.nodeName} ${OUT_OF_SERVICE}=nodeshutdown:NoExecute`;
   const risk = riskOfRunningTwice(pod, settings);
-  if (risk) return block('forceDelete', 'MayStillRun', `${story}; node ${pod.nodeName} may still run it, and ${risk}`);
+  if (risk) return block(force(), 'MayStillRun', `${story}; node ${pod.nodeName} may still run it, and ${risk}`, hint);
   if (facts.outage)
-    return block('forceDelete', 'Outage', `${story}; node ${pod.nodeName} may still run it, and ${facts.outage}`);
+    return block(force(), 'Outage', `${story}; node ${pod.nodeName} may still run it, and ${facts.outage}`, hint);
   return force();
 }
 

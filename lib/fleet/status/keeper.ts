@@ -1,9 +1,6 @@
-import { createHash } from 'node:crypto';
 import pLimit from 'p-limit';
-import { compareText, isRecord } from '../../base/collections.ts';
 import { Failure, problemOf } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
-import { NO_POLICY } from '../../config/config.ts';
 import { clusterId } from '../../contract/cluster.ts';
 import type { Finding, Findings, Status } from '../../contract/status.ts';
 import { ACCOUNT_STATUS_FOLDER, statusKey, STATUSES_AT_ONCE, updateStatus } from '../../store/statuses.ts';
@@ -127,19 +124,11 @@ export class StatusKeeper {
   }
 }
 
-function updateFor({ target, settings, layers }: ClusterSweep, findings: Findings): Update {
+function updateFor({ target, policyDigest }: ClusterSweep, findings: Findings): Update {
   const { identity } = target;
-  const sortKeys = (_: string, value: unknown): unknown =>
-    isRecord(value) ? Object.fromEntries(Object.entries(value).toSorted(([a], [b]) => compareText(a, b))) : value;
-  // With no policy the Lambda only plans, whatever the settings say.
-  const hasPolicy = layers[0]?.origin !== NO_POLICY.origin;
-  const digest = createHash('sha256')
-    .update(JSON.stringify({ settings, hasPolicy }, sortKeys))
-    .digest('hex')
-    .slice(0, 16);
   return {
     subject: { kind: 'Cluster', id: clusterId(identity), name: identity.name },
-    digest,
+    digest: policyDigest,
     isGuess: target.failure !== undefined,
     findings,
   };

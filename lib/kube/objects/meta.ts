@@ -19,7 +19,13 @@ export function isTrue(conditions: readonly Condition[], type: string): boolean 
   return findCondition(conditions, type)?.status === 'True';
 }
 
-const ownerSchema = z.object({ kind: z.string(), name: z.string(), controller: optional(z.boolean()) });
+const ownerSchema = z.object({
+  apiVersion: z.string(),
+  kind: z.string(),
+  name: z.string(),
+  uid: z.string(),
+  controller: optional(z.boolean()),
+});
 export type OwnerReference = z.output<typeof ownerSchema>;
 
 export const metaSchema = z.object({

@@ -17,6 +17,12 @@ export const PODS: Resource = { ...resource('Pod'), shortNames: ['po'] };
 export const NODES: Resource = { ...resource('Node'), isNamespaced: false, shortNames: ['no'] };
 export const NAMESPACES: Resource = { ...resource('Namespace'), isNamespaced: false };
 export const CONFIG_MAPS = resource('ConfigMap');
+export const REPLICA_SETS: Resource = { ...resource('ReplicaSet', 'apps'), shortNames: ['rs'] };
+export const DEPLOYMENTS: Resource = { ...resource('Deployment', 'apps'), shortNames: ['deploy'] };
+export const STATEFUL_SETS: Resource = { ...resource('StatefulSet', 'apps'), shortNames: ['sts'] };
+export const DAEMON_SETS: Resource = { ...resource('DaemonSet', 'apps'), shortNames: ['ds'] };
+export const JOBS = resource('Job', 'batch');
+export const CRON_JOBS: Resource = { ...resource('CronJob', 'batch'), shortNames: ['cj'] };
 export const LEASES = resource('Lease', 'coordination.k8s.io');
 export const ACCESS_REVIEWS = resource('SelfSubjectAccessReview', 'authorization.k8s.io');
 export const REVISIONS: Resource = { ...resource('Revision', 'serving.knative.dev'), shortNames: ['rev'] };
@@ -28,6 +34,10 @@ export const AUTOSCALERS = resource('PodAutoscaler', 'autoscaling.internal.knati
 /** In whichever version. */
 export function isKind(a: Pick<Resource, 'group' | 'kind'>, b: Pick<Resource, 'group' | 'kind'>): boolean {
   return a.group === b.group && a.kind === b.kind;
+}
+
+export function groupOf(apiVersion: string): string {
+  return apiVersion.slice(0, Math.max(apiVersion.indexOf('/'), 0));
 }
 
 export function apiVersionOf({ group, version }: Resource): string {
@@ -52,4 +62,6 @@ export interface Right {
   names?: readonly string[];
   /** A plan does without it. */
   applyOnly?: boolean;
+  /** A sweep without it is still `ok`, and does less: this says what. */
+  ifMissing?: string;
 }
