@@ -6,6 +6,7 @@ import { MINUTE } from '../base/duration.ts';
 import type { DurationOrDisabled } from '../base/duration.ts';
 import { codeOf, Failure, messageOf } from '../base/errors.ts';
 import { ApiError, isFromBudget } from './api-error.ts';
+import type { NetworkBudget } from './budget.ts';
 import type { Credentials, Endpoint } from './endpoint.ts';
 import { ATTEMPTS, backoffMs, troubleOfError, troubleOfReply } from './retry.ts';
 import type { Trouble } from './retry.ts';
@@ -48,6 +49,7 @@ export interface ClientOptions {
   requestTimeout: DurationOrDisabled;
   /** In place of the endpoint's own. */
   proxyUrl?: string | undefined;
+  budget: NetworkBudget;
   signal: AbortSignal;
 }
 

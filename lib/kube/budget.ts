@@ -1,0 +1,39 @@
+/**
+ * The most sockets that a cluster holds without drawing on the budget. Over HTTP/1.1 they are one each for the Lease,
+ * for reads and for writes. Over HTTP/2 there is one, and up to two that the server has asked us to leave.
+ */
+export const SOCKETS_PER_CLUSTER = 3;
+
+/** An amount that is shared. Nobody waits for it, so a cluster that hangs with its part can stop no other. */
+export class Allowance {
+  #left: number;
+
+  constructor(total: number) {
+    this.#left = total;
+  }
+
+  get isSpent(): boolean {
+    return this.#left <= 0;
+  }
+
+  take(amount: number): void {
+    this.#left -= amount;
+  }
+
+  giveBack(amount: number): void {
+    this.#left += amount;
+  }
+}
+
+/** What the clusters of one invocation share. Once it is spent they go on with fewer sockets and smaller pages. */
+export class NetworkBudget {
+  /** HTTP/1.1 sockets beyond each cluster's own. */
+  readonly extraSockets: Allowance;
+  /** Bytes of pages that are still arriving. A whole page is unpacked and read in one go, so only one is at a time. */
+  readonly pageBytes: Allowance;
+
+  constructor({ extraSockets = 256, pageBytes = 32 * 1024 * 1024 } = {}) {
+    this.extraSockets = new Allowance(extraSockets);
+    this.pageBytes = new Allowance(pageBytes);
+  }
+}
