@@ -8,6 +8,7 @@ export { tempDir, tether } from './cleanup.ts';
 export * from './fixtures/index.ts';
 export type { AuditEvent } from './kube/audit.ts';
 export { startControlPlane, type ControlPlane } from './kube/control-plane.ts';
+export { startControllers, type Controller } from './kube/controllers.ts';
 export { idOf, type Kind, type KubeObject } from './kube/kinds.ts';
 export { writeKubeconfig } from './kube/kubeconfig.ts';
 export { GROUPS } from './kube/servers.ts';

@@ -7,6 +7,7 @@ import { installKnative } from './crds.ts';
 import { Etcd } from './etcd.ts';
 import type { KubeObject } from './kinds.ts';
 import { writeKubeconfig, type Context } from './kubeconfig.ts';
+import { Kubelet } from './kubelet.ts';
 import { grant, type Rule } from './rbac.ts';
 import { prepareReset } from './reset.ts';
 import { seed } from './seed.ts';
@@ -21,10 +22,11 @@ export interface ControlPlaneOptions {
   flags?: string[];
 }
 
-/** A real etcd and kube-apiserver, with no controllers and no kubelet. */
+/** A real etcd and kube-apiserver, with no controllers. `kubelet` lets a test play that part. */
 export class ControlPlane extends Api {
   readonly programs: Programs;
   readonly etcd: Etcd;
+  readonly kubelet = new Kubelet(this);
   /** `admin` may do anything; `alice`, `bob` and `carol` nothing until they are granted it. */
   readonly tokens: Record<User, string>;
   readonly #servers: Servers;
@@ -52,7 +54,7 @@ export class ControlPlane extends Api {
     return seed(this, this.etcd, objects.flat());
   }
 
-  /** Removes namespaces, pods, nodes, ConfigMaps, Knative objects, and added RBAC and Leases, and clears the audit log. */
+  /** Removes every object of the kinds in `RESOURCES` that the server did not make itself, and clears the audit log. */
   async reset(): Promise<void> {
     await this.#wipe();
     this.#audit?.clear();

@@ -10,6 +10,7 @@ export interface Metadata {
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
   finalizers?: string[];
+  managedFields?: object[];
   ownerReferences?: { apiVersion: string; kind: string; name: string; uid: string; controller?: boolean }[];
 }
 
@@ -54,6 +55,19 @@ export const RESOURCES = {
   Node: builtIn('v1', 'nodes', false, 'minions'),
   Pod: builtIn('v1', 'pods', true),
   ConfigMap: builtIn('v1', 'configmaps', true),
+  Secret: builtIn('v1', 'secrets', true),
+  ServiceAccount: builtIn('v1', 'serviceaccounts', true),
+  Event: builtIn('v1', 'events', true),
+  PersistentVolumeClaim: builtIn('v1', 'persistentvolumeclaims', true),
+  PersistentVolume: builtIn('v1', 'persistentvolumes', false),
+  Deployment: builtIn('apps/v1', 'deployments', true),
+  ReplicaSet: builtIn('apps/v1', 'replicasets', true),
+  StatefulSet: builtIn('apps/v1', 'statefulsets', true),
+  DaemonSet: builtIn('apps/v1', 'daemonsets', true),
+  ControllerRevision: builtIn('apps/v1', 'controllerrevisions', true),
+  Job: builtIn('batch/v1', 'jobs', true),
+  CronJob: builtIn('batch/v1', 'cronjobs', true),
+  PodDisruptionBudget: builtIn('policy/v1', 'poddisruptionbudgets', true),
   Lease: builtIn('coordination.k8s.io/v1', 'leases', true),
   Role: builtIn(RBAC, 'roles', true),
   RoleBinding: builtIn(RBAC, 'rolebindings', true),

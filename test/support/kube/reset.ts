@@ -1,12 +1,12 @@
 import { waitFor } from '../wait.ts';
 import type { Etcd, Operation } from './etcd.ts';
-import { KNATIVE, RESOURCES } from './kinds.ts';
+import { RESOURCES } from './kinds.ts';
 
-const { Namespace, Pod, Node, Lease, ConfigMap, Role, RoleBinding, ClusterRole, ClusterRoleBinding } = RESOURCES;
+const { Namespace, Lease, ConfigMap, Role, RoleBinding, ClusterRole, ClusterRoleBinding } = RESOURCES;
 
 const SYSTEM_NAMESPACES = ['default', 'kube-node-lease', 'kube-public', 'kube-system'];
-const ONLY_OURS = [Pod, Node, ...Object.values(KNATIVE)];
 const SHARED_WITH_THE_SERVER = [Namespace, ConfigMap, Lease, Role, RoleBinding, ClusterRole, ClusterRoleBinding];
+const ONLY_OURS = Object.values(RESOURCES).filter((resource) => !SHARED_WITH_THE_SERVER.includes(resource));
 
 /** Notes what a new server holds, and gives a function that returns it to that state. */
 export async function prepareReset(etcd: Etcd): Promise<() => Promise<void>> {

@@ -1,8 +1,10 @@
-import { afterAll, beforeEach } from 'vitest';
+import { afterAll, beforeEach, onTestFinished } from 'vitest';
 import { startLocalAws, type LocalAws } from '../aws/local-aws.ts';
 import type { Place } from '../aws/ssm.ts';
 import type { Endpoint } from '../kube/api.ts';
 import { startControlPlane, type ControlPlane, type ControlPlaneOptions } from '../kube/control-plane.ts';
+import { startControllers, type Controller } from '../kube/controllers.ts';
+import { whyNoControllers } from '../programs/kubernetes.ts';
 import { startFaultProxy, type FaultProxy, type ProxyOptions } from '../proxy/fault-proxy.ts';
 
 // Await these at the top of a test file: one instance serves the file, and is reset before each test.
@@ -37,6 +39,20 @@ export async function borrowControlPlane({ knative = false }: Choice = {}): Prom
 
 export async function useControlPlane(choice?: Choice): Promise<ControlPlane> {
   return resetBeforeEach(await borrowControlPlane(choice));
+}
+
+export interface WithControllers {
+  plane: ControlPlane;
+  /** Call it after seeding: a controller that saw a workload before its pods would make more. They stop with the test. */
+  startControllers: () => Promise<void>;
+}
+
+/** A control plane with real controllers. Without their program the tests are skipped, except in CI, where they fail. */
+export async function useControllers(names: Controller[], choice?: Choice): Promise<WithControllers> {
+  const missing = process.env.CI ? undefined : whyNoControllers();
+  if (missing) beforeEach(({ skip }) => skip(missing));
+  const plane = await useControlPlane(choice);
+  return { plane, startControllers: async () => onTestFinished(await startControllers(plane, names)) };
 }
 
 export async function useLocalAws(home?: Partial<Place>): Promise<LocalAws> {
