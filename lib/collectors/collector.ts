@@ -32,8 +32,16 @@ export interface Collector<S = unknown> {
   conflict?: { keys: readonly string[]; find(settings: S): string | undefined };
   /** Valid settings that cannot do what their author meant. */
   advise?(settings: S, selectsNothing: (namespaces: readonly string[]) => boolean): string[];
+  /** What one layer says that is valid, and dangerous or sure to be misread. Unlike `advise`, every run repeats it. */
+  caution?(settings: S): Problem[];
+  /** The protections in the lists of `beneath` that are lost where a later layer replaces those lists, giving `settings`. */
+  lostProtections?(beneath: S, settings: S): Problem[];
   diagnose?(cluster: Examined, settings: S): Promise<Check[]>;
   explain?(object: Explained, settings: S): Promise<Background<S>>;
+  /** For each reason, the settings that decide it: keys from the policy's root, whole sections, or the key of what `explain` shows as related. */
+  decidedBy?: Readonly<Record<string, readonly string[]>>;
+  /** The annotation that best protects one of its objects, where that is not the keep mark. */
+  keepWith?: string;
 }
 
 /** A cluster that `doctor` is looking at. */

@@ -47,9 +47,7 @@ const settingsShape = {
   limits,
   ...COLLECTOR_SECTIONS,
   archive: section({
-    redact: flag
-      .prefault(true)
-      .describe('A saved pod loses its env values, commands, args and last-applied annotation.'),
+    redact: flag.prefault(true).describe('A saved object keeps only what is known to hold no secret.'),
   }),
 };
 

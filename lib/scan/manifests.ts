@@ -30,6 +30,11 @@ export class Manifests {
     this.#most = maxChanges === 'disabled' ? Infinity : maxChanges;
   }
 
+  /** What it holds in memory. */
+  get bytes(): number {
+    return this.#packedBytes + this.#waitingBytes;
+  }
+
   hold(raw: unknown): (() => unknown) | undefined {
     if (this.#waitingBytes > MOST_BYTES) return undefined;
     const json = JSON.stringify(raw);

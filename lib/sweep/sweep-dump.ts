@@ -8,10 +8,16 @@ import { resultOf } from './result.ts';
 import type { ClusterSweep } from './target.ts';
 
 /** Plans from a dump, by the code that plans from a cluster. */
-export async function planDump(sweep: ClusterSweep, reader: DumpReader): Promise<ClusterReport> {
+export async function planDump(sweep: ClusterSweep, reader: DumpReader, aheadMs = 0): Promise<ClusterReport> {
   const { settings, namespaces } = sweep;
   const collectors = sweep.collectors.filter((name) => COLLECTORS[name].kinds.some((kind) => reader.has(kind)));
-  const scan = await scanCluster(reader, { settings, collectors, namespaces, isDetailed: true });
+  const scan = await scanCluster(reader, {
+    settings,
+    collectors,
+    namespaces,
+    isDetailed: true,
+    now: reader.now + aheadMs,
+  });
   const choice = choose(scan.objects, settings.limits);
 
   const progress = new Progress();

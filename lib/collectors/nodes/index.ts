@@ -15,6 +15,7 @@ export const nodes: Collector<NodeSettings> = {
   settings: nodeSettings,
   reasons: NODE_REASONS,
   kinds: [NODES],
+  decidedBy: { StaleCondition: ['nodes.conditions'], NoStaleCondition: ['nodes.conditions'] },
 
   rights(possible, serverVersion) {
     const canApply = (settings: NodeSettings): boolean =>
