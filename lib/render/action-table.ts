@@ -1,15 +1,27 @@
-import { groupBy, inTurns } from '../base/collections.ts';
-import { noTotals, type Action, type Outcome } from '../contract/report.ts';
 import { formatCount, plural } from './counts.ts';
+import { countsOf, describeCounts, describeFate, fateOf, isForced, type Fate } from './fates.ts';
 import { renderNote } from './note.ts';
-import { describeAction, describeTotals, OUTCOME_STYLES, type NamedCluster } from './summary.ts';
-import { renderTable, type Cell } from './table.ts';
-import type { Terminal } from './terminal.ts';
+import { renderHint } from './problem.ts';
+import { blockedOf, causeOf, describeObject, fairly, nextStepOf, objectOf, summed, workloadOf } from './rows.ts';
+import type { Group, Row } from './rows.ts';
+import { describeAction, someOf } from './summary.ts';
+import { renderTable, type Cell, type Column } from './table.ts';
+import type { Style, Terminal } from './terminal.ts';
 
 /** About a screenful. */
 const MOST_ROWS = 40;
-/** What needs a person comes first. */
-const URGENCY: readonly Outcome[] = ['failed', 'blocked', 'planned', 'applied', 'deferred', 'changed', 'gone'];
+const MOST_NEXT_STEPS = 20;
+
+const FATE_STYLES: Readonly<Record<Fate, Style | undefined>> = {
+  planned: undefined,
+  applied: 'good',
+  trial: 'dim',
+  gone: 'dim',
+  changed: 'dim',
+  deferred: 'warn',
+  blocked: 'warn',
+  failed: 'bad',
+};
 
 export interface Extent {
   allRows: boolean;
@@ -17,73 +29,84 @@ export interface Extent {
   allGroups?: boolean;
 }
 
-interface Row {
-  cluster: string;
-  action: Action;
+interface Field<T> extends Column {
+  cellOf: (row: T) => Cell;
 }
 
-interface Group extends Row {
-  count: number;
-}
+const CLUSTER: Field<Row> = { header: 'CLUSTER', cellOf: ({ cluster }) => cluster };
+const NAMESPACE: Field<Row> = { header: 'NAMESPACE', cellOf: ({ action }) => action.namespace ?? '-' };
+const ACTION: Field<Row> = {
+  header: 'ACTION',
+  cellOf: ({ action }) => ({ text: action.action, style: isForced(action) ? 'bad' : undefined }),
+};
+const OUTCOME: Field<Row> = {
+  header: 'OUTCOME',
+  cellOf: ({ action }) => ({ text: describeFate(action), style: FATE_STYLES[fateOf(action)] }),
+};
 
-type Column<T> = readonly [header: string, cellOf: (row: T) => Cell];
-
-const CLUSTER: Column<Row> = ['CLUSTER', ({ cluster }) => cluster];
-const NAMESPACE: Column<Row> = ['NAMESPACE', ({ action }) => action.namespace ?? '-'];
-const ACTION: Column<Row> = ['ACTION', ({ action }) => action.action];
-const OUTCOME: Column<Row> = [
-  'OUTCOME',
-  ({ action: { outcome } }) => ({ text: outcome, style: OUTCOME_STYLES[outcome] }),
+const OF_A_ROW: readonly Field<Row>[] = [
+  { header: 'OBJECT', cellOf: ({ action }) => objectOf(action) },
+  ACTION,
+  OUTCOME,
+  { header: 'REASON', optional: true, cellOf: ({ action }) => action.reason },
+  { header: 'MESSAGE', prose: true, cellOf: ({ action }) => describeAction(action) },
 ];
-const REASON: Column<Row> = ['REASON', ({ action }) => action.reason];
-const OBJECT: Column<Row> = ['OBJECT', ({ action }) => `${action.kind}/${action.name}`];
-const MESSAGE: Column<Row> = ['MESSAGE', ({ action }) => describeAction(action)];
-const OWNER: Column<Row> = ['OWNER', ({ action }) => action.owner ?? '-'];
-const OBJECTS: Column<Group> = ['OBJECTS', ({ action, count }) => plural(count, action.kind)];
 
-/** Every action, or where there are many, the largest groups of like ones. */
-export function renderActions(
-  clusters: readonly NamedCluster[],
-  terminal: Terminal,
-  { allRows, allGroups }: Extent,
-): string {
-  const rows = clusters.flatMap(({ label, actions }) => actions.map((action) => ({ cluster: label, action })));
+const OF_A_GROUP: readonly Field<Group>[] = [
+  { header: 'WORKLOAD', cellOf: ({ action }) => workloadOf(action) ?? '-' },
+  { header: 'OBJECTS', cellOf: ({ action, rows }) => plural(rows.length, action.kind) },
+  ACTION,
+  OUTCOME,
+  { header: 'CAUSE', prose: true, cellOf: ({ action }) => causeOf(action) },
+];
+
+/** Every action, or where there are many, all forced deletes and then the largest groups of the others. */
+export function renderActions(rows: readonly Row[], withCluster: boolean, terminal: Terminal, extent: Extent): string {
   if (rows.length === 0) return '';
-  const place = clusters.length > 1 ? [CLUSTER, NAMESPACE] : [NAMESPACE];
-  if (allRows || rows.length <= MOST_ROWS) {
-    return renderColumns([...place, OBJECT, ACTION, OUTCOME, REASON, MESSAGE], rows, terminal);
-  }
-  // The largest group of each outcome, then the next of each, so that what is blocked never hides what will go.
-  const groups = inTurns([...groupBy(groupsOf(rows).toSorted(byUrgency), ({ action }) => action.outcome).values()]);
-  const most = allGroups ? groups.length : MOST_ROWS;
-  const shown = groups.slice(0, most).toSorted(byUrgency);
-  const table = renderColumns<Group>([...place, OWNER, OBJECTS, OUTCOME, REASON], shown, terminal);
-  return table + renderNote('note:', 'dim', describeGroups(rows.length, groups.slice(most)), terminal);
+  const place = withCluster ? [CLUSTER, NAMESPACE] : [NAMESPACE];
+  const listed = (some: readonly Row[]): string => renderFields([...place, ...OF_A_ROW], some, terminal);
+  const grouped = (some: readonly Group[]): string => renderFields<Group>([...place, ...OF_A_GROUP], some, terminal);
+  if (extent.allRows || rows.length <= MOST_ROWS) return listed(rows);
+
+  const forced = rows.filter(({ action }) => isForced(action));
+  const groups = summed(rows.filter(({ action }) => !isForced(action)));
+  const hidden = new Set(extent.allGroups ? [] : fairly(groups).slice(MOST_ROWS));
+  const tables = [
+    forced.length <= MOST_ROWS ? listed(forced) : grouped(summed(forced)),
+    grouped(groups.filter((group) => !hidden.has(group))),
+  ];
+  const note = renderNote('note:', 'dim', describeGroups(rows.length, [...hidden]), terminal);
+  return tables.filter(Boolean).join('\n') + note;
 }
 
-function groupsOf(rows: readonly Row[]): Group[] {
-  const groups = groupBy(rows, ({ cluster, action: { namespace, owner, kind, reason, outcome } }) =>
-    JSON.stringify([cluster, namespace, owner, kind, reason, outcome]),
-  );
-  return [...groups.values()].flatMap((like) => like.slice(0, 1).map((first) => ({ ...first, count: like.length })));
-}
-
-function byUrgency(a: Group, b: Group): number {
-  return URGENCY.indexOf(a.action.outcome) - URGENCY.indexOf(b.action.outcome) || b.count - a.count;
+/** What is blocked, by name, with each next step once. */
+export function renderNextSteps(
+  rows: readonly Row[],
+  withCluster: boolean,
+  terminal: Terminal,
+  extent: Extent,
+): string {
+  const groups = blockedOf(rows);
+  const shown = extent.allRows || rows.length <= MOST_ROWS ? groups : groups.slice(0, MOST_NEXT_STEPS);
+  const notes = shown.map((group) => {
+    const names = someOf(
+      group.rows.map((row) => describeObject(row, withCluster)),
+      extent.allRows,
+    );
+    return renderNote('blocked:', 'warn', names, terminal) + renderHint('   next:', nextStepOf(group.action), terminal);
+  });
+  const rest = `Not shown: ${plural(groups.length - shown.length, 'more next step')}. --all-rows lists them.`;
+  return notes.join('') + (shown.length < groups.length ? renderNote('note:', 'dim', rest, terminal) : '');
 }
 
 function describeGroups(actions: number, hidden: readonly Group[]): string {
-  const totals = noTotals();
-  for (const { action, count } of hidden) totals[action.outcome] += count;
-  const rest =
-    hidden.length > 0 ? ` Not shown: ${plural(hidden.length, 'more group')} (${describeTotals(totals)}).` : '';
+  const counts = describeCounts(countsOf(hidden.flatMap(({ rows }) => rows.map(({ action }) => action))));
+  const rest = hidden.length > 0 ? ` Not shown: ${plural(hidden.length, 'more group')} (${counts}).` : '';
   return `${formatCount(actions)} actions are summed up.${rest} --all-rows lists every row.`;
 }
 
-function renderColumns<T>(columns: readonly Column<T>[], rows: readonly T[], terminal: Terminal): string {
-  return renderTable(
-    columns.map(([header]) => header),
-    rows.map((row) => columns.map(([, cellOf]) => cellOf(row))),
-    terminal,
-  );
+function renderFields<T>(fields: readonly Field<T>[], rows: readonly T[], terminal: Terminal): string {
+  if (rows.length === 0) return '';
+  const cells = rows.map((row) => fields.map(({ cellOf }) => cellOf(row)));
+  return renderTable(fields, cells, terminal);
 }

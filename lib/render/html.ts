@@ -1,11 +1,10 @@
 import { createHash } from 'node:crypto';
 import type { Report } from '../contract/report.ts';
 import { actionsSection } from './page/actions.ts';
+import { SCRIPT, STYLESHEET } from './page/assets.ts';
 import { chartsSection } from './page/charts.ts';
 import { clustersSection, overview, problemsSection } from './page/fleet.ts';
 import { Markup, markup } from './page/markup.ts';
-import { SCRIPT } from './page/script.ts';
-import { STYLESHEET } from './page/stylesheet.ts';
 
 /** One page that needs nothing else. Its policy lets only our own script and stylesheet run, and fetches nothing. */
 export function renderHtml(report: Report): string {

@@ -1,5 +1,4 @@
-import { paint, printableLines, type Style, type Terminal } from './terminal.ts';
-import { wrap } from './wrap.ts';
+import { paint, printableLines, wrap, type Style, type Terminal } from './terminal.ts';
 
 /** A label of ours, then any text. Its later lines are indented, so that none can pass for a note of its own. */
 export function renderNote(label: string, style: Style, text: string, terminal: Terminal): string {

@@ -1,11 +1,14 @@
 import { groupBy } from '../base/collections.ts';
 import { meaningOf } from '../collectors/index.ts';
 import type { Report } from '../contract/report.ts';
-import { renderActions, type Extent } from './action-table.ts';
+import { renderActions, renderNextSteps, type Extent } from './action-table.ts';
 import { formatCount, plural } from './counts.ts';
+import { countForced, countsOf, TRIAL_MEANING } from './fates.ts';
 import { renderNote } from './note.ts';
 import { renderProblem } from './problem.ts';
+import { rowsOf } from './rows.ts';
 import {
+  actionsOf,
   byConcern,
   describeDuration,
   describeFleet,
@@ -33,8 +36,10 @@ const MOST_PROBLEMS = 10;
 export function renderReport(report: Report, terminal: Terminal, extent: Extent): string {
   const { allRows } = extent;
   const clusters = namedClusters(report);
+  const rows = rowsOf(report);
   const sections = [
-    renderActions(clusters, terminal, extent),
+    renderActions(rows, clusters.length > 1, terminal, extent),
+    renderNextSteps(rows, clusters.length > 1, terminal, extent),
     renderKept(report, terminal),
     renderClusters(clusters, terminal, allRows),
     renderSkipped(clusters, terminal, allRows) +
@@ -58,11 +63,11 @@ function renderClusters(clusters: readonly NamedCluster[], terminal: Terminal, a
   const shown = allRows ? swept : swept.slice(0, MOST_CLUSTERS);
   const modes = tally(swept.map(({ mode }) => [mode, 1]));
   const mixed = modes.length > 1;
-  const rows = shown.map(({ label, mode, status, totals }): Cell[] => [
+  const rows = shown.map(({ label, mode, status, totals, actions }): Cell[] => [
     label,
     ...(mixed ? [mode] : []),
     { text: status, style: STATUS_STYLES[status] },
-    describeTotals(totals) || '-',
+    describeTotals(totals, actions) || '-',
   ]);
   const table = renderTable(['CLUSTER', ...(mixed ? ['MODE'] : []), 'STATUS', 'ACTIONS'], rows, terminal);
   if (shown.length === swept.length) return table;
@@ -100,11 +105,15 @@ function renderRest(count: number, noun: string, terminal: Terminal): string {
 function renderEnding(report: Report, terminal: Terminal): string {
   const omitted = omittedOf(report);
   const kept = sumKept(report.clusters);
-  const totals = `${describeTotals(report.totals) || 'no actions'}; ${formatCount(kept)} kept`;
+  const actions = actionsOf(report);
+  const forced = countForced(actions);
+  const totals = `${describeTotals(report.totals, actions) || 'no actions'}; ${formatCount(kept)} kept`;
   return [
     omitted > 0 ? renderNote('note:', 'warn', describeOmitted(omitted), terminal) : '',
+    countsOf(actions).trial > 0 ? renderNote('trial:', 'dim', TRIAL_MEANING, terminal) : '',
     renderNote('run:', 'strong', `${describeFleet(report)}, in ${describeDuration(report)}`, terminal),
     renderNote('total:', 'strong', totals, terminal),
+    forced > 0 ? renderNote('forced:', 'warn', `the total includes ${plural(forced, 'forced delete')}`, terminal) : '',
     renderNote(`${report.status}:`, STATUS_STYLES[report.status], describeStatus(report), terminal),
   ].join('');
 }

@@ -1,30 +1,21 @@
 import { compareText, groupBy, unique } from '../base/collections.ts';
 import { human, SECOND } from '../base/duration.ts';
 import { type Problem } from '../base/problem.ts';
-// What a report says in sum, worded once for the terminal and the page.
 import { shortArn } from '../contract/cluster.ts';
 import {
   OUTCOMES,
   type Action,
   type ClusterReport,
   type ClusterStatus,
-  type Outcome,
   type Report,
   type RunStatus,
   type Totals,
 } from '../contract/report.ts';
 import { formatCount, plural } from './counts.ts';
+import { countsOf, describeCounts, wordsFor } from './fates.ts';
 import type { Style } from './terminal.ts';
 
-export const OUTCOME_STYLES: Readonly<Record<Outcome, Style | undefined>> = {
-  planned: undefined,
-  applied: 'good',
-  gone: 'dim',
-  changed: 'dim',
-  deferred: 'warn',
-  blocked: 'warn',
-  failed: 'bad',
-};
+// What a report says in sum, worded once for every format.
 
 export const STATUS_STYLES: Readonly<Record<ClusterStatus, Style>> = {
   ok: 'good',
@@ -39,6 +30,8 @@ const STATUS_MEANINGS: Readonly<Record<Exclude<RunStatus, 'ok'>, string>> = {
   failed: 'Nothing could be swept.',
   paused: 'Sweeping is paused. To go on, run: kubesweep resume',
 };
+
+const PARTIAL_PLAN = 'This is a plan: nothing was changed. It is incomplete, because something failed or time ran out.';
 
 const STATUS_ORDER: readonly ClusterStatus[] = ['failed', 'partial', 'paused', 'skipped', 'ok'];
 const NAMES_SHOWN = 5;
@@ -105,20 +98,33 @@ export function describeOmitted(count: number): string {
   return `The report was cut to fit a limit: the totals count ${plural(count, 'more action')} than it lists.`;
 }
 
-export function describeTotals(totals: Totals): string {
-  const parts = OUTCOMES.filter((outcome) => totals[outcome] > 0);
-  return parts.map((outcome) => `${formatCount(totals[outcome])} ${outcome}`).join(', ');
+export function actionsOf({ clusters }: Report): Action[] {
+  return clusters.flatMap(({ actions }) => actions);
+}
+
+/** "3 planned, 1 on trial, 2 blocked" */
+export function describeTotals(totals: Totals, actions: readonly Action[]): string {
+  return describeCounts(countsOf(actions, totals));
+}
+
+export function isPlan({ clusters }: Report): boolean {
+  const swept = clusters.filter(({ status }) => status !== 'skipped');
+  return swept.length > 0 && swept.every(({ mode }) => mode === 'plan');
 }
 
 /** Only a run that looked everywhere may say that there is nothing to do. */
-export function describeStatus({ status, totals, clusters }: Report): string {
+export function describeStatus(report: Report): string {
+  const { status, totals, clusters } = report;
+  if (status === 'partial' && isPlan(report)) return PARTIAL_PLAN;
   if (status !== 'ok') return STATUS_MEANINGS[status];
   const swept = clusters.filter((cluster) => cluster.status !== 'skipped');
   if (swept.length === 0) return 'No cluster was swept.';
   if (sumOf(totals) === 0)
     return swept.length < clusters.length ? 'Nothing to do in the clusters that were swept.' : 'Nothing to do.';
-  if (swept.every(({ mode }) => mode === 'plan')) return 'This is a plan: nothing was changed.';
-  return totals.blocked + totals.deferred > 0 ? 'Done, but for what is blocked or deferred.' : 'Done.';
+  if (isPlan(report)) return 'This is a plan: nothing was changed.';
+  const counts = countsOf(actionsOf(report), totals);
+  const left = (['blocked', 'deferred', 'planned', 'trial'] as const).filter((fate) => counts[fate] > 0);
+  return left.length > 0 ? `Done, but for what is ${left.map(wordsFor).join(' or ')}.` : 'Done.';
 }
 
 /** "3 clusters: 1 failed, 2 ok" */

@@ -1,32 +1,42 @@
 import stringWidth from 'fast-string-width';
-import { paint, printable, type Style, type Terminal } from './terminal.ts';
-import { wrap } from './wrap.ts';
+import { GAP, layOut, type Measured } from './table-layout.ts';
+import { paint, printable, wrap, type Style, type Terminal } from './terminal.ts';
 
 export type Cell = string | { text: string; style?: Style | undefined };
+
+/** Unless it says otherwise, a column holds names: each of its cells is shown whole, on one line. */
+export interface Column {
+  header: string;
+  /** Its cells may be wrapped, at spaces only. */
+  prose?: boolean;
+  /** It may be left out of a narrow terminal. */
+  optional?: boolean;
+}
 
 interface Text {
   text: string;
   style: Style | undefined;
 }
 
-const GAP = '  ';
-/** Prose that is wrapped narrower than this is hard to read. */
-const NARROWEST_PROSE = 28;
-/** Holds one wide character. */
-const NARROWEST_COLUMN = 2;
-
 /**
- * Aligned columns that fit the terminal and lose no text. The last column gives way first: it wraps, then moves
- * beneath its row. Only then are the widest of the others wrapped.
+ * Aligned columns that never break a name. Where they do not fit the terminal, prose wraps, optional columns go, and
+ * the rest of a row moves to an indented line. A bare header stands for a column of names or, if last, of prose.
  */
-export function renderTable(header: readonly string[], rows: readonly (readonly Cell[])[], terminal: Terminal): string {
-  const table = [header.map((text): Cell => ({ text, style: 'strong' })), ...rows].map((row) => row.map(textOf));
-  const room = terminal.width ?? Infinity;
-  const widths = fit(naturalWidths(table), room);
-  const lines = table.flatMap((row) => [
-    ...linesOf(row, widths, terminal),
-    ...row.slice(widths.length).flatMap((cell) => linesBeneath(cell, room, terminal)),
-  ]);
+export function renderTable(
+  headers: readonly (string | Column)[],
+  rows: readonly (readonly Cell[])[],
+  terminal: Terminal,
+): string {
+  const columns = headers.map((header, index): Column =>
+    typeof header === 'string' ? { header, prose: index === headers.length - 1 } : header,
+  );
+  const heading = columns.map(({ header }): Cell => ({ text: header, style: 'strong' }));
+  const table = [heading, ...rows].map((row) => row.map(textOf));
+  const layout = layOut(
+    columns.map((column, index) => measure(column, index, table)),
+    terminal.width ?? Infinity,
+  );
+  const lines = table.flatMap((row) => layout.flatMap((side, at) => linesOf(row, side, at > 0, terminal)));
   return lines.map((line) => `${line}\n`).join('');
 }
 
@@ -36,56 +46,32 @@ function textOf(cell: Cell): Text {
     : { text: printable(cell.text), style: cell.style };
 }
 
-function naturalWidths(table: readonly (readonly Text[])[]): number[] {
-  const widths: number[] = [];
-  for (const row of table) {
-    for (const [column, { text }] of row.entries()) widths[column] = Math.max(widths[column] ?? 0, stringWidth(text));
-  }
-  return widths;
+function measure({ prose = false, optional = false }: Column, index: number, table: readonly Text[][]): Measured {
+  const texts = table.map((row) => row[index]?.text ?? '');
+  const width = widest(texts);
+  const unbroken = prose ? widest(texts.flatMap((text) => text.split(' '))) : width;
+  return { index, width, unbroken, prose, optional };
 }
 
-/** The widths of the columns that stay side by side. */
-function fit(natural: readonly number[], room: number): number[] {
-  const others = natural.slice(0, -1);
-  const last = natural.at(-1) ?? 0;
-  if (others.length === 0 || last <= NARROWEST_PROSE) return narrowed(natural, room);
-  const left = room - span(others) - GAP.length;
-  return left >= NARROWEST_PROSE ? [...others, Math.min(last, left)] : narrowed(others, room);
+function widest(texts: readonly string[]): number {
+  return [...new Set(texts)].reduce((most, text) => Math.max(most, stringWidth(text)), 0);
 }
 
-function narrowed(natural: readonly number[], room: number): number[] {
-  const widths = natural.map((width) => Math.min(width, room));
-  while (span(widths) > room) {
-    const widest = Math.max(...widths);
-    if (widest <= NARROWEST_COLUMN) break;
-    widths[widths.lastIndexOf(widest)] = widest - 1;
-  }
-  return widths;
-}
-
-function span(widths: readonly number[]): number {
-  return widths.reduce((sum, width) => sum + width, GAP.length * (widths.length - 1));
-}
-
-function linesOf(row: readonly Text[], widths: readonly number[], terminal: Terminal): string[] {
-  const cells = widths.map((width, column) => ({
-    width,
-    style: row[column]?.style,
-    lines: wrap(row[column]?.text ?? '', width),
-  }));
+/** The cells of one row that stand side by side. Prose beneath a row is dim, so that the rows stand out. */
+function linesOf(row: readonly Text[], columns: readonly Measured[], beneath: boolean, terminal: Terminal): string[] {
+  const cells = columns.map(({ index, width, prose }) => {
+    const { text = '', style = beneath && prose ? 'dim' : undefined } = row[index] ?? {};
+    return { width, style, lines: prose ? wrap(text, width) : [text] };
+  });
   const height = Math.max(...cells.map(({ lines }) => lines.length));
-  return Array.from({ length: height }, (_, index) =>
+  const joined = Array.from({ length: height }, (_, at) =>
     cells
       .map(({ width, style, lines }) => {
-        const text = lines[index] ?? '';
+        const text = lines[at] ?? '';
         return paint(terminal, style, text) + ' '.repeat(Math.max(width - stringWidth(text), 0));
       })
       .join(GAP)
       .trimEnd(),
   );
-}
-
-function linesBeneath({ text, style }: Text, room: number, terminal: Terminal): string[] {
-  if (text === '') return [];
-  return wrap(text, room - GAP.length).map((line) => GAP + paint(terminal, style ?? 'dim', line));
+  return beneath ? joined.filter(Boolean).map((line) => GAP + line) : joined;
 }

@@ -1,4 +1,6 @@
 import { styleText } from 'node:util';
+import stringWidth from 'fast-string-width';
+import wrapAnsi from 'wrap-ansi';
 
 export interface Terminal {
   /** In columns. Absent for a pipe or a file, where nothing is wrapped. */
@@ -45,6 +47,11 @@ export function paint(terminal: Terminal, style: Style | undefined, text: string
   if (!terminal.color || style === undefined || text === '') return text;
   // Left to itself, Node would decide by stdout, which may not be where this text goes.
   return styleText(FORMATS[style], text, { validateStream: false });
+}
+
+/** Breaks a line at spaces only. A longer word overruns `width`, so that a name can be copied and searched for. */
+export function wrap(line: string, width: number): string[] {
+  return stringWidth(line) <= width ? [line] : wrapAnsi(line, width).split('\n');
 }
 
 function escaped(character: string): string {

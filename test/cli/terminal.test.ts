@@ -196,7 +196,8 @@ describe.runIf(process.platform === 'linux')('on a terminal', () => {
     const lines = stripVTControlCharacters(await shownBy(args, { columns: 60 })).split(/[\r\n]+/);
 
     expect(lines.join()).toMatch(/REASON|FINDING/);
-    expect(lines.filter((line) => line.length > 60)).toEqual([]);
+    // A name that is too long has a line to itself, and is not broken.
+    expect(lines.filter((line) => line.length > 60 && line.trim().includes(' '))).toEqual([]);
   });
 
   test('long work shows progress on stderr, and Ctrl-C ends it with a report that is not ok', async () => {

@@ -42,6 +42,10 @@ describe('a short report', () => {
     [report([cluster('a', { mode: 'apply', actions: [action('x', { outcome: 'applied' })] })]), 'ok: Done.'],
     [report([cluster('a', { status: 'skipped' })]), 'ok: No cluster was swept.'],
     [report([cluster('a', { status: 'failed' })], { status: 'failed' }), 'failed: Nothing could be swept.'],
+    [
+      report([cluster('a', { status: 'partial' })], { status: 'partial' }),
+      'partial: This is a plan: nothing was changed. It is incomplete, because something failed or time ran out.',
+    ],
     [report([], { status: 'paused' }), 'paused: Sweeping is paused. To go on, run: kubesweep resume'],
   ])('ends with its status (%#)', (of, last) => {
     expect(linesOf(of).at(-1)).toBe(last);
@@ -72,15 +76,15 @@ describe('a long report', () => {
 
   it('is summed up', () => {
     expect(linesOf(long).slice(0, 4)).toEqual([
-      'NAMESPACE  OWNER           OBJECTS  OUTCOME  REASON',
-      'data       -               1 Pod    blocked  Finalizers',
-      'shop       ReplicaSet/web  40 Pods  planned  Evicted',
+      'NAMESPACE  WORKLOAD        OBJECTS  ACTION  OUTCOME  CAUSE',
+      'data       -               1 Pod    delete  blocked  Finalizers',
+      'shop       ReplicaSet/web  40 Pods  delete  planned  Evicted',
       'note: 41 actions are summed up. --all-rows lists every row.',
     ]);
   });
 
   it('lists every row when asked', () => {
-    const names = linesOf(long, true).flatMap((line) => /Pod\/(\S+)/.exec(line)?.[1] ?? []);
+    const names = linesOf(long, true).flatMap((line) => / {2}Pod\/(\S+)/.exec(line)?.[1] ?? []);
     expect(names).toEqual([...times(40, (index) => `web-${index}`), 'db-0']);
   });
 
@@ -88,9 +92,69 @@ describe('a long report', () => {
     const blocked = times(3000, (index) => action(`p-${index}`, { owner: `Job/j-${index}`, outcome: 'blocked' }));
     const lines = linesOf(report([cluster('prod', { actions: [...blocked, action('web')] })]));
     expect(lines.slice(40, 42)).toEqual([
-      'shop       -         1 Pod    planned  Evicted',
+      'shop       -         1 Pod    delete  planned  Evicted',
       'note: 3,001 actions are summed up. Not shown: 2,961 more groups (2,961 blocked). --all-rows lists every row.',
     ]);
+  });
+});
+
+describe('what needs a second look', () => {
+  const many = times(600, (index) => action(`p-${index}`, { workload: `Job/j-${index % 50}` }));
+  const force = (name: string, rest = {}) => action(name, { action: 'forceDelete', reason: 'Stuck', ...rest });
+
+  it('names and counts the one forced delete among 600, and no force that will not happen', () => {
+    const actions = [...many, force('db-0'), force('db-1', { trial: true }), force('db-2', { outcome: 'deferred' })];
+    const lines = linesOf(report([cluster('prod', { actions })]));
+    expect(lines.slice(1, 3)).toEqual(['shop       Pod/db-0  forceDelete  planned  Stuck   evicted 3h ago', '']);
+    expect(lines).toContain('forced: the total includes 1 forced delete');
+  });
+
+  it('leaves out no group of forced deletes', () => {
+    const forced = times(90, (index) => force(`f-${index}`, { workload: `Deployment/d-${index}` }));
+    const text = linesOf(report([cluster('prod', { actions: [...many, ...forced] })])).join('\n');
+    expect(text.match(/Deployment\S+/g)).toEqual(forced.map(({ workload }) => workload));
+  });
+
+  it('sums up by workload and cause', () => {
+    const actions = times(50, (index) =>
+      action(`p-${index}`, {
+        owner: `ReplicaSet/web-${index}`,
+        workload: 'Deployment/web',
+        reason: 'DeadReason',
+        cause: index < 30 ? 'OutOfcpu' : 'NodeShutdown',
+      }),
+    );
+    expect(linesOf(report([cluster('prod', { actions })])).slice(1, 3)).toEqual([
+      'shop       Deployment/web  30 Pods  delete  planned  OutOfcpu',
+      'shop       Deployment/web  20 Pods  delete  planned  NodeShutdown',
+    ]);
+  });
+
+  it('gives the next step for what is blocked, once for all that share it', () => {
+    const blocked = ['db-0', 'db-1'].map((name) => force(name, { outcome: 'blocked', hint: 'Taint the node.' }));
+    expect(linesOf(report([cluster('prod', { actions: [...many, ...blocked] })])).join('\n')).toContain(
+      'blocked: Pod/db-0 in shop, Pod/db-1 in shop\n   next: Taint the node.\n',
+    );
+  });
+
+  it('tells a trial from a change, in rows, totals and status', () => {
+    const actions = [action('a', { outcome: 'applied' }), action('b', { trial: true, rule: 'old' })];
+    const lines = linesOf(report([cluster('prod', { mode: 'apply', actions })]));
+    expect(lines[2]).toBe('shop       Pod/b   delete  trial    Evicted  evicted 3h ago');
+    expect(lines.slice(-2)).toEqual(['total: 1 applied, 1 on trial; 0 kept', 'ok: Done, but for what is on trial.']);
+  });
+
+  it.each([1, 50])('breaks no name or id at 80 columns (%i actions)', (count) => {
+    const [namespace, name] = ['payments-production-eu', 'checkout-api-canary-7d9f8b6c5d-x2k4q'];
+    const actions = times(count, () => action(name, { namespace, workload: `Deployment/${name}` }));
+    const twins = ['eu-west-1', 'us-east-1'].map((region) =>
+      cluster('production', { arn: `arn:aws:eks:${region}:111122223333:cluster/production`, actions }),
+    );
+    const role = 'arn:aws:iam::111122223333:role/platform/kubesweep-production-sweeper';
+    const of = report(twins, { errors: [{ message: `could not assume ${role} today` }] });
+    const text = renderReport(of, { width: 80, color: false }, { allRows: false });
+    for (const whole of [namespace, name, role, '111122223333/us-east-1/production']) expect(text).toContain(whole);
+    expect(text.split('\n').filter((line) => line.length > 80)).toEqual([]);
   });
 });
 

@@ -55,8 +55,9 @@ export function times<T>(count: number, create: (index: number) => T): T[] {
 /** A report with `text` wherever a cluster or its owner chooses the words. */
 export function reportSaying(text: string): Report {
   const problems = [{ message: text, hint: text }];
+  const words = { kind: text, namespace: text, owner: text, reason: text, message: text, detail: text };
   const actions = [
-    action(text, { kind: text, namespace: text, owner: text, reason: text, message: text, detail: text }),
+    action(text, { ...words, rule: text, workload: text, node: text, cause: text, hint: text, outcome: 'blocked' }),
   ];
   return report(
     [

@@ -44,20 +44,36 @@ it('moves the last column beneath its row before it breaks a name', () => {
   ]);
 });
 
-it('breaks a name between its parts', () => {
-  expect(linesAt(26).slice(2, 4)).toEqual(['checkout-7d9f8b6c5d-   3h', 'x2k4q']);
+it('folds a row over more lines, and never breaks a name', () => {
+  expect(linesAt(26).slice(3, -1)).toEqual([
+    'checkout-7d9f8b6c5d-x2k4q',
+    '  3h',
+    '  the node was low on',
+    '  memory, so it was',
+    '  evicted',
+  ]);
 });
 
-it('fits any width and loses no text', () => {
-  const cell = fc.string({ unit: fc.constantFrom('a', 'bcd', ' ', '-', '商', '🙂'), maxLength: 40, size: 'max' });
-  const letters = (text: string) => Array.from(text.replace(/\s/g, '')).toSorted();
+it.each([
+  [21, 'NAME   ZONE  AGE  OK\nweb-1  eu-a  3h   yes\n'],
+  [20, 'NAME   ZONE  OK\nweb-1  eu-a  yes\n'],
+  [14, 'NAME   OK\nweb-1  yes\n'],
+])('drops as few optional columns as it must, the last first (%i columns)', (width, expected) => {
+  const columns = ['NAME', { header: 'ZONE', optional: true }, { header: 'AGE', optional: true }, { header: 'OK' }];
+  expect(renderTable(columns, [['web-1', 'eu-a', '3h', 'yes']], { width, color: false })).toBe(expected);
+});
+
+it('keeps every word whole, and overruns the width only for a word that is too long for it', () => {
+  const word = fc.string({ unit: fc.constantFrom('a', 'bcd', '/', '-', '商', '🙂'), minLength: 1, maxLength: 25 });
+  const prose = fc.array(word).map((words) => words.join(' '));
+  const wordsOf = (text: string) => text.split(/\s+/).filter(Boolean);
   const property = fc.property(
-    fc.array(fc.tuple(cell, cell, cell)),
+    fc.array(fc.tuple(word, prose, word, prose)),
     fc.integer({ min: 10, max: 150 }),
     (rows, width) => {
-      const table = renderTable(HEADER, rows, { width, color: false });
-      expect(table.split('\n').filter((line) => stringWidth(line) > width)).toEqual([]);
-      expect(letters(table)).toEqual(letters([HEADER, ...rows].flat().join('')));
+      const table = renderTable(['A', { header: 'B', prose: true }, 'C', 'D'], rows, { width, color: false });
+      expect(table.split('\n').filter((line) => stringWidth(line) > width && wordsOf(line).length > 1)).toEqual([]);
+      expect(wordsOf(table).toSorted()).toEqual(wordsOf(['A B C D', ...rows.flat()].join(' ')).toSorted());
     },
   );
   fc.assert(property, { seed: 1 });

@@ -23,7 +23,7 @@ function actionBars({ clusters }: Report): Bar[] {
   return tally(actions.map(({ reason }) => [reason, 1])).map(([reason, count]) => {
     const totals = totalsOf(actions.filter((action) => action.reason === reason));
     const segments = OUTCOMES.map((outcome) => [outcome, totals[outcome]] as const);
-    return { reason, count, segments, caption: describeTotals(totals) };
+    return { reason, count, segments, caption: describeTotals(totals, []) };
   });
 }
 

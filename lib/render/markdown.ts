@@ -1,0 +1,127 @@
+import type { Report } from '../contract/report.ts';
+import { formatCount, plural } from './counts.ts';
+import { countForced, describeFate, fateOf, isForced, TRIAL_MEANING } from './fates.ts';
+import { markdownCode, markdownTable, type MarkdownCell } from './markdown-text.ts';
+import {
+  blockedOf,
+  causeOf,
+  describeObject,
+  fairly,
+  nextStepOf,
+  objectOf,
+  rowsOf,
+  summed,
+  workloadOf,
+} from './rows.ts';
+import type { Row } from './rows.ts';
+import {
+  actionsOf,
+  describeAction,
+  describeFleet,
+  describeOmitted,
+  describeStatus,
+  describeTotals,
+  isPlan,
+  namedClusters,
+  omittedOf,
+  problemsOf,
+  someOf,
+  sumKept,
+} from './summary.ts';
+
+/** Beyond this, like actions share a row. */
+const MOST_LISTED = 30;
+
+/** Fits a pull request comment on GitHub, however large the report: it has at most five tables. */
+export function renderMarkdown(report: Report): string {
+  const rows = rowsOf(report);
+  const forced = rows.filter(({ action }) => isForced(action));
+  const trials = rows.filter(({ action }) => fateOf(action) === 'trial');
+  const blocked = rows.filter(({ action }) => action.outcome === 'blocked');
+  const others = rows.filter(({ action }) => !isForced(action) && !['trial', 'blocked'].includes(fateOf(action)));
+  return [
+    heading(report),
+    section(plural(forced.length, 'forced delete'), markdownActions(forced)),
+    section('Problems', problemsTable(report)),
+    section(`${formatCount(blocked.length)} blocked`, blockedTable(blocked, report.clusters.length > 1)),
+    section(plural(others.length, forced.length > 0 ? 'other action' : 'action'), markdownActions(others)),
+    section(`${formatCount(trials.length)} on trial`, markdownActions(trials), TRIAL_MEANING),
+  ]
+    .filter(Boolean)
+    .join('\n');
+}
+
+/** One table: each action or, where there are many, groups of like ones. Forced deletes come first. */
+export function markdownActions(rows: readonly Row[]): string {
+  const forced = rows.filter(({ action }) => isForced(action));
+  const others = rows.filter(({ action }) => !isForced(action));
+  if (rows.length <= MOST_LISTED) {
+    return markdownTable(
+      ['Cluster', 'Namespace', 'Object', 'Action', 'Outcome', 'Why'],
+      [...forced, ...others].map((row) => cellsOf(row, [objectOf(row.action)], describeAction(row.action))),
+    );
+  }
+  return markdownTable(
+    ['Cluster', 'Namespace', 'Workload', 'Kind', 'Count', 'Action', 'Outcome', 'Cause'],
+    [...summed(forced), ...fairly(summed(others))].map((group) =>
+      cellsOf(group, [workloadOf(group.action), group.action.kind, group.rows.length], causeOf(group.action)),
+    ),
+  );
+}
+
+function cellsOf({ cluster, action }: Row, what: readonly MarkdownCell[], why: string): MarkdownCell[] {
+  const change = { markdown: isForced(action) ? `**${action.action}**` : action.action };
+  return [cluster, action.namespace, ...what, change, { markdown: describeFate(action) }, why];
+}
+
+function heading(report: Report): string {
+  const actions = actionsOf(report);
+  const forced = countForced(actions);
+  const omitted = omittedOf(report);
+  const totals = describeTotals(report.totals, actions) || 'no actions';
+  const paragraphs = [
+    `### kubesweep ${isPlan(report) ? 'plan' : 'run'}: ${totals}`,
+    forced > 0 && `**This includes ${plural(forced, 'forced delete')}.**`,
+    `**${report.status}:** ${describeStatus(report)}`,
+    `${describeFleet(report)} · ${plural(sumKept(report.clusters), 'object')} kept · run ${markdownCode(report.runId)}`,
+    omitted > 0 && describeOmitted(omitted),
+  ];
+  return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
+}
+
+function section(title: string, table: string, lead?: string): string {
+  return table && [`#### ${title}`, lead, table].filter(Boolean).join('\n\n');
+}
+
+function blockedTable(rows: readonly Row[], withCluster: boolean): string {
+  const cells = blockedOf(rows).map(({ action, rows: like }) => [
+    like.length,
+    someOf(
+      like.map((row) => describeObject(row, withCluster)),
+      false,
+    ),
+    like.length === 1 ? describeAction(action) : (action.detail ?? action.reason),
+    withoutBackticks(nextStepOf(action)),
+  ]);
+  return markdownTable(['Count', 'Objects', 'Why', 'Next step'], cells);
+}
+
+function problemsTable(report: Report): string {
+  const problems = (['error', 'warning'] as const).flatMap((label) =>
+    problemsOf(report, `${label}s`).map(({ clusters, message, hint = '' }): MarkdownCell[] => [
+      { markdown: label },
+      someOf(clusters, false),
+      message,
+      withoutBackticks(hint),
+    ]),
+  );
+  const skipped = namedClusters(report)
+    .filter(({ status }) => status === 'skipped')
+    .map(({ label, reason }): MarkdownCell[] => [{ markdown: 'skipped' }, label, reason, '']);
+  return markdownTable(['Kind', 'Clusters', 'Problem', 'Fix'], [...problems, ...skipped]);
+}
+
+/** The whole cell is code already. */
+function withoutBackticks(hint: string): string {
+  return hint.replaceAll('`', '');
+}
