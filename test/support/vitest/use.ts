@@ -43,8 +43,11 @@ export async function useControlPlane(choice?: Choice): Promise<ControlPlane> {
 
 export interface WithControllers {
   plane: ControlPlane;
-  /** Call it after seeding: a controller that saw a workload before its pods would make more. They stop with the test. */
-  startControllers: () => Promise<void>;
+  /**
+   * Call it after seeding: a controller that saw a workload before its pods would make more. They stop with the test,
+   * or sooner through the function that this gives.
+   */
+  startControllers: () => Promise<() => Promise<void>>;
 }
 
 /** A control plane with real controllers. Without their program the tests are skipped, except in CI, where they fail. */
@@ -52,7 +55,12 @@ export async function useControllers(names: Controller[], choice?: Choice): Prom
   const missing = process.env.CI ? undefined : whyNoControllers();
   if (missing) beforeEach(({ skip }) => skip(missing));
   const plane = await useControlPlane(choice);
-  return { plane, startControllers: async () => onTestFinished(await startControllers(plane, names)) };
+  const start = async () => {
+    const stop = await startControllers(plane, names);
+    onTestFinished(stop);
+    return stop;
+  };
+  return { plane, startControllers: start };
 }
 
 export async function useLocalAws(home?: Partial<Place>): Promise<LocalAws> {
