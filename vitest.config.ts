@@ -1,15 +1,31 @@
+import { availableParallelism } from 'node:os';
+import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
+import { findUnitTests } from './test/support/vitest/unit-tests.ts';
+
+const ALL_TESTS = 'test/**/*.test.ts';
+const unitTests = await findUnitTests(fileURLToPath(new URL('.', import.meta.url)), ALL_TESTS);
 
 export default defineConfig({
   test: {
-    include: ['test/**/*.test.ts'],
-    globalSetup: ['test/support/vitest/global-setup.ts'],
     setupFiles: ['test/support/vitest/setup.ts'],
-    // Each runs API servers of its own, so more workers only compete for the cores.
-    maxWorkers: 2,
-    // So that a worker's files can share its API servers.
+    // A worker keeps a core busy, and its API servers take half a gigabyte.
+    maxWorkers: Math.min(availableParallelism(), 4),
+    // So that a worker's files can share its modules and its API servers.
     isolate: false,
     testTimeout: 120_000,
     hookTimeout: 300_000,
+    projects: [
+      { extends: true, test: { name: 'unit', include: unitTests } },
+      {
+        extends: true,
+        test: {
+          name: 'integration',
+          include: [ALL_TESTS],
+          exclude: unitTests,
+          globalSetup: ['test/support/vitest/global-setup.ts'],
+        },
+      },
+    ],
   },
 });
