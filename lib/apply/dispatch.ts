@@ -75,8 +75,10 @@ export class Dispatcher {
     this.#admit();
   }
 
-  #groupOf({ resource, namespace }: Candidate): WriteGroup {
-    const title = `${resource.kind}s${namespace ? ` in ${namespace}` : ''}`;
+  /** Evictions take a right of their own, so their failure says nothing about deletes. */
+  #groupOf({ resource, namespace, verdict }: Candidate): WriteGroup {
+    const what = verdict.action === 'evict' ? `evict ${resource.kind}s` : `${resource.kind}s`;
+    const title = namespace ? `${what} in ${namespace}` : what;
     return getOrAdd(this.#groups, title, () => new WriteGroup(title));
   }
 }

@@ -52,7 +52,7 @@ export interface Execution {
 const LONGEST_RELEASE_MS = 10 * SECOND;
 
 const BUDGET_HINT =
-  "A PodDisruptionBudget protects it. Mend the pod or its workload; or, if pods that are not Ready may go, set the budget's unhealthyPodEvictionPolicy to AlwaysAllow.";
+  'Its workload has too few healthy pods to lose one, or two budgets cover it: see `kubectl get poddisruptionbudgets` in its namespace. Mend what makes the pod fail. The next run asks again.';
 
 const GONE: Result = { outcome: 'gone' };
 const CHANGED: Result = { outcome: 'changed', detail: 'it changed after it was judged' };
@@ -173,7 +173,10 @@ export class Executor {
       group.succeeded();
       return isObjectMissing(error) ? GONE : CHANGED;
     }
-    if (isRefusedByBudget(error)) return { outcome: 'blocked', detail: messageOf(error), hint: BUDGET_HINT };
+    if (isRefusedByBudget(error)) {
+      group.succeeded();
+      return { outcome: 'blocked', detail: messageOf(error), hint: BUDGET_HINT };
+    }
     if (error instanceof Overtaken) return { outcome: 'changed', detail: error.message };
     const cause = error instanceof Unconfirmable ? error.cause : error;
     if (error instanceof Unconfirmable || (this.#halt.aborted && error === this.#halt.reason)) {

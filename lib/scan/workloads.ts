@@ -1,4 +1,4 @@
-import { groupBy } from '../base/collections.ts';
+import { getOrAdd, groupBy } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import type { Chain } from '../collectors/scan.ts';
 import { hasStatus } from '../kube/api-error.ts';
@@ -19,7 +19,6 @@ import {
 import type { Resource, Right } from '../kube/objects/resources.ts';
 import { NotInDump } from '../kube/reader.ts';
 import type { ClusterReader } from '../kube/reader.ts';
-import { listIn } from '../kube/reads.ts';
 import type { Places } from '../kube/reads.ts';
 
 /** For each kind whose controllers are followed, the kinds that those can be. */
@@ -47,7 +46,7 @@ export function chainRights(swept: Resource): Right[] {
 }
 
 export const WITHOUT_CHAINS =
-  "a keep mark on a pod's workload does not protect it, and no owned pod that may still run is forced without a dead node";
+  "a keep mark on a pod's workload does not protect it, and no owned pod that may still run is evicted, or forced without a dead node";
 
 /** What an object's chain starts from. */
 export interface Owned {
@@ -60,13 +59,18 @@ interface Wanted extends Owned {
   resource: Resource;
 }
 
+type Gap = NonNullable<Chain['gap']>;
+
 /** Reads chains of controllers, each owner once, and only those that are asked for. */
 export class Workloads {
   readonly #reader: ClusterReader;
   readonly #places: Places;
   /** By `keyOf`. Null for one that is gone. */
   readonly #owners = new Map<string, Meta | null>();
-  readonly #gaps = new Map<Resource, NonNullable<Chain['gap']>>();
+  /** By `keyOf` too: a refusal in one namespace must not hide the marks in another. */
+  readonly #gaps = new Map<string, Gap>();
+  /** The first failure of each sort on each kind, which stands for the rest. */
+  readonly #firstGaps = new Map<string, Gap>();
 
   constructor(reader: ClusterReader, places: Places) {
     this.#reader = reader;
@@ -79,7 +83,7 @@ export class Workloads {
       const wanted = new Map<string, Wanted>();
       for (const object of objects) {
         const { next } = this.#follow(object);
-        if (next && !this.#gaps.has(next.resource)) wanted.set(keyOf(next), next);
+        if (next && !this.#gaps.has(keyOf(next))) wanted.set(keyOf(next), next);
       }
       if (wanted.size === 0) return;
       await Promise.all(
@@ -90,13 +94,17 @@ export class Workloads {
     }
   }
 
+  /** The chains as they are now. It throws what kept one from being read, but for a want of rights. */
+  async readAgain(objects: readonly Owned[]): Promise<Workloads> {
+    const again = new Workloads(this.#reader, this.#places);
+    await again.read(objects);
+    for (const { error, isWantOfRights } of again.#firstGaps.values()) if (!isWantOfRights) throw error;
+    return again;
+  }
+
   chainOf(object: Owned): Chain {
     const { owners, workload, next } = this.#follow(object);
-    const unread = next && {
-      error: new Failure(`${next.resource.kind} ${next.controller.name} was not read`),
-      isWantOfRights: false,
-    };
-    return { owners, workload, gap: next && (this.#gaps.get(next.resource) ?? unread) };
+    return { owners, workload, gap: next && (this.#gaps.get(keyOf(next)) ?? notRead(next)) };
   }
 
   /** As far as is known. `next` is the first owner that is not. */
@@ -117,32 +125,49 @@ export class Workloads {
   }
 
   async #readKind(resource: Resource, wanted: readonly Wanted[]): Promise<void> {
-    const keys = new Set(wanted.map(keyOf));
-    const pick = (raw: unknown): Meta | undefined => {
-      const metadata = raw === undefined ? undefined : parseOrFail(resource, objectSchema, raw).metadata;
-      return metadata && keys.has(keyOf({ namespace: metadata.namespace, controller: metadata }))
-        ? metadata
-        : undefined;
+    const parse = (raw: unknown): Meta => parseOrFail(resource, objectSchema, raw).metadata;
+    const get = async ({ namespace, controller: { name } }: Wanted): Promise<Meta[]> => {
+      const raw = await this.#reader.get(resource, { namespace, name }, 'metadata');
+      return raw === undefined ? [] : [parse(raw)];
     };
-    const get = async ({ namespace, controller: { name } }: Wanted): Promise<Meta | undefined> =>
-      pick(await this.#reader.get(resource, { namespace, name }, 'metadata'));
+    const list = (namespace: string | undefined, own: readonly Wanted[]): Promise<Meta[]> => {
+      const keys = new Set(own.map(keyOf));
+      return this.#reader.list(resource, { namespace, form: 'metadata' }, (raw) => {
+        const metadata = parse(raw);
+        return keys.has(keyOfOwner(metadata)) ? metadata : undefined;
+      });
+    };
+    await Promise.all(
+      wanted.length > MOST_GETS
+        ? [...this.#byPlace(wanted)].map(([place, own]) => this.#record(resource, own, list(place, own)))
+        : wanted.map((one) => this.#record(resource, [one], get(one))),
+    );
+  }
+
+  async #record({ kind }: Resource, wanted: readonly Wanted[], reading: Promise<Meta[]>): Promise<void> {
     try {
-      const found = await (wanted.length > MOST_GETS
-        ? listIn(this.#reader, resource, this.#placesOf(wanted), { form: 'metadata' }, pick)
-        : Promise.all(wanted.map(get)));
-      for (const key of keys) this.#owners.set(key, null);
-      for (const metadata of found)
-        if (metadata) this.#owners.set(keyOf({ namespace: metadata.namespace, controller: metadata }), metadata);
+      const found = new Map((await reading).map((metadata) => [keyOfOwner(metadata), metadata]));
+      for (const key of wanted.map(keyOf)) this.#owners.set(key, found.get(key) ?? null);
     } catch (error) {
       const isWantOfRights = error instanceof NotInDump || (error instanceof Failure && hasStatus(error.cause, 403));
-      this.#gaps.set(resource, { error, isWantOfRights });
+      const gap = getOrAdd(this.#firstGaps, `${kind} ${isWantOfRights}`, () => ({ error, isWantOfRights }));
+      for (const key of wanted.map(keyOf)) this.#gaps.set(key, gap);
     }
   }
 
-  #placesOf(wanted: readonly Wanted[]): Places {
-    const namespaces = new Set(wanted.map(({ namespace }) => namespace));
-    return namespaces.size === 1 || this.#places[0] !== undefined ? [...namespaces] : this.#places;
+  /** One list for the whole cluster, unless the sweep or the owners keep to fewer namespaces. */
+  #byPlace(wanted: readonly Wanted[]): ReadonlyMap<string | undefined, readonly Wanted[]> {
+    const byNamespace = groupBy(wanted, ({ namespace }) => namespace);
+    return byNamespace.size === 1 || this.#places[0] !== undefined ? byNamespace : new Map([[undefined, wanted]]);
   }
+}
+
+function notRead({ resource, controller }: Wanted): Gap {
+  return { error: new Failure(`${resource.kind} ${controller.name} was not read`), isWantOfRights: false };
+}
+
+function keyOfOwner(metadata: Meta): string {
+  return keyOf({ namespace: metadata.namespace, controller: metadata });
 }
 
 /** By uid: an owner that was made anew under the same name is another object. */

@@ -2,16 +2,16 @@ import { human } from '../../base/duration.ts';
 import type { DurationOrDisabled } from '../../base/duration.ts';
 import { hasAll, matchesAny } from '../../base/match.ts';
 import { isTrue } from '../../kube/objects/meta.ts';
-import { hasEnded } from '../../kube/objects/pod.ts';
 import type { Pod } from '../../kube/objects/pod.ts';
 import { change, keep } from '../verdict.ts';
+import { causeOfEnd } from './cause.ts';
 import type { PodReason, PodVerdict } from './reasons.ts';
 import type { PodSettings } from './settings.ts';
 
 type DeadSettings = PodSettings['dead'];
 
 /** Why the policy collects a pod, and how long after its end. */
-interface Cause {
+interface Match {
   reason: PodReason;
   after: DurationOrDisabled;
   /** The key that `after` came from. */
@@ -21,25 +21,24 @@ interface Cause {
 
 const LONGEST_QUOTE = 200;
 
+/** For a pod that has ended, and has not been deleted. */
 export function judgeDeadPod(pod: Pod, settings: DeadSettings, now: number): PodVerdict {
-  if (!hasEnded(pod)) return keep('NotEnded', `its phase is ${pod.phase ?? 'not set'}`);
-
-  const cause = causeByRule(pod, settings) ?? causeByDefault(pod, settings);
-  if (!cause) {
+  const match = matchByRule(pod, settings) ?? matchByDefault(pod, settings);
+  if (!match) {
     const facts = `phase ${pod.phase}, reason ${pod.reason ?? 'none'}, owner kind ${pod.ownerKind}`;
     return keep('NoRuleMatches', `nothing in pods.dead matches it (${facts})`);
   }
-  const { reason, after, setting, why } = cause;
+  const { reason, after, setting, why } = match;
   if (after === 'disabled') return keep('Disabled', `${setting} is disabled`);
 
   const end = endOf(pod);
   const story = `${reason === 'Evicted' ? 'evicted' : 'ended'} ${human(now - end)} ago`;
   if (now - end <= after.ms)
     return keep('RecentlyEnded', `${story}; ${setting} is ${after.toString()}`, end + after.ms);
-  return change('delete', reason, why ? `${story}: ${why}` : story, end);
+  return { ...change('delete', reason, why ? `${story}: ${why}` : story, end), cause: causeOfEnd(pod) };
 }
 
-function causeByRule(pod: Pod, { rules, after }: DeadSettings): Cause | undefined {
+function matchByRule(pod: Pod, { rules, after }: DeadSettings): Match | undefined {
   const at = rules.findIndex(
     ({ namespaces, labels = {}, phase, ownerKinds }) =>
       (!namespaces || matchesAny(namespaces, pod.metadata.namespace ?? '')) &&
@@ -54,15 +53,15 @@ function causeByRule(pod: Pod, { rules, after }: DeadSettings): Cause | undefine
   return { reason: 'Rule', after: rule.after ?? after, setting, why: `matches ${key}` };
 }
 
-function causeByDefault(pod: Pod, { reasons, disrupted, ownerKinds, after }: DeadSettings): Cause | undefined {
-  const cause = (reason: PodReason, why?: string): Cause => ({ reason, after, setting: 'pods.dead.after', why });
+function matchByDefault(pod: Pod, { reasons, disrupted, ownerKinds, after }: DeadSettings): Match | undefined {
+  const match = (reason: PodReason, why?: string): Match => ({ reason, after, setting: 'pods.dead.after', why });
   if (pod.reason && matchesAny(reasons, pod.reason)) {
     const quote = pod.message?.trim().slice(0, LONGEST_QUOTE);
-    if (pod.reason.includes('Evicted')) return cause('Evicted', quote);
-    return cause('DeadReason', quote ? `${pod.reason}: ${quote}` : pod.reason);
+    if (pod.reason.includes('Evicted')) return match('Evicted', quote);
+    return match('DeadReason', quote ? `${pod.reason}: ${quote}` : pod.reason);
   }
-  if (disrupted && isTrue(pod.conditions, 'DisruptionTarget')) return cause('Disrupted', 'it was a disruption target');
-  if (matchesAny(ownerKinds, pod.ownerKind)) return cause('OwnerKind', `${pod.phase}, owner kind ${pod.ownerKind}`);
+  if (disrupted && isTrue(pod.conditions, 'DisruptionTarget')) return match('Disrupted', 'it was a disruption target');
+  if (matchesAny(ownerKinds, pod.ownerKind)) return match('OwnerKind', `${pod.phase}, owner kind ${pod.ownerKind}`);
   return undefined;
 }
 

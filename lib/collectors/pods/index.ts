@@ -7,20 +7,25 @@ import { scanPods } from './scan.ts';
 import { podSettings } from './settings.ts';
 import type { PodSettings } from './settings.ts';
 
-const FOR_STUCK_PODS: readonly Right[] = [
-  { resource: PODS, verb: 'get', where: 'scope' },
-  { resource: NODES, verb: 'get', where: 'cluster' },
-];
+function rightsFor(possible: readonly PodSettings[]): Right[] {
+  const mayForce = possible.some(({ stuck }) => stuck.after !== 'disabled');
+  const seeksFailing = possible.some(({ failing }) => failing.after !== 'disabled');
+  const mayEvict = seeksFailing && possible.some(({ failing }) => failing.mode !== 'plan');
+  const rights: (Right | false)[] = [
+    { resource: PODS, verb: 'list', where: 'scope' },
+    { resource: PODS, verb: 'delete', where: 'scope', applyOnly: true },
+    (mayForce || seeksFailing) && { resource: PODS, verb: 'get', where: 'scope' },
+    mayForce && { resource: NODES, verb: 'get', where: 'cluster' },
+    mayEvict && { resource: PODS, subresource: 'eviction', verb: 'create', where: 'scope', applyOnly: true },
+  ];
+  return rights.filter((right) => right !== false);
+}
 
 export const pods: Collector<PodSettings> = {
   settings: podSettings,
   reasons: POD_REASONS,
   kinds: [PODS],
-  rights: (possible) => [
-    { resource: PODS, verb: 'list', where: 'scope' },
-    { resource: PODS, verb: 'delete', where: 'scope', applyOnly: true },
-    ...(possible.some(({ stuck }) => stuck.after !== 'disabled') ? FOR_STUCK_PODS : []),
-  ],
+  rights: rightsFor,
   scan: scanPods,
   advise: advisePods,
 };

@@ -1,26 +1,29 @@
-import { qualifiedName, stubSchema } from '../../kube/objects/meta.ts';
+import { objectSchema, qualifiedName, stubSchema } from '../../kube/objects/meta.ts';
 import type { Stub } from '../../kube/objects/meta.ts';
-import { ENDED_PHASES, hasEnded, podSchema } from '../../kube/objects/pod.ts';
+import { ENDED_PHASES, hasEnded, ownerKindOf, podSchema } from '../../kube/objects/pod.ts';
 import type { Pod } from '../../kube/objects/pod.ts';
-import { PODS } from '../../kube/objects/resources.ts';
+import { PODS, REPLICA_SETS } from '../../kube/objects/resources.ts';
 import { listIn } from '../../kube/reads.ts';
 import type { Found, Judgement, Scan, Scope } from '../scan.ts';
+import { looksAt } from './failing.ts';
 import type { PodReason } from './reasons.ts';
 import type { PodSettings } from './settings.ts';
 import { isOverdue } from './stuck.ts';
 
-/** A pod long past its deletion deadline. Its verdict waits until all such pods are counted. */
-export interface Overdue {
+/** A pod whose verdict waits until all pods are counted, or until its node or workload is read. */
+export interface Held {
   pod: Pod;
   raw: Found['raw'];
 }
 
 export interface PodsRead {
   judgements: Judgement[];
-  overdue: Overdue[];
-  /** How many of the overdue count towards an outage. */
+  held: Held[];
+  /** How many pods count towards an outage. */
   stuck: number;
 }
+
+type Classify = (pod: Pod, raw: unknown) => Judgement | Held;
 
 // Field selectors have no `in`.
 const allBut = (phases: readonly string[]): string => phases.map((phase) => `status.phase!=${phase}`).join(',');
@@ -30,42 +33,50 @@ const NOT_ENDED = allBut(ENDED_PHASES);
 /** Getting one pod costs about as much as listing this many. */
 const PODS_PER_GET = 25;
 
-/** Judges pods as their pages arrive. Only those that have ended or are overdue are ever read whole. */
-export async function readPods(
-  scan: Scan,
-  settings: PodSettings,
-  judge: (pod: Pod, raw: unknown) => Judgement,
-): Promise<PodsRead> {
-  const classify = (pod: Pod, raw: unknown): Judgement | Overdue =>
-    isOverdue(pod.metadata.deletionTimestamp, settings.stuck, scan.now)
-      ? { pod, raw: scan.hold(raw) }
-      : judge(pod, raw);
-
-  const readEnded = (): Promise<(Judgement | Overdue)[]> =>
-    scan.list(PODS, podSchema, { fieldSelector: ENDED }, (pod, raw) =>
-      hasEnded(pod) ? classify(pod, raw) : undefined,
-    );
-
-  const readNotEnded = async (): Promise<(Judgement | Overdue)[]> => {
-    const stubs = await scan.list(PODS, stubSchema, { fieldSelector: NOT_ENDED, form: 'stub' }, ({ metadata }) =>
-      classifyStub(scan, settings, metadata),
-    );
-    const wanted = stubs.filter(isStub);
-    if (wanted.length > 1 && wanted.length * PODS_PER_GET > stubs.length)
-      return scan.list(PODS, podSchema, { fieldSelector: NOT_ENDED }, classify);
-    const got = await Promise.all(wanted.map((stub) => scan.get(PODS, podSchema, stub, classify)));
-    return [...stubs.filter((each): each is Judgement => !isStub(each)), ...got.filter((each) => each !== undefined)];
-  };
-
+/** Classifies pods as their pages arrive. `classify` must hold every pod that is overdue, so that it is counted. */
+export async function readPods(scan: Scan, settings: PodSettings, classify: Classify): Promise<PodsRead> {
   const read = scan.isDetailed
     ? await scan.list(PODS, podSchema, {}, classify)
-    : (await Promise.all([readEnded(), readNotEnded()])).flat();
+    : (await Promise.all([readEnded(scan, classify), readNotEnded(scan, settings, classify)])).flat();
   // A pod that ended between the two lists is in both.
-  const overdue = [
-    ...new Map(read.filter(awaitsVerdict).map((held) => [qualifiedName(held.pod.metadata), held])).values(),
-  ];
-  const stuck = overdue.filter(({ pod }) => countsAsStuck(scan, settings, scan.scope, pod.metadata)).length;
-  return { judgements: read.filter((entry): entry is Judgement => !awaitsVerdict(entry)), overdue, stuck };
+  const held = [...new Map(read.filter(isHeld).map((each) => [qualifiedName(each.pod.metadata), each])).values()];
+  const stuck = held.filter(({ pod }) => countsAsStuck(scan, settings, scan.scope, pod.metadata)).length;
+  return { judgements: read.filter((entry): entry is Judgement => !isHeld(entry)), held, stuck };
+}
+
+function readEnded(scan: Scan, classify: Classify): Promise<(Judgement | Held)[]> {
+  return scan.list(PODS, podSchema, { fieldSelector: ENDED }, (pod, raw) =>
+    hasEnded(pod) ? classify(pod, raw) : undefined,
+  );
+}
+
+/** These are most of a cluster's pods, so only those that may be stuck or failing are read whole. */
+async function readNotEnded(scan: Scan, settings: PodSettings, classify: Classify): Promise<(Judgement | Held)[]> {
+  const readWhole = (): Promise<(Judgement | Held)[]> => scan.list(PODS, podSchema, { fieldSelector: NOT_ENDED }, classify);
+  // No selector tells a Ready pod from one that crashes, and nearly every pod is a ReplicaSet's.
+  if (looksAt(settings.failing, REPLICA_SETS.kind)) return readWhole();
+
+  const stubs = await listStubs(scan, settings);
+  const wanted = stubs.filter(isStub);
+  if (wanted.length > 1 && wanted.length * PODS_PER_GET > stubs.length) return readWhole();
+  const got = await Promise.all(wanted.map((stub) => scan.get(PODS, podSchema, stub, classify)));
+  return [...stubs.filter((each): each is Judgement => !isStub(each)), ...got.filter((each) => each !== undefined)];
+}
+
+/** To find failing pods it takes their owners, which the cheapest form leaves out. */
+function listStubs(scan: Scan, settings: PodSettings): Promise<(Judgement | Stub)[]> {
+  const { failing } = settings;
+  if (failing.after === 'disabled') {
+    return scan.list(PODS, stubSchema, { fieldSelector: NOT_ENDED, form: 'stub' }, ({ metadata }) =>
+      classifyStub(scan, settings, metadata),
+    );
+  }
+  return scan.list(PODS, objectSchema, { fieldSelector: NOT_ENDED, form: 'metadata' }, ({ metadata }) => {
+    const { namespace, name, deletionTimestamp, finalizers } = metadata;
+    const stub = { namespace, name, deletionTimestamp, finalizers };
+    const mayBeFailing = deletionTimestamp === undefined && looksAt(failing, ownerKindOf(metadata));
+    return mayBeFailing && scan.scope.selects(namespace) ? stub : classifyStub(scan, settings, stub);
+  });
 }
 
 export async function countStuckPods(scan: Scan, settings: PodSettings, scope: Scope): Promise<number> {
@@ -97,6 +108,6 @@ function isStub(entry: Judgement | Stub): entry is Stub {
   return typeof entry === 'object' && 'finalizers' in entry;
 }
 
-function awaitsVerdict(entry: Judgement | Overdue): entry is Overdue {
+function isHeld(entry: Judgement | Held): entry is Held {
   return typeof entry === 'object' && 'pod' in entry;
 }

@@ -1,6 +1,6 @@
 import { human } from '../../base/duration.ts';
 import { matchesAny } from '../../base/match.ts';
-import { isTrue } from '../../kube/objects/meta.ts';
+import { controllerOf, isTrue } from '../../kube/objects/meta.ts';
 import type { Node } from '../../kube/objects/node.ts';
 import { hasEnded } from '../../kube/objects/pod.ts';
 import type { Pod } from '../../kube/objects/pod.ts';
@@ -8,20 +8,26 @@ import type { Change } from '../verdict.ts';
 import { block, change, keep } from '../verdict.ts';
 import type { PodReason, PodVerdict } from './reasons.ts';
 import type { PodSettings } from './settings.ts';
+import type { Workload } from './workload.ts';
 
 type StuckSettings = PodSettings['stuck'];
 
-export interface StuckFacts {
+/** What the rules know beyond the pod itself. */
+export interface Facts {
   now: number;
   /** Whether too many pods are stuck, in words. */
   outage: string | undefined;
   nodeIsDead: boolean;
+  /** Read only where the verdict turns on it. */
+  workload?: Workload | undefined;
 }
 
 const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 const POD_ENI = 'vpc.amazonaws.com/pod-eni';
+/** Private to one pod, or read-only. Any other kind may be shared, including those that are yet to be invented. */
+const PRIVATE_VOLUMES = new Set(['emptyDir', 'configMap', 'secret', 'projected', 'downwardAPI', 'image']);
 
-export function judgeStuckPod(pod: Pod, deadline: number, settings: StuckSettings, facts: StuckFacts): PodVerdict {
+export function judgeStuckPod(pod: Pod, deadline: number, settings: StuckSettings, facts: Facts): PodVerdict {
   const { after } = settings;
   if (after === 'disabled') return keep('Disabled', 'pods.stuck.after is disabled');
 
@@ -34,12 +40,18 @@ export function judgeStuckPod(pod: Pod, deadline: number, settings: StuckSetting
   if (hasEnded(pod) || pod.nodeName === undefined) return force();
   if (facts.nodeIsDead) return force(`; node ${pod.nodeName} is dead`);
 
-  const hint = `Make sure that the machine is off, then run: kubectl taint node ${pod.nodeName} ${OUT_OF_SERVICE}=nodeshutdown:NoExecute`;
-  const risk = riskOfRunningTwice(pod, settings);
-  if (risk) return block(force(), 'MayStillRun', `${story}; node ${pod.nodeName} may still run it, and ${risk}`, hint);
-  if (facts.outage)
-    return block(force(), 'Outage', `${story}; node ${pod.nodeName} may still run it, and ${facts.outage}`, hint);
+  const doubt = `${story}; node ${pod.nodeName} may still run it`;
+  const risk = riskOfRunningTwice(pod, settings, facts.workload);
+  if (risk) return block(force(), 'MayStillRun', `${doubt}, and ${risk}`, fencingHint(pod.nodeName));
+  if (facts.outage) return block(force(), 'Outage', `${doubt}, and ${facts.outage}`, fencingHint(pod.nodeName));
   return force();
+}
+
+/** The safe way to release a pod. Neither this nor a message names the settings that would force it unchecked. */
+function fencingHint(nodeName: string): string {
+  // A dump can hold any text, and this is pasted into a shell.
+  const node = /^[a-z0-9][a-z0-9.-]*$/.test(nodeName) ? nodeName : 'NODE';
+  return `If the node is up, find out why its kubelet cannot stop the pod. Otherwise make sure that the machine is off, then run: kubectl taint node ${node} ${OUT_OF_SERVICE}=nodeshutdown:NoExecute`;
 }
 
 /** A pod's deletionTimestamp is its deadline: the grace period is already in it. */
@@ -48,17 +60,23 @@ export function isOverdue(deadline: number | undefined, { after }: StuckSettings
 }
 
 /** Forcing tells controllers that the process has stopped. For these, being wrong about that loses data. */
-function riskOfRunningTwice(pod: Pod, { ownerKinds }: StuckSettings): string | undefined {
-  if (!matchesAny(ownerKinds, pod.ownerKind)) return `${pod.ownerKind} is not in pods.stuck.ownerKinds`;
-  if (pod.hasVolumeClaim) return 'it has a PersistentVolumeClaim';
-  if (POD_ENI in pod.metadata.annotations) return 'it has its own network interface';
+function riskOfRunningTwice(pod: Pod, { ownerKinds }: StuckSettings, workload: Workload | undefined): string | undefined {
+  const { ownerKind, metadata } = pod;
+  const [owner] = metadata.ownerReferences;
+  if (owner && !controllerOf(metadata)) return `its owner, ${owner.kind} ${owner.name}, may start a second copy`;
+  if (!matchesAny(ownerKinds, ownerKind)) return `${owner ? `its ${ownerKind}` : 'whoever made it'} may start a second copy`;
+  const shared = pod.volumeKinds.find((kind) => !PRIVATE_VOLUMES.has(kind));
+  if (shared) return `a second copy could write to its ${shared} volume`;
+  if (POD_ENI in metadata.annotations) return 'it has its own network interface';
+  if (workload === 'recreates') return 'its Deployment must never run two versions at once';
+  if (workload === 'denied' || workload === 'unreadable') return 'its workload could not be read';
   return undefined;
 }
 
 /** `stuck` counts the overdue pods without finalizers in the policy's whole scope. */
 export function describeOutage(stuck: number, { outageAbove }: StuckSettings): string | undefined {
   if (outageAbove === 'disabled' || stuck <= outageAbove) return undefined;
-  return `${stuck} pods are stuck, more than pods.stuck.outageAbove (${outageAbove})`;
+  return `${stuck} pods are stuck, which looks like an outage`;
 }
 
 /** `node` is undefined where the API server said that it does not exist. */

@@ -8,17 +8,25 @@ export interface Pod {
   /** Its controller's kind, or `None`. */
   ownerKind: string;
   nodeName: string | undefined;
-  /** Generic ephemeral volumes count: each is a claim too. */
-  hasVolumeClaim: boolean;
+  /** The source of each volume, as its key in the manifest: `emptyDir`, `hostPath` and so on. */
+  volumeKinds: readonly string[];
   phase: string | undefined;
   reason: string | undefined;
   message: string | undefined;
   conditions: readonly Condition[];
   startTime: number | undefined;
   containerFinishes: readonly number[];
+  /** Why its containers wait or have exited, init containers first. Ephemeral ones are for debugging, and left out. */
+  waitingReasons: readonly string[];
+  exitReasons: readonly string[];
 }
 
-const stateSchema = optional(z.object({ terminated: optional(z.object({ finishedAt: optional(timeSchema) })) }));
+const stateSchema = optional(
+  z.object({
+    waiting: optional(z.object({ reason: optional(z.string()) })),
+    terminated: optional(z.object({ reason: optional(z.string()), finishedAt: optional(timeSchema) })),
+  }),
+);
 const containersSchema = listOf(z.object({ state: stateSchema, lastState: stateSchema }));
 
 export const podSchema: z.ZodType<Pod> = z
@@ -26,7 +34,7 @@ export const podSchema: z.ZodType<Pod> = z
     metadata: metaSchema,
     spec: z.object({
       nodeName: optional(z.string()),
-      volumes: listOf(z.object({ persistentVolumeClaim: optional(z.object({})), ephemeral: optional(z.object({})) })),
+      volumes: listOf(z.record(z.string(), z.unknown())),
     }),
     status: part({
       phase: optional(z.string()),
@@ -39,24 +47,31 @@ export const podSchema: z.ZodType<Pod> = z
       ephemeralContainerStatuses: containersSchema,
     }),
   })
-  .transform(({ metadata, spec, status }) => ({
+  .transform(({ metadata, spec, status }) => {
+   const containers = [...status.initContainerStatuses, ...status.containerStatuses];
+   return {
     metadata,
-    ownerKind: controllerOf(metadata)?.kind ?? 'None',
+    ownerKind: ownerKindOf(metadata),
     nodeName: spec.nodeName || undefined,
-    hasVolumeClaim: spec.volumes.some((volume) => volume.persistentVolumeClaim ?? volume.ephemeral),
+    volumeKinds: spec.volumes.flatMap((volume) => Object.keys(volume).filter((key) => key !== 'name' && volume[key] !== null)),
     phase: status.phase,
     reason: status.reason,
     message: status.message,
     conditions: status.conditions,
     startTime: status.startTime,
     containerFinishes: [
-      ...status.containerStatuses,
-      ...status.initContainerStatuses,
+      ...containers,
       ...status.ephemeralContainerStatuses,
     ]
       .flatMap(({ state, lastState }) => [state?.terminated?.finishedAt, lastState?.terminated?.finishedAt])
       .filter((time) => time !== undefined),
-  }));
+    waitingReasons: containers.flatMap(({ state }) => state?.waiting?.reason ?? []),
+    exitReasons: containers.flatMap(({ state }) => state?.terminated?.reason ?? []),
+  };});
+
+export function ownerKindOf(metadata: Meta): string {
+  return controllerOf(metadata)?.kind ?? 'None';
+}
 
 export const ENDED_PHASES = ['Failed', 'Succeeded'] as const;
 
