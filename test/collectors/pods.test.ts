@@ -10,6 +10,7 @@ import {
   condition,
   endedPod,
   evictedPod,
+  failingPod,
   KEEP,
   node,
   OUT_OF_SERVICE,
@@ -49,6 +50,9 @@ describe('dead pods', () => {
     ['Shutdown', 'delete DeadReason'],
     ['NodeShutdown', 'delete DeadReason'],
     ['UnexpectedAdmissionError', 'delete DeadReason'],
+    ...'TopologyAffinityError SMTAlignmentError SysctlForbidden NodePorts TaintToleration AppArmor PodOSNotSupported VolumeAttachmentLimitExceeded'
+      .split(' ')
+      .map((reason) => [reason, 'delete DeadReason']),
     ['evicted', 'keep NoRuleMatches'],
     ['NotOutOfcpu', 'keep NoRuleMatches'],
     ['DeadlineExceeded', 'keep NoRuleMatches'],
@@ -129,6 +133,142 @@ describe('dead pods', () => {
   });
 });
 
+describe('causes', () => {
+  const exited = (...reasons: string[]) => ({
+    containerStatuses: reasons.map((reason) => ({ state: { terminated: { reason } } })),
+  });
+  test.each([
+    ['The node was low on resource: memory. Container a was using 2Gi, request is 0.', 'Evicted: memory'],
+    ['Pod was rejected: The node had condition: [MemoryPressure]. ', 'Evicted: memory'],
+    ['The node was low on resource: ephemeral-storage. Container memory was using 9Gi.', 'Evicted: ephemeral-storage'],
+    ['Pod was rejected: The node had condition: [DiskPressure]. ', 'Evicted: ephemeral-storage'],
+    ['The node was low on resource: inodes. ', 'Evicted: inodes'],
+    ['The node was low on resource: pids. ', 'Evicted: pids'],
+    ['Usage of EmptyDir volume "memory" exceeds the limit "1Gi". ', 'Evicted: storage limit'],
+    ['Container a exceeded its local ephemeral storage limit "1Gi". ', 'Evicted: storage limit'],
+    ['Pod ephemeral local storage usage exceeds the total limit of containers 1Gi. ', 'Evicted: storage limit'],
+    ['The node was low on resource: web-7f9c4.', 'Evicted'],
+  ])('an eviction that says %j: %s', (message, cause) => {
+    expect(verdictOn(evictedPod('p', { message }))).toMatchObject({ cause });
+  });
+
+  test.each([
+    ['OutOfcpu', endedPod('p', { reason: 'OutOfcpu', message: 'requested: 500, used: 1900' })],
+    ['OutOfnvidia.com/gpu', endedPod('p', { reason: 'OutOfnvidia.com/gpu' })],
+    ['NodeShutdown', endedPod('p', { reason: 'NodeShutdown', disrupted: true })],
+    ['TerminationByKubelet', endedPod('p', { disrupted: true })],
+    ['OOMKilled', endedPod('p', { status: exited('Completed', 'OOMKilled') })],
+    ['Succeeded', endedPod('p', { phase: 'Succeeded' })],
+    ['Error', endedPod('p', { reason: 'killed web-7f9c4 at 12:00' })],
+    ['Evicted: memory', evictedPod('p', { finalizers: ['a/b'] })],
+  ])('%s', (cause, pod) => {
+    expect(verdictOn(pod)).toMatchObject({ cause });
+  });
+});
+
+describe("a StatefulSet's pod", () => {
+  const failing = { after: '1h', ownerKinds: ['*'] };
+  const owner = 'StatefulSet';
+  test.each([
+    ['plain', 'delete Evicted', 'evict Failing'],
+    ['denied', 'delete Evicted', 'evict Failing'],
+    ['deletesClaims', 'keep LeftToStatefulSet', 'keep LeftToStatefulSet'],
+    ['unreadable', 'keep Unreadable', 'keep Unreadable'],
+  ])('whose workload is %s: %s if dead, %s if failing', (workload, ifDead, ifFailing) => {
+    expect(judge(evictedPod('p', { owner }), {}, { workload })).toBe(ifDead);
+    expect(judge(failingPod('p', { owner }), { failing }, { workload })).toBe(ifFailing);
+    expect(judge(evictedPod('p', { owner, deleted: '1h' }), {}, { workload })).toBe(FORCED);
+  });
+});
+
+describe('failing pods', () => {
+  const EVICTED = 'evict Failing';
+  const under = (failing = {}) => ({ failing: { after: '1h', ...failing } });
+  const waiting = (reason: string) => [{ state: { waiting: { reason } } }];
+
+  test.each([
+    'ImagePullBackOff',
+    'ErrImagePull',
+    'InvalidImageName',
+    'CreateContainerConfigError',
+    'CrashLoopBackOff',
+    'Unschedulable',
+  ])('%s is evicted, but only once the policy asks', (trouble) => {
+    const pod = failingPod('p', { trouble });
+    expect(verdictOn(pod, under())).toMatchObject({
+      decision: 'change',
+      action: 'evict',
+      cause: trouble,
+      since: Date.parse(ago('3h')),
+    });
+    expect(judge(pod)).toBe('keep NotEnded');
+  });
+
+  const status = (fields: object) =>
+    failingPod('p', { status: { containerStatuses: waiting('PodInitializing'), ...fields } });
+  const unscheduled = (reason: string) => ({ conditions: [condition('PodScheduled', 'False', '3h', reason)] });
+  test.each([
+    ['has an init container that crashes', status({ initContainerStatuses: waiting('CrashLoopBackOff') }), EVICTED],
+    [
+      'has a debug container that cannot pull',
+      status({ ephemeralContainerStatuses: waiting('ErrImagePull') }),
+      'keep NotEnded',
+    ],
+    [
+      'crashed once, and runs',
+      status({ containerStatuses: [{ state: { running: {} }, lastState: waiting('CrashLoopBackOff')[0]!.state }] }),
+      'keep NotEnded',
+    ],
+    [
+      'is Ready, whatever a container says',
+      failingPod('p', { status: { conditions: [condition('Ready', 'True', '3h')] } }),
+      'keep NotEnded',
+    ],
+    ['is slow to start', failingPod('p', { trouble: 'ContainerCreating' }), 'keep NotEnded'],
+    [
+      'waits at a scheduling gate',
+      failingPod('p', { trouble: 'Unschedulable', status: unscheduled('SchedulingGated') }),
+      'keep NotEnded',
+    ],
+    ['has found a node since', failingPod('p', { trouble: 'Unschedulable', node: 'n' }), 'keep NotEnded'],
+    ['is old, and was Ready an hour ago', failingPod('p', { since: '1h' }), 'keep RecentlyFailing'],
+    ['was Ready just over an hour ago', failingPod('p', { since: '1h1s' }), EVICTED],
+    ['was made a minute ago', failingPod('p', { trouble: 'Unschedulable', since: '1m' }), 'keep RecentlyFailing'],
+    ["is a ReplicaSet's", failingPod('p', { owner: 'ReplicaSet' }), 'keep NotEnded'],
+    ['is marked', failingPod('p', { labels: KEEP }), 'keep KeepMark'],
+    ['is a mirror', failingPod('p', { annotations: MIRROR }), 'keep MirrorPod'],
+    ['has a finalizer', failingPod('p', { finalizers: ['a/b'] }), 'block Finalizers'],
+    ['is terminating', failingPod('p', { deleted: '1m' }), 'keep WithinGrace'],
+    ['has ended', failingPod('p', { status: { phase: 'Failed' } }), 'keep NoRuleMatches'],
+  ])('a pod that %s', (_, pod, verdict) => {
+    expect(judge(pod, under())).toBe(verdict);
+  });
+
+  test.each([
+    [{ reasons: ['CrashLoopBackOff'] }, failingPod('p'), 'keep NotEnded'],
+    [{ reasons: ['*Image*'] }, failingPod('p'), EVICTED],
+    [{ reasons: ['*'], ownerKinds: ['*'] }, runningPod('p'), 'keep NotEnded'],
+    [{ ownerKinds: ['ReplicaSet'] }, failingPod('p', { owner: 'ReplicaSet' }), EVICTED],
+    [{ ownerKinds: ['ReplicaSet'] }, failingPod('p'), 'keep NotEnded'],
+  ])('under %j', (failing, pod, verdict) => {
+    expect(judge(pod, under(failing))).toBe(verdict);
+  });
+
+  test('one that stays for now says when it would go', () => {
+    expect(verdictOn(failingPod('p', { since: '20m' }), under())).toMatchObject({
+      guards: [{ until: Date.parse(ago('-40m')) }],
+    });
+  });
+
+  test("a Job's pod is blocked, and the hint is about the Job", () => {
+    const pod = failingPod('p', { owner: 'Job', finalizers: ['batch.kubernetes.io/job-tracking'] });
+    expect(verdictOn(pod, under({ ownerKinds: ['Job'] }))).toMatchObject({
+      reason: 'Finalizers',
+      hint: expect.stringContaining('Mend the Job'),
+    });
+  });
+});
+
 describe('rules', () => {
   const rule = { namespaces: ['etl-*'], labels: { role: 'executor' }, phase: 'Succeeded', ownerKinds: ['None'] };
   const executor = (id: string, options = {}) =>
@@ -175,6 +315,11 @@ describe('stuck pods', () => {
   });
 
   const ephemeral = { volumes: [{ name: 'scratch', ephemeral: { volumeClaimTemplate: {} } }] };
+  const mounting = (...kinds: string[]) =>
+    stuckPod('p', { spec: { volumes: kinds.map((kind) => ({ name: kind, [kind]: {} })) } });
+  const uncontrolled = {
+    ownerReferences: [{ apiVersion: 'apps/v1', kind: 'ReplicaSet', name: 'r', uid: 'u', controller: false }],
+  };
   const risky = ['block MayStillRun', 'block MayStillRun', FORCED];
   const always = (verdict: string) => [verdict, verdict, verdict];
   test.each([
@@ -186,6 +331,17 @@ describe('stuck pods', () => {
     ["an operator's", stuckPod('p', { owner: 'PostgresCluster' }), risky],
     ['a claim-holding', stuckPod('p', { pvc: true }), risky],
     ['an ephemeral-claim-holding', stuckPod('p', { spec: ephemeral }), risky],
+    [
+      'a privately mounting',
+      mounting('emptyDir', 'configMap', 'secret', 'projected', 'downwardAPI', 'image'),
+      [FORCED, 'block Outage', FORCED],
+    ],
+    ['a hostPath', mounting('emptyDir', 'hostPath'), risky],
+    ['an NFS', mounting('nfs'), risky],
+    ['an inline EBS', mounting('awsElasticBlockStore'), risky],
+    ['an inline CSI', mounting('csi'), risky],
+    ['an unheard-of volume', mounting('hologram'), risky],
+    ['an owned but uncontrolled', stuckPod('p', { metadata: uncontrolled }), risky],
     ['a pod-eni', stuckPod('p', { annotations: { 'vpc.amazonaws.com/pod-eni': '[]' } }), risky],
     ['an ended', endedPod('p', { owner: 'StatefulSet', pvc: true, deleted: '1h' }), always(FORCED)],
     ['a never scheduled', stuckPod('p', { owner: 'StatefulSet', node: null }), always(FORCED)],
@@ -204,6 +360,30 @@ describe('stuck pods', () => {
     [{ after: 'disabled' }, evictedPod('p', { deleted: '9d' }), 'keep Disabled'],
   ])('under %j', (stuck, pod, verdict) => {
     expect(judge(pod, { stuck })).toBe(verdict);
+  });
+
+  test.each(['recreates', 'denied', 'unreadable'])('one whose workload is %s needs a dead node', (workload) => {
+    expect(judge(stuckPod('p'), {}, { workload })).toBe('block MayStillRun');
+    expect(judge(stuckPod('p'), {}, { workload, nodeIsDead: true })).toBe(FORCED);
+  });
+
+  test.each([
+    [stuckPod('p', { owner: 'StatefulSet' }), {}],
+    [mounting('nfs'), {}],
+    [stuckPod('p'), { workload: 'recreates' }],
+    [stuckPod('p'), { outage: describeOutage(51, settingsOf().pods.stuck) }],
+  ])('block %# points at fencing the node, and at no setting', (pod, facts) => {
+    const verdict = verdictOn(pod, {}, facts);
+    expect(verdict).toMatchObject({
+      hint: expect.stringMatching(/machine is off.*kubectl taint node node-1 node.kubernetes.io\/out-of-service/),
+    });
+    expect(JSON.stringify(verdict)).not.toMatch(/pods\.stuck|--force/);
+  });
+
+  test('a node name that no cluster would accept stays out of the command', () => {
+    expect(verdictOn(stuckPod('p', { pvc: true, node: 'a; echo b' }))).toMatchObject({
+      hint: expect.stringContaining('taint node NODE '),
+    });
   });
 
   test.each([

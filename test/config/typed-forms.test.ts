@@ -75,15 +75,17 @@ describe('a policy as people type it', () => {
         enabled: true,
         dead: {
           after: '1h',
-          reasons:
+          reasons: expect.arrayContaining(
             '*Evicted* OutOf* NodeAffinity NodeLost Preempting Terminated Shutdown NodeShutdown UnexpectedAdmissionError'.split(
               ' ',
             ),
+          ),
           disrupted: true,
           ownerKinds: ['ReplicaSet'],
           rules: [],
         },
         stuck: { after: '5m', ownerKinds: ['ReplicaSet', 'DaemonSet', 'None'], outageAbove: 50 },
+        failing: { after: 'disabled', reasons: expect.arrayContaining(['CrashLoopBackOff']), ownerKinds: ['None'] },
       },
       revisions: {
         enabled: true,

@@ -37,5 +37,7 @@ export function judgeFailingPod(pod: Pod, settings: FailingSettings, now: number
 /** Why it has no node, or else why its containers wait. */
 function troublesOf({ nodeName, conditions, waitingReasons }: Pod): readonly string[] {
   const scheduled = findCondition(conditions, 'PodScheduled');
-  return nodeName === undefined && scheduled?.status === 'False' && scheduled.reason ? [scheduled.reason] : waitingReasons;
+  return nodeName === undefined && scheduled?.status === 'False' && scheduled.reason
+    ? [scheduled.reason]
+    : waitingReasons;
 }

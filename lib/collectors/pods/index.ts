@@ -2,7 +2,7 @@ import { NODES, PODS } from '../../kube/objects/resources.ts';
 import type { Right } from '../../kube/objects/resources.ts';
 import type { Collector } from '../collector.ts';
 import { advisePods } from './advice.ts';
-import { POD_REASONS } from './reasons.ts';
+import { DECIDED_BY, POD_REASONS } from './reasons.ts';
 import { scanPods } from './scan.ts';
 import { podSettings } from './settings.ts';
 import type { PodSettings } from './settings.ts';
@@ -24,6 +24,7 @@ function rightsFor(possible: readonly PodSettings[]): Right[] {
 export const pods: Collector<PodSettings> = {
   settings: podSettings,
   reasons: POD_REASONS,
+  decidedBy: DECIDED_BY,
   kinds: [PODS],
   rights: rightsFor,
   scan: scanPods,

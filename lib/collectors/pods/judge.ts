@@ -18,7 +18,9 @@ export function judgePod(pod: Pod, settings: PodSettings, facts: Facts): PodVerd
   if (deletionTimestamp !== undefined)
     return unlessFinalized(judgeStuckPod(pod, deletionTimestamp, settings.stuck, facts), finalizers);
 
-  const own = hasEnded(pod) ? judgeDeadPod(pod, settings.dead, facts.now) : judgeFailingPod(pod, settings.failing, facts.now);
+  const own = hasEnded(pod)
+    ? judgeDeadPod(pod, settings.dead, facts.now)
+    : judgeFailingPod(pod, settings.failing, facts.now);
   const verdict = unlessFinalized(unlessStatefulSetNeedsIt(own, pod, facts), finalizers);
   // Every pod that a Job waits for has this finalizer, so there is no broken controller to look for.
   const isAwaited = verdict.decision === 'block' && !hasEnded(pod) && finalizers.includes(JOB_TRACKING);
@@ -30,5 +32,8 @@ function unlessStatefulSetNeedsIt(verdict: PodVerdict, pod: Pod, { workload }: F
   if (verdict.decision === 'keep' || pod.ownerKind !== STATEFUL_SETS.kind) return verdict;
   if (workload === 'unreadable') return keep('Unreadable', 'its StatefulSet could not be read, and may need it');
   if (workload !== 'deletesClaims') return verdict;
-  return keep('LeftToStatefulSet', 'its StatefulSet has whenScaled: Delete, and a scale-down without the pod would leak its claims');
+  return keep(
+    'LeftToStatefulSet',
+    'its StatefulSet has whenScaled: Delete, and a scale-down without the pod would leak its claims',
+  );
 }

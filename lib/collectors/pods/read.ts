@@ -52,7 +52,8 @@ function readEnded(scan: Scan, classify: Classify): Promise<(Judgement | Held)[]
 
 /** These are most of a cluster's pods, so only those that may be stuck or failing are read whole. */
 async function readNotEnded(scan: Scan, settings: PodSettings, classify: Classify): Promise<(Judgement | Held)[]> {
-  const readWhole = (): Promise<(Judgement | Held)[]> => scan.list(PODS, podSchema, { fieldSelector: NOT_ENDED }, classify);
+  const readWhole = (): Promise<(Judgement | Held)[]> =>
+    scan.list(PODS, podSchema, { fieldSelector: NOT_ENDED }, classify);
   // No selector tells a Ready pod from one that crashes, and nearly every pod is a ReplicaSet's.
   if (looksAt(settings.failing, REPLICA_SETS.kind)) return readWhole();
 

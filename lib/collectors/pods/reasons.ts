@@ -27,3 +27,19 @@ export const POD_REASONS = {
 
 export type PodReason = CodeOf<typeof POD_REASONS>;
 export type PodVerdict = Verdict<PodReason>;
+
+/** A block has no entry: the settings that would lift it are not the safe way out. */
+export const DECIDED_BY: Partial<Record<PodReason, readonly string[]>> = {
+  Disabled: ['pods.enabled', 'pods.dead.after', 'pods.dead.rules', 'pods.stuck.after'],
+  NoRuleMatches: ['pods.dead'],
+  RecentlyEnded: ['pods.dead.after', 'pods.dead.rules'],
+  Evicted: ['pods.dead.after', 'pods.dead.reasons'],
+  DeadReason: ['pods.dead.after', 'pods.dead.reasons'],
+  Disrupted: ['pods.dead.after', 'pods.dead.disrupted'],
+  OwnerKind: ['pods.dead.after', 'pods.dead.ownerKinds'],
+  Rule: ['pods.dead.after', 'pods.dead.rules'],
+  WithinGrace: ['pods.stuck.after'],
+  StuckTerminating: ['pods.stuck'],
+  RecentlyFailing: ['pods.failing'],
+  Failing: ['pods.failing'],
+};

@@ -73,7 +73,14 @@ export const podSettings = collectorSection({
     mode: trialMode,
     after: durationOrDisabled.prefault('disabled').describe('Since the pod was last Ready, else since it was created.'),
     reasons: list(glob(/^[^\s,]+$/, 'one reason, such as CrashLoopBackOff'))
-      .prefault(['ImagePullBackOff', 'ErrImagePull', 'InvalidImageName', 'CreateContainerConfigError', 'CrashLoopBackOff', 'Unschedulable'])
+      .prefault([
+        'ImagePullBackOff',
+        'ErrImagePull',
+        'InvalidImageName',
+        'CreateContainerConfigError',
+        'CrashLoopBackOff',
+        'Unschedulable',
+      ])
       .describe('Matched against why a container waits, or why the pod is not scheduled.'),
     ownerKinds: list(kindPattern).prefault(['None']).describe('Evict only the failing pods of these.'),
   }),

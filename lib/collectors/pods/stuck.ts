@@ -60,11 +60,16 @@ export function isOverdue(deadline: number | undefined, { after }: StuckSettings
 }
 
 /** Forcing tells controllers that the process has stopped. For these, being wrong about that loses data. */
-function riskOfRunningTwice(pod: Pod, { ownerKinds }: StuckSettings, workload: Workload | undefined): string | undefined {
+function riskOfRunningTwice(
+  pod: Pod,
+  { ownerKinds }: StuckSettings,
+  workload: Workload | undefined,
+): string | undefined {
   const { ownerKind, metadata } = pod;
   const [owner] = metadata.ownerReferences;
   if (owner && !controllerOf(metadata)) return `its owner, ${owner.kind} ${owner.name}, may start a second copy`;
-  if (!matchesAny(ownerKinds, ownerKind)) return `${owner ? `its ${ownerKind}` : 'whoever made it'} may start a second copy`;
+  if (!matchesAny(ownerKinds, ownerKind))
+    return `${owner ? `its ${ownerKind}` : 'whoever made it'} may start a second copy`;
   const shared = pod.volumeKinds.find((kind) => !PRIVATE_VOLUMES.has(kind));
   if (shared) return `a second copy could write to its ${shared} volume`;
   if (POD_ENI in metadata.annotations) return 'it has its own network interface';

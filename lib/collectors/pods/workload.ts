@@ -42,7 +42,11 @@ export async function readWorkloads(scan: Scan, pods: readonly Pod[]): Promise<M
     if (gap) return settled(gap.isWantOfRights ? 'denied' : 'unreadable');
     const owner = owners.find(({ resource }) => isKind(resource, DEPLOYMENTS) || isKind(resource, STATEFUL_SETS));
     if (!owner) return settled('plain');
-    return getOrAdd(byUid, owner.metadata.uid, () => new Cached<Workload>(MAX_AGE_MS, () => readOwner(scan, owner), 'unreadable'));
+    return getOrAdd(
+      byUid,
+      owner.metadata.uid,
+      () => new Cached<Workload>(MAX_AGE_MS, () => readOwner(scan, owner), 'unreadable'),
+    );
   };
   const workloads = new Map(pods.map((pod) => [pod, workloadOf(chainOf(pod.metadata))]));
   await Promise.all([...byUid.values()].map((each) => each.refresh().catch((error: unknown) => scan.fail(error))));

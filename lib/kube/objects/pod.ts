@@ -48,26 +48,26 @@ export const podSchema: z.ZodType<Pod> = z
     }),
   })
   .transform(({ metadata, spec, status }) => {
-   const containers = [...status.initContainerStatuses, ...status.containerStatuses];
-   return {
-    metadata,
-    ownerKind: ownerKindOf(metadata),
-    nodeName: spec.nodeName || undefined,
-    volumeKinds: spec.volumes.flatMap((volume) => Object.keys(volume).filter((key) => key !== 'name' && volume[key] !== null)),
-    phase: status.phase,
-    reason: status.reason,
-    message: status.message,
-    conditions: status.conditions,
-    startTime: status.startTime,
-    containerFinishes: [
-      ...containers,
-      ...status.ephemeralContainerStatuses,
-    ]
-      .flatMap(({ state, lastState }) => [state?.terminated?.finishedAt, lastState?.terminated?.finishedAt])
-      .filter((time) => time !== undefined),
-    waitingReasons: containers.flatMap(({ state }) => state?.waiting?.reason ?? []),
-    exitReasons: containers.flatMap(({ state }) => state?.terminated?.reason ?? []),
-  };});
+    const containers = [...status.initContainerStatuses, ...status.containerStatuses];
+    return {
+      metadata,
+      ownerKind: ownerKindOf(metadata),
+      nodeName: spec.nodeName || undefined,
+      volumeKinds: spec.volumes.flatMap((volume) =>
+        Object.keys(volume).filter((key) => key !== 'name' && volume[key] !== null),
+      ),
+      phase: status.phase,
+      reason: status.reason,
+      message: status.message,
+      conditions: status.conditions,
+      startTime: status.startTime,
+      containerFinishes: [...containers, ...status.ephemeralContainerStatuses]
+        .flatMap(({ state, lastState }) => [state?.terminated?.finishedAt, lastState?.terminated?.finishedAt])
+        .filter((time) => time !== undefined),
+      waitingReasons: containers.flatMap(({ state }) => state?.waiting?.reason ?? []),
+      exitReasons: containers.flatMap(({ state }) => state?.terminated?.reason ?? []),
+    };
+  });
 
 export function ownerKindOf(metadata: Meta): string {
   return controllerOf(metadata)?.kind ?? 'None';
