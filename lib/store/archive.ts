@@ -21,14 +21,16 @@ export class Archive {
   readonly #store: Store;
   readonly #runId: string;
   readonly #cluster: BatchHeader['cluster'];
+  readonly #policyDigest: string | undefined;
   /** A worker that is invoked twice must not overwrite what its first attempt saved. */
   readonly #attempt = randomBytes(4).toString('hex');
   #batches = 0;
 
-  constructor(store: Store, runId: string, { name, arn }: ClusterIdentity) {
+  constructor(store: Store, runId: string, { name, arn }: ClusterIdentity, policyDigest?: string) {
     this.#store = store;
     this.#runId = runId;
     this.#cluster = { name, arn };
+    this.#policyDigest = policyDigest;
   }
 
   /** Saves the manifests durably. Resolves to the function that records their outcomes. */
@@ -38,6 +40,7 @@ export class Archive {
       runId: this.#runId,
       savedAt: new Date().toISOString(),
       cluster: this.#cluster,
+      policyDigest: this.#policyDigest,
     };
     const batch = `${this.#attempt}-${String(++this.#batches).padStart(4, '0')}`;
     const key = `${ARCHIVE_FOLDER}${dayOf(header.savedAt)}/${this.#runId}/${clusterKey(this.#cluster)}/${batch}`;

@@ -1,30 +1,26 @@
-import { promisify } from 'node:util';
-import zlib from 'node:zlib';
 import pLimit from 'p-limit';
 import { compareText } from '../base/collections.ts';
 import { problemOf } from '../base/errors.ts';
 import { matchesAny } from '../base/match.ts';
 import type { Problem } from '../base/problem.ts';
-import { isNamed, parseClusterArn } from '../contract/cluster.ts';
-import {
-  ARCHIVE_FOLDER,
-  BATCH_SUFFIX,
-  entrySchema,
-  headerSchema,
-  OUTCOMES_SUFFIX,
-  outcomesSchema,
-} from './archive-format.ts';
-import type { ArchiveEntry, BatchHeader, BatchOutcomes } from './archive-format.ts';
-import { parseStored, readJson, unreadable } from './json.ts';
-import { dayOf, slug } from './keys.ts';
+import { isNamed } from '../contract/cluster.ts';
+import { OUTCOMES } from '../contract/report.ts';
+import { ARCHIVE_FOLDER, BATCH_SUFFIX, OUTCOMES_SUFFIX, outcomesSchema } from './archive-format.ts';
+import type { ArchivedOutcome, ArchiveEntry, BatchHeader } from './archive-format.ts';
+import { readBatch } from './batch.ts';
+import { readJson, unreadable } from './json.ts';
+import { dayOf, keyStartOf } from './keys.ts';
 import type { Store } from './store.ts';
 
-const gunzip = promisify(zlib.gunzip);
 const READS_AT_ONCE = 8;
 
 export interface HistoryQuery {
   since: number;
-  kind?: string | undefined;
+  /** The first instant that is left out. */
+  until?: number | undefined;
+  runId?: string | undefined;
+  /** A kind's exact name, or a test for the objects of the kind that is meant. */
+  kind?: string | ((entry: ArchiveEntry) => boolean) | undefined;
   /** A glob. */
   name?: string | undefined;
   namespaces?: readonly string[] | undefined;
@@ -39,74 +35,85 @@ export interface Removal extends Omit<ArchiveEntry, 'manifest'> {
   time: string;
   runId: string;
   cluster: BatchHeader['cluster'];
+  policyDigest?: string | undefined;
   /**
    * `gone`: it was not there when the request, or a retry of it, arrived. `terminating`: the delete was accepted, and a
-   * finalizer held it. `unknown`: the run ended, or the reply was lost, before the outcome was known.
+   * finalizer held it. `unknown`: the run ended, or the reply was lost, before the outcome was known, or see `recordedAs`.
    */
   outcome: 'applied' | 'gone' | 'terminating' | 'unknown';
+  /** The stored outcome, where it is one that this release does not know. */
+  recordedAs?: string | undefined;
   manifest?: ArchiveEntry['manifest'] | undefined;
 }
 
 export interface History {
   /** Newest first. */
   removals: Removal[];
-  /** One for each file that could not be read. */
+  /** One for each file or line that could not be read. */
   errors: Problem[];
 }
 
-/** What was, or may have been, removed. Only the days asked for are listed, and only that cluster's files read. */
+/** What was, or may have been, removed. Only the files of the days, run and cluster that are asked for are read. */
 export async function readHistory(store: Store, query: HistoryQuery): Promise<History> {
   const keys = await store.list(ARCHIVE_FOLDER, dayOf(Math.max(query.since, 0)));
-  const clusterName = query.cluster && (parseClusterArn(query.cluster)?.name ?? query.cluster);
-  const batches = keys.filter(
-    (key) => key.endsWith(BATCH_SUFFIX) && (!clusterName || key.includes(`/${slug(clusterName)}.`)),
-  );
+  const batches = keys.filter((key) => key.endsWith(BATCH_SUFFIX) && mayAnswer(key, query));
 
   const errors: Problem[] = [];
-  const told = (error: unknown): undefined => void errors.push(problemOf(error));
-  const found = await pLimit(READS_AT_ONCE).map(batches, (key) => readBatch(store, key, query, told).catch(told));
+  const tell = (error: unknown): undefined => void errors.push(problemOf(error));
+  const found = await pLimit(READS_AT_ONCE).map(batches, (key) => removalsIn(store, key, query, tell).catch(tell));
   const removals = found.flatMap((batch) => batch ?? []).toSorted((a, b) => compareText(b.time, a.time));
   return { removals, errors };
 }
 
-async function readBatch(
+function mayAnswer(key: string, { until, runId, cluster }: HistoryQuery): boolean {
+  const [, day = '', run, clusterFolder = ''] = key.split('/');
+  return (
+    (until === undefined || day <= dayOf(until - 1)) &&
+    (!runId || run === runId) &&
+    (!cluster || clusterFolder.startsWith(keyStartOf(cluster)))
+  );
+}
+
+async function removalsIn(
   store: Store,
   key: string,
   query: HistoryQuery,
-  told: (error: unknown) => undefined,
+  tell: (error: unknown) => undefined,
 ): Promise<Removal[]> {
-  const stored = await store.read(key);
-  // It expired between the list and the read.
-  if (!stored) return [];
-  const text = await gunzip(stored.data).catch(() => Promise.reject(unreadable(key, 'it is not whole gzip')));
-  const [first = '', ...lines] = text.toString().trimEnd().split('\n');
-  const { runId, savedAt, cluster } = parseStored(key, first, headerSchema);
-  if (Date.parse(savedAt) < query.since || (query.cluster && !isNamed(cluster, query.cluster))) return [];
-
-  const entries = lines.map((line) => parseStored(key, line, entrySchema)).filter(matcherFor(query));
+  const batch = await readBatch(store, key);
+  if (!batch || !isAskedFor(batch.header, query)) return [];
+  const entries = batch.entries(tell).filter((entry) => isMatch(entry, query));
   if (entries.length === 0) return [];
-  const recorded = await readJson(store, key.slice(0, -BATCH_SUFFIX.length) + OUTCOMES_SUFFIX, outcomesSchema).catch(
-    told,
-  );
+
+  const { savedAt: time, schemaVersion: _schemaVersion, ...sweep } = batch.header;
+  const outcomesKey = key.slice(0, -BATCH_SUFFIX.length) + OUTCOMES_SUFFIX;
+  const stored = await readJson(store, outcomesKey, outcomesSchema).catch(tell);
   return entries.flatMap(({ manifest, ...entry }) => {
-    const outcome = outcomeOf(recorded?.outcomes[entry.uid]);
-    return outcome
-      ? [{ time: savedAt, runId, cluster, ...entry, outcome, ...(query.withManifests && { manifest }) }]
-      : [];
+    const recorded = stored?.outcomes[entry.uid];
+    if (recorded === null) tell(unreadable(`the outcome of ${entry.name} in ${outcomesKey}`, 'it is not in the expected form'));
+    const outcome = outcomeOf(recorded ?? undefined);
+    return outcome ? [{ time, ...sweep, ...entry, ...outcome, ...(query.withManifests && { manifest }) }] : [];
   });
 }
 
-function matcherFor({ kind, name = '*', namespaces }: HistoryQuery): (entry: ArchiveEntry) => boolean {
-  const names = [name];
-  return (entry) =>
-    (!kind || entry.kind === kind) &&
-    matchesAny(names, entry.name) &&
-    (!namespaces || matchesAny(namespaces, entry.namespace ?? ''));
+function isAskedFor({ savedAt, cluster }: BatchHeader, query: HistoryQuery): boolean {
+  const time = Date.parse(savedAt);
+  return time >= query.since && time < (query.until ?? Infinity) && (!query.cluster || isNamed(cluster, query.cluster));
+}
+
+function isMatch(entry: ArchiveEntry, { kind = entry.kind, name = '*', namespaces }: HistoryQuery): boolean {
+  return (
+    (typeof kind === 'string' ? entry.kind === kind : kind(entry)) &&
+    matchesAny([name], entry.name) &&
+    (!namespaces || matchesAny(namespaces, entry.namespace ?? ''))
+  );
 }
 
 /** Undefined for an object that was saved and then surely left alone. */
-function outcomeOf(recorded: BatchOutcomes['outcomes'][string] | undefined): Removal['outcome'] | undefined {
-  if (!recorded || recorded.unconfirmed) return 'unknown';
-  if (recorded.outcome === 'applied' || recorded.outcome === 'gone') return recorded.outcome;
-  return recorded.accepted ? 'terminating' : undefined;
+function outcomeOf(recorded: ArchivedOutcome | undefined): Pick<Removal, 'outcome' | 'recordedAs'> | undefined {
+  if (!recorded || recorded.unconfirmed) return { outcome: 'unknown' };
+  const { outcome, accepted } = recorded;
+  if (outcome === 'applied' || outcome === 'gone') return { outcome };
+  if (!OUTCOMES.some((known) => known === outcome)) return { outcome: 'unknown', recordedAs: outcome };
+  return accepted ? { outcome: 'terminating' } : undefined;
 }

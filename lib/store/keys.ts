@@ -1,5 +1,5 @@
 import { createHash } from 'node:crypto';
-import { clusterId } from '../contract/cluster.ts';
+import { clusterId, parseClusterArn } from '../contract/cluster.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 
 /** The UTC day, which leads keys so that a period can be listed without the rest. */
@@ -15,4 +15,9 @@ export function slug(name: string): string {
 /** Readable, and unique even where names repeat. */
 export function clusterKey(cluster: Pick<ClusterIdentity, 'arn' | 'name'>): string {
   return `${slug(cluster.name)}.${createHash('sha256').update(clusterId(cluster)).digest('hex').slice(0, 12)}`;
+}
+
+/** How the keys of the clusters that a person may mean by a name or an ARN begin. */
+export function keyStartOf(nameOrArn: string): string {
+  return `${slug(parseClusterArn(nameOrArn)?.name ?? nameOrArn)}.`;
 }

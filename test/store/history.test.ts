@@ -1,8 +1,10 @@
-import { gzipSync } from 'node:zlib';
+import { readFileSync } from 'node:fs';
+import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { FolderStore } from '../../lib/store/folder.ts';
 import { readHistory, type Removal } from '../../lib/store/history.ts';
+import { statusKey } from '../../lib/store/statuses.ts';
 import { evictedPod, revision, runCli } from '../support/index.ts';
 import { useLocalAws } from '../support/vitest/use.ts';
 import { inBucket, inFolder, putBatch, type RawStore } from './stores.ts';
@@ -19,7 +21,7 @@ describe.concurrent('kubesweep history', () => {
   const store = inFolder();
   const awkward = { off: 'no', octal: '0755', time: '1:30', lines: 'a\nb\n', escape: '\u001b[2J\u009b' };
   const stale = revision('shop/web-00001', { annotations: awkward });
-  putBatch(store, [evictedPod('shop/ancient')], { daysAgo: 8 });
+  const [, ancientDay, ancientRun] = putBatch(store, [evictedPod('shop/ancient')], { daysAgo: 8 }).split('/');
   putBatch(store, [evictedPod('db/pg-0')], { daysAgo: 3, cluster: { name: 'prod', arn: arnIn('222222222222') } });
   putBatch(store, [evictedPod('shop/web-a'), stale], {
     daysAgo: 1.01,
@@ -31,6 +33,9 @@ describe.concurrent('kubesweep history', () => {
     ['', ['web-b', 'web-a', 'web-00001', 'pg-0']],
     ['--since 24h', ['web-b']],
     ['-n shop --since 2w', ['web-a', 'web-00001', 'ancient']],
+    [`--since ${ancientDay} --until ${ancientDay}`, ['ancient']],
+    ['--since 4d --until 24h', ['web-a', 'web-00001', 'pg-0']],
+    [`--run ${ancientRun}`, ['ancient']],
     ['pod/web-*', ['web-b', 'web-a']],
     ['revisions', ['web-00001']],
     ['--cluster prod', ['web-a', 'web-00001', 'pg-0']],
@@ -76,6 +81,48 @@ describe.concurrent('kubesweep history', () => {
     });
   });
 
+  it.each([
+    ['--cluster prod-ue', 1, 'has no cluster prod-ue; it has prod, test'],
+    [`--cluster ${arnIn('333333333333')}`, 1, `it has ${arnIn('111111111111')}, ${arnIn('222222222222')}, test`],
+    ['--run run-0', 1, 'has no run run-0'],
+    ['pdo/web-a', 2, 'the archive has Pod, Revision'],
+    ['--since 01/02/2026', 2, 'year-month-day'],
+  ])('does not say that nothing was removed for %s', async (args, code, told) => {
+    expect(await history(store, ...args.split(' '))).toMatchObject({
+      code,
+      stdout: '',
+      stderr: expect.stringContaining(told),
+    });
+  });
+
+  it.each(['--cluster long-ago', '--cluster clean', '--run idle'])(
+    'says that nothing was removed for %s, which the store knows',
+    async (args) => {
+      const quiet = inFolder();
+      putBatch(quiet, [evictedPod('shop/a')], { daysAgo: 30, cluster: { name: 'long-ago' } });
+      const released = new URL('../fleet/fixtures/store-v1/status/clusters/prod.df32a0c87dad.json', import.meta.url);
+      const status = { ...JSON.parse(readFileSync(released, 'utf8')), id: 'clean', name: 'clean' };
+      quiet.put(statusKey(status), JSON.stringify(status));
+      quiet.put('reports/2026-03-01/idle.json', '{}');
+      expect(await history(quiet, ...args.split(' '))).toMatchObject({
+        code: 0,
+        stderr: expect.stringMatching(/^Nothing that matches/),
+      });
+    },
+  );
+
+  it("lists a kind that no collector names, with its rule and the policy's digest", async () => {
+    const any = inFolder();
+    const policy = { ...evictedPod('shop/open'), apiVersion: 'networking.k8s.io/v1', kind: 'NetworkPolicy' };
+    putBatch(any, [policy, evictedPod('shop/open')], {
+      header: { policyDigest: '0123456789abcdef' },
+      line: { reason: 'Rule', rule: 'previews' },
+    });
+    expect((await history(any, 'networkpolicies.networking.k8s.io/open')).stdout).toMatch(
+      /DIGEST +WHY\n.* networkpolicy\/open +applied +0123456789abcdef +Rule \(rule previews\): long ago\n$/,
+    );
+  });
+
   it('does not take a mistyped folder for an empty store', async () => {
     expect(await history(inFolder())).toMatchObject({
       code: 2,
@@ -115,6 +162,39 @@ describe('a damaged store', () => {
     expect(await readAll(store)).toMatchObject({
       removals: [{ name: 'sound' }],
       errors: [{ message: `${key} in the store cannot be read: ${why}` }],
+    });
+  });
+
+  it('lists the lines of a later release, whose collector, reason, action and outcome it does not know', async () => {
+    const store = inFolder();
+    putBatch(store, [evictedPod('shop/a'), evictedPod('shop/b')], {
+      line: { policy: 'images', reason: 'Unused', action: 'prune' },
+      outcomes: { a: { outcome: 'quarantined' } },
+    });
+    expect(await readAll(store)).toMatchObject({
+      removals: [
+        { name: 'a', policy: 'images', action: 'prune', outcome: 'unknown', recordedAs: 'quarantined' },
+        { name: 'b', outcome: 'applied' },
+      ],
+      errors: [],
+    });
+  });
+
+  it('names a damaged line and a damaged outcome, which hide only themselves', async () => {
+    const store = inFolder();
+    const pods = ['a', 'b', 'c'].map((name) => evictedPod(`shop/${name}`));
+    const key = `${putBatch(store, pods, { outcomes: { c: { outcome: 7 } } })}.jsonl.gz`;
+    const lines = gunzipSync(store.files().get(key)!).toString().split('\n');
+    store.put(key, gzipSync(lines.with(2, '{"password": hunter2').join('\n')));
+    expect(await readAll(store)).toMatchObject({
+      removals: [
+        { name: 'a', outcome: 'applied' },
+        { name: 'c', outcome: 'unknown' },
+      ],
+      errors: [
+        { message: `line 3 of ${key} in the store cannot be read: it is not JSON` },
+        { message: expect.stringContaining('the outcome of c in') },
+      ],
     });
   });
 
