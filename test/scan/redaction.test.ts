@@ -3,38 +3,81 @@ import { PODS } from '../../lib/kube/objects/resources.ts';
 import { redact } from '../../lib/scan/redact.ts';
 
 const SECRET = 'hunter2';
-const fromSecret = { name: 'KEY', valueFrom: { secretKeyRef: { name: 'db', key: 'key' } } };
-const container = {
-  name: 'app',
-  image: 'app:1',
-  command: ['login', SECRET],
-  args: [SECRET],
-  env: [{ name: 'PASSWORD', value: SECRET }, fromSecret],
-  livenessProbe: { httpGet: { path: '/', httpHeaders: [{ name: 'Authorization', value: SECRET }] } },
-  lifecycle: { preStop: { exec: { command: [SECRET] } } },
-};
-const tolerations = [{ key: 'pool', value: 'batch' }];
-const pod = {
-  metadata: { name: 'a', annotations: { team: 'café', 'kubectl.kubernetes.io/last-applied-configuration': SECRET } },
-  spec: { containers: [container], initContainers: [container], ephemeralContainers: [container], tolerations },
-  status: { phase: 'Failed' },
-};
+const DIGEST = `sha256:${'a'.repeat(64)}`;
+const TIME = '2026-03-01T12:00:00Z';
 
-it('takes the secrets out of every kind of container, probe and hook, and leaves the rest', () => {
-  const left = {
-    name: 'app',
-    image: 'app:1',
-    env: [{ name: 'PASSWORD' }, fromSecret],
-    livenessProbe: { httpGet: { path: '/', httpHeaders: [{ name: 'Authorization' }] } },
-    lifecycle: { preStop: { exec: {} } },
+/** A pod with `secret` in each place that can hold one. With none, it is what the archive should save. */
+function podWith(secret?: string) {
+  const handler = {
+    httpGet: { port: 80, path: secret && `/ready?token=${secret}`, httpHeaders: [{ name: 'Authorization', value: secret }] },
+    exec: { command: secret && [secret] },
   };
-  expect(redact(PODS, pod, true).object).toEqual({
-    apiVersion: 'v1',
-    kind: 'Pod',
-    metadata: { name: 'a', annotations: { team: 'café' } },
-    spec: { containers: [left], initContainers: [left], ephemeralContainers: [left], tolerations },
-    status: { phase: 'Failed' },
-  });
+  const container = {
+    name: 'app',
+    image: `registry.example:5000/app:1@${DIGEST}`,
+    resources: { limits: { memory: '1Gi' } },
+    command: secret && ['login', secret],
+    args: secret && [secret],
+    env: [
+      { name: 'PASSWORD', value: secret },
+      { name: 'KEY', valueFrom: { secretKeyRef: { name: 'db', key: 'key' } } },
+    ],
+    livenessProbe: { ...handler, periodSeconds: 5 },
+    lifecycle: { preStop: handler },
+    fieldOfALaterRelease: secret,
+  };
+  const containerStatuses = [
+    {
+      name: 'app',
+      image: `${secret ? `me:${secret}` : '***'}@registry.example/app@${DIGEST}`,
+      restartCount: 3,
+      state: { waiting: { reason: 'ErrImagePull', message: secret } },
+      lastState: { terminated: { reason: 'OOMKilled', exitCode: 137, finishedAt: TIME, message: secret } },
+    },
+  ];
+  return {
+    metadata: {
+      name: 'a',
+      labels: { app: 'a' },
+      ownerReferences: [{ kind: 'ReplicaSet', name: 'web' }],
+      annotations: { 'kapp.k14s.io/original': secret ?? '', constructor: secret ?? '', 'kubesweep/keep': 'false' },
+      managedFields: secret && [{ manager: secret }],
+    },
+    spec: {
+      nodeName: 'node-2',
+      tolerations: [{ key: 'pool', value: 'batch' }],
+      containers: [container],
+      initContainers: [container],
+      ephemeralContainers: [container],
+      volumes: [
+        { name: 'scratch', emptyDir: { sizeLimit: '1Gi' } },
+        { name: 'share', csi: { driver: 'smb', volumeAttributes: secret && { password: secret } } },
+        { name: 'old', flexVolume: { options: secret && { password: secret } } },
+        { name: 'code', gitRepo: { repository: secret && `https://${secret}@git.example` } },
+      ],
+    },
+    status: {
+      phase: 'Failed',
+      reason: 'Evicted',
+      message: 'The node was low on resource: memory.',
+      startTime: TIME,
+      conditions: [
+        { type: 'DisruptionTarget', status: 'True', message: 'The node was low on resource: memory.' },
+        { type: 'example.com/gate', status: 'False', lastTransitionTime: TIME, message: secret },
+      ],
+      containerStatuses,
+      initContainerStatuses: containerStatuses,
+      ephemeralContainerStatuses: containerStatuses,
+    },
+  };
+}
+
+const pod = podWith(SECRET);
+
+it('saves what explains an eviction, and no free text that a person or a container wrote', () => {
+  const { object } = redact(PODS, pod, true);
+  expect(object).toEqual({ apiVersion: 'v1', kind: 'Pod', ...podWith() });
+  expect(JSON.stringify(object)).not.toContain(SECRET);
 });
 
 it('keeps a pod whole where redaction is off', () => {
