@@ -1,4 +1,5 @@
 // Plain JavaScript, since the Serverless CLI loads it without a compiler.
+import * as z from 'zod';
 
 const LOG_RETENTION_DAYS = [
   1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
@@ -9,26 +10,18 @@ const SCHEDULE = /^(rate\((1 (minute|hour|day)|(?!1 )[1-9]\d* (minute|hour|day)s
 // The longest span that a CloudWatch alarm can look back on.
 const MAX_SILENCE_HOURS = 168;
 
-const matching = (pattern, expected) => ({ expected, parse: (text) => (pattern.test(text) ? text : undefined) });
+const matching = (pattern, expected) => z.string().regex(pattern).describe(expected);
+const oneOf = (values, type = String) => z.enum(values.map(String)).transform((text) => type(text)).describe(`one of ${values.join(', ')}`);
+const between = (min, max) =>
+  z.string().regex(/^\d+$/).transform(Number).pipe(z.int().min(min).max(max)).describe(`a whole number from ${min} to ${max}`);
+const idsOf = (kind) =>
+  z
+    .string()
+    .transform((text) => text.split(/\s*,\s*/))
+    .pipe(z.array(z.string().regex(new RegExp(`^${kind}-[0-9a-f]+$`))))
+    .describe(`ids such as ${kind}-0a1b2c3d, separated by commas`);
 
-const oneOf = (values) => ({
-  expected: `one of ${values.join(', ')}`,
-  parse: (text) => values.find((value) => String(value) === text),
-});
-
-const between = (min, max) => ({
-  expected: `a whole number from ${min} to ${max}`,
-  parse: (text) => (/^\d+$/.test(text) && Number(text) >= min && Number(text) <= max ? Number(text) : undefined),
-});
-
-const idsOf = (kind) => ({
-  expected: `ids such as ${kind}-0a1b2c3d, separated by commas`,
-  parse(text) {
-    const ids = text.split(',').map((id) => id.trim());
-    return ids.every((id) => new RegExp(`^${kind}-[0-9a-f]+$`).test(id)) ? ids : undefined;
-  },
-});
-
+/** Each takes text, and its description says what text. */
 const PARAMETERS = {
   engine: oneOf(['lambda', 'stepfunctions']),
   schedule: matching(SCHEDULE, 'a schedule such as rate(1 hour), rate(15 minutes) or cron(0 3 * * ? *)'),
@@ -36,16 +29,14 @@ const PARAMETERS = {
   timeout: between(30, 900),
   // To Step Functions, 0 means no bound.
   concurrency: between(1, 1000),
-  ssmPrefix: {
-    expected: 'a Parameter Store path such as /kubesweep',
-    parse(text) {
-      const prefix = `/${text.split('/').filter(Boolean).join('/')}`;
-      return /^(\/[\w.-]+)+$/.test(prefix) ? prefix : undefined;
-    },
-  },
+  ssmPrefix: z
+    .string()
+    .overwrite((text) => `/${text.split('/').filter(Boolean).join('/')}`)
+    .regex(/^(\/[\w.-]+)+$/)
+    .describe('a Parameter Store path such as /kubesweep'),
   memberRole: matching(/^[\w+=,.@-][\w+=,.@/-]*$/, 'a role name (not an ARN)'),
   retentionDays: between(1, 36500),
-  logRetentionDays: oneOf(LOG_RETENTION_DAYS),
+  logRetentionDays: oneOf(LOG_RETENTION_DAYS, Number),
   clusterMetrics: oneOf(['true', 'false']),
   email: matching(/^[^\s@,]+@[^\s@,]+$/, 'one email address'),
   silenceHours: between(1, MAX_SILENCE_HOURS),
@@ -60,31 +51,36 @@ function intervalOf(schedule) {
   return unit ? (Number(count) * MINUTES_IN[unit]) / 60 : 24;
 }
 
+function derivedFrom({ subnetIds, securityGroupIds, schedule = '', silenceHours }) {
+  return {
+    ...(subnetIds && { vpc: { subnetIds, securityGroupIds } }),
+    silenceHours: silenceHours ?? Math.min(Math.ceil(3 * intervalOf(schedule)), MAX_SILENCE_HOURS),
+  };
+}
+
+const SETTINGS = z
+  .strictObject(PARAMETERS)
+  .partial()
+  .refine(
+    ({ subnetIds, securityGroupIds }) => Boolean(subnetIds) === Boolean(securityGroupIds),
+    'subnetIds and securityGroupIds: give both or neither',
+  )
+  .transform((settings) => ({ ...settings, ...derivedFrom(settings) }))
+  .refine(({ schedule = '', silenceHours }) => !schedule.startsWith('rate') || silenceHours > intervalOf(schedule), {
+    error: ({ input: { schedule, silenceHours } }) =>
+      `schedule: ${schedule} would raise the alarm for ${silenceHours}h of silence (silenceHours)`,
+  });
+
 /** Checks the stack's parameters, and gives them the types that the templates need. */
 export function parseSettings(typed) {
-  const settings = {};
-  const problems = [];
-  for (const [name, value] of Object.entries(typed)) {
-    if (!Object.hasOwn(PARAMETERS, name)) {
-      problems.push(`${name}: unknown parameter; the parameters are ${Object.keys(PARAMETERS).join(', ')}`);
-      continue;
-    }
-    const text = String(value).trim();
-    settings[name] = PARAMETERS[name].parse(text);
-    if (settings[name] === undefined) problems.push(`${name}: expected ${PARAMETERS[name].expected}, not "${text}"`);
-  }
+  const texts = Object.fromEntries(Object.entries(typed).map(([name, value]) => [name, String(value).trim()]));
+  const parsed = SETTINGS.safeParse(texts);
+  const problems = parsed.error?.issues.flatMap((issue) => describe(issue, texts)) ?? [];
+  return { settings: parsed.data ?? {}, problems: [...new Set(problems)] };
+}
 
-  const { schedule = '', subnetIds, securityGroupIds } = settings;
-  if ('subnetIds' in typed !== 'securityGroupIds' in typed) {
-    problems.push('subnetIds and securityGroupIds: give both or neither');
-  }
-  if (subnetIds) settings.vpc = { subnetIds, securityGroupIds };
-
-  settings.silenceHours ??= Math.min(Math.ceil(3 * intervalOf(schedule)), MAX_SILENCE_HOURS);
-  if (schedule.startsWith('rate') && settings.silenceHours <= intervalOf(schedule)) {
-    problems.push(
-      `schedule: ${schedule} would raise the alarm for ${settings.silenceHours}h of silence (silenceHours)`,
-    );
-  }
-  return { settings, problems };
+function describe({ code, keys, path: [name], message }, texts) {
+  if (code === 'unrecognized_keys')
+    return keys.map((key) => `${key}: unknown parameter; the parameters are ${Object.keys(PARAMETERS).join(', ')}`);
+  return name ? `${name}: expected ${PARAMETERS[name].description}, not "${texts[name]}"` : message;
 }

@@ -1,4 +1,4 @@
-import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, writeFileSync } from 'node:fs';
+import { cpSync, existsSync, mkdirSync, readFileSync, renameSync, symlinkSync, writeFileSync } from 'node:fs';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { builtFile, safeEnvironment, start, tempDir, waitFor, type Finished } from '../support/index.ts';
@@ -38,6 +38,11 @@ export const flagsOf = (parameters: Record<string, string>): string[] =>
 /** A copy of the stack with no `dist/`. Its `npm run build` fetches the tests' build, unless another is given. */
 export function copyService(dir = tempDir('service'), build = 'cp -R "$KUBESWEEP_TEST_DIST" dist'): string {
   for (const name of ['serverless.yml', 'stack']) cpSync(join(ROOT, name), join(dir, name), { recursive: true });
+  // The plugin imports zod.
+  if (!existsSync(join(dir, 'node_modules'))) {
+    mkdirSync(join(dir, 'node_modules'));
+    symlinkSync(join(ROOT, 'node_modules/zod'), join(dir, 'node_modules/zod'));
+  }
   writeFileSync(join(dir, 'package.json'), JSON.stringify({ type: 'module', scripts: { build } }));
   return dir;
 }
