@@ -1,11 +1,18 @@
-import { closest, distance } from 'fastest-levenshtein';
+import { distance } from 'fastest-levenshtein';
 import * as z from 'zod';
 import { isRecord } from './collections.ts';
 import { Duration, DURATION_SYNTAX } from './duration.ts';
 import type { DurationOrDisabled } from './duration.ts';
 
 // Documents are parsed with every scalar as text, so that `012345678901` and `1e3` stay as typed.
-// The schemas here give each its type.
+// The schemas here give each its type. An editor reads the same file with YAML's own types, and sees numbers, booleans
+// and null where we see text or nothing, so each schema's `meta` tells the JSON Schema which of those it takes.
+
+/** The numbers that a text may look like. */
+export interface Numbers {
+  minimum: number;
+  maximum: number;
+}
 
 /** The error option for a schema: what it takes, and what it got. */
 export function expected(what: string): { error: (issue: { input?: unknown }) => string } {
@@ -20,9 +27,17 @@ function quote(input: unknown): string {
 }
 
 function suggestion(typed: string, known: readonly string[]): string | undefined {
-  const nearest = closest(typed, known);
-  const isNear = distance(typed.toLowerCase(), nearest.toLowerCase()) <= Math.max(2, nearest.length / 3);
-  return isNear ? nearest : undefined;
+  const lower = typed.toLowerCase();
+  const away = (key: string): number => distance(lower, key.toLowerCase());
+  // Two swapped letters are two edits, as many as turn one short word into another.
+  const isSwap = (key: string): boolean => away(key) === 2 && lettersOf(key) === lettersOf(typed);
+  return known
+    .filter((key) => away(key) <= Math.max(1, key.length / 4) || isSwap(key))
+    .toSorted((a, b) => away(a) - away(b))[0];
+}
+
+function lettersOf(key: string): string {
+  return key.toLowerCase().split('').toSorted().join('');
 }
 
 /** A map with fixed keys. Its error has one line for each unknown key. */
@@ -44,7 +59,7 @@ export function mapOf<Shape extends z.ZodRawShape>(shape: Shape): z.ZodObject<Sh
 export function section<Shape extends z.ZodRawShape>(
   shape: Shape,
 ): z.ZodType<z.output<z.ZodObject<Shape, z.core.$strict>>> {
-  return z.preprocess((input) => input ?? {}, mapOf(shape)).prefault({});
+  return z.preprocess((input) => input ?? {}, mapOf(shape).meta({ type: ['object', 'null'] })).prefault({});
 }
 
 /** A list that must be spelt out: an empty `include:` could mean nothing, or the default of everything. */
@@ -54,23 +69,23 @@ export function list<T>(item: z.ZodType<T>): z.ZodArray<z.ZodType<T>> {
 
 /** A list whose default is empty, so an empty key is not ambiguous. */
 export function emptyByDefault<T>(item: z.ZodType<T>): z.ZodType<T[]> {
-  return z.preprocess((input) => input ?? [], list(item)).prefault([]);
+  return z.preprocess((input) => input ?? [], list(item).meta({ type: ['array', 'null'] })).prefault([]);
 }
 
 function trimmed(input: unknown): unknown {
   return typeof input === 'string' ? input.trim() : input;
 }
 
-export function text(pattern: RegExp, what: string): z.ZodType<string> {
+export function text(pattern: RegExp, what: string, numbers?: Numbers): z.ZodType<string> {
   const asText = (input: unknown): unknown => (typeof input === 'number' ? String(input) : trimmed(input));
-  return z.preprocess(asText, z.string(expected(what)).regex(pattern, expected(what)));
+  return z.preprocess(asText, z.string(expected(what)).regex(pattern, expected(what)).meta({ type: ['string', 'number'], ...numbers }));
 }
 
 /** Matching time grows with the power of the number of stars. */
 const MOST_STARS = 5;
 
-export function glob(pattern: RegExp, what: string): z.ZodType<string> {
-  return text(pattern, `${what}, with * and ? as wildcards`).refine(
+export function glob(pattern: RegExp, what: string, numbers?: Numbers): z.ZodType<string> {
+  return text(pattern, `${what}, with * and ? as wildcards`, numbers).refine(
     (value) => value.split('*').length - 1 <= MOST_STARS,
     `a pattern may hold at most ${MOST_STARS} stars`,
   );
@@ -113,6 +128,8 @@ function numberOrDisabled(
 export const countOrDisabled = numberOrDisabled((error) => z.int(error).min(0, error), 'a whole number of 0 or more');
 export const rateOrDisabled = numberOrDisabled((error) => z.number(error).positive(error), 'a number above 0');
 
+/** The one duration that needs no unit. */
+const ZERO: Numbers = { minimum: 0, maximum: 0 };
 const A_DURATION = 'a duration with a unit and no minus sign, such as 90s, 1h30m or 7d';
 
 function toDuration(value: string, context: z.RefinementCtx): Duration {
@@ -121,12 +138,12 @@ function toDuration(value: string, context: z.RefinementCtx): Duration {
   return parsed ?? z.NEVER;
 }
 
-export const duration: z.ZodType<Duration> = text(new RegExp(`^${DURATION_SYNTAX}$`), A_DURATION).transform(toDuration);
+export const duration: z.ZodType<Duration> = text(new RegExp(`^${DURATION_SYNTAX}$`), A_DURATION, ZERO).transform(toDuration);
 
 export const durationOrDisabled: z.ZodType<DurationOrDisabled> = z
   .preprocess(
     (input) => (numeric(input) === 'disabled' ? 'disabled' : input),
-    text(new RegExp(`^(${DURATION_SYNTAX}|disabled)$`), `${A_DURATION}, or disabled`),
+    text(new RegExp(`^(${DURATION_SYNTAX}|disabled)$`), `${A_DURATION}, or disabled`, ZERO),
   )
   .transform((value, context) => (value === 'disabled' ? value : toDuration(value, context)));
 
@@ -144,10 +161,10 @@ export const pairs: z.ZodType<Record<string, string>> = z.preprocess(
     }
     return input;
   },
-  z.record(z.string(), z.string(expected('a value, or "" for the empty one')), expected('a map such as {team: shop}')),
+  z.record(z.string(), z.string(expected('a value, or "" for the empty one')).meta({ type: ['string', 'number', 'boolean'] }), expected('a map such as {team: shop}')),
 );
 
 /** Pairs whose default is none, so an empty key is not ambiguous. */
 export const noPairsByDefault: z.ZodType<Record<string, string>> = z
-  .preprocess((input) => input ?? {}, pairs)
+  .preprocess((input) => input ?? {}, pairs.meta({ type: ['object', 'null'] }))
   .prefault({});

@@ -52,10 +52,12 @@ export function parseDocument({ origin, text: typed }: Source): ParsedDocument {
   const documents: Document.Parsed[] = [];
   for (const document of composer.compose(tokensOf(text, lineCounter, at))) {
     const { contents, errors, warnings } = document;
-    const faults = [...errors, ...warnings]
-      .slice(0, MOST_FAULTS_TOLD)
-      .map(({ pos, message }) => `${at(pos[0])}: not valid YAML: ${message}${text[pos[0]] === '*' ? QUOTE_STARS : ''}`);
-    if (faults.length > 0) throw new InputError(...faults, ...pastedForms(text, at));
+    // What follows the first fault is mostly its echo.
+    const [fault] = [...errors, ...warnings].toSorted((a, b) => a.pos[0] - b.pos[0]);
+    if (fault) {
+      const [offset] = fault.pos;
+      throw new InputError(`${at(offset)}: not valid YAML: ${fault.message}${text[offset] === '*' ? QUOTE_STARS : ''}`);
+    }
     if (!(isScalar(contents) && contents.value === null)) documents.push(document);
     if (documents.length > 1) break;
   }
@@ -70,17 +72,6 @@ export function parseDocument({ origin, text: typed }: Source): ParsedDocument {
     ],
     place: (path) => [at(offsetOf(document.contents, path)), formatPath(path)].filter(Boolean).join(': '),
   };
-}
-
-/** What comes along from a chat or a wiki page. The parser stumbles over it only some lines later. */
-const PASTED: readonly [RegExp, string][] = [
-  [/^```/m, 'remove the Markdown fence'],
-  [/\u00a0/, 'replace this no-break space with a plain one'],
-  [/^[ \t]*\/\//m, 'a comment starts with #, not //'],
-];
-
-function pastedForms(text: string, at: Locate): string[] {
-  return PASTED.filter(([form]) => form.test(text)).map(([form, fix]) => `${at(text.search(form))}: ${fix}`);
 }
 
 /** Depth is checked here, since composing recurses, and a stack that overflows there can end the process. */
@@ -110,7 +101,8 @@ function expand(document: Document, at: Locate): unknown {
     },
   });
   try {
-    return document.toJS({ maxAliasCount: MAX_ALIASES });
+    // The library counts the anchor itself as one use.
+    return document.toJS({ maxAliasCount: MAX_ALIASES + 1 });
   } catch (error) {
     throw new InputError(`${at()}: its aliases cannot be expanded (${messageOf(error)}); write the values out`);
   }

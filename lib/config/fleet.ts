@@ -1,7 +1,9 @@
 import * as z from 'zod';
 import { emptyByDefault, glob, list, noPairsByDefault, section, text } from '../base/values.ts';
+import type { Numbers } from '../base/values.ts';
 
 export const ACCOUNT_ID = /^\d{12}$/;
+export const ACCOUNT_NUMBERS: Numbers = { minimum: 100_000_000_000, maximum: 999_999_999_999 };
 export const REGION = /^[a-z]{2,4}(-[a-z]+)+-\d+$/;
 const clusterPattern = glob(/^[\w*?-]+$/, 'one cluster name (not an ARN)');
 
@@ -10,12 +12,12 @@ export const fleetSection = section({
   accounts: z
     .preprocess(
       (input) => (input === 'organization' ? [input] : (input ?? [])),
-      list(text(/^(\d{12}|organization)$/, 'an account id of 12 digits, or organization')),
+      list(text(/^(\d{12}|organization)$/, 'an account id of 12 digits, or organization', ACCOUNT_NUMBERS)),
     )
     .prefault([])
     .meta({
       description: 'Account ids, or the word organization. Empty: our own account.',
-      type: ['array', 'string'],
+      type: ['array', 'string', 'null'],
       pattern: '^organization$',
     }),
   roleName: text(/^[\w+=,.@-][\w+=,.@/-]*$/, 'a role name (not an ARN)')

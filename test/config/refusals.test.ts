@@ -1,5 +1,5 @@
 import { describe, expect, it } from 'vitest';
-import { ALIAS_BOMB, policy, problemsOf } from './read.ts';
+import { ALIAS_BOMB, policy, problemsOf, settingsOf } from './read.ts';
 
 const refusal = (text: string) => problemsOf(() => policy(text));
 
@@ -7,6 +7,13 @@ describe('a faulty policy is refused, with the place and the fix', () => {
   it.each([
     ['namespaces:\n  exlude: [a]', /^p.yaml:2:3: namespaces.exlude: unknown key; did you mean "exclude"\?$/],
     ['limits: { maxchanges: 1 }', /did you mean "maxChanges"/],
+    ['pod: {}', /did you mean "pods"/],
+    ['MODE: plan', /did you mean "mode"/],
+    ['mdoe: plan', /did you mean "mode"/],
+    ['namespace: {}', /did you mean "namespaces"/],
+    ['logs: {}', /logs: unknown key; the keys here are/],
+    ['pvcs: {}', /pvcs: unknown key; the keys here are/],
+    ['limits: { timeout: 1s }', /timeout: unknown key; the keys here are/],
     ['dryRun: true', /^p.yaml:1:1: dryRun: unknown key; the keys here are .*mode/],
     ['__proto__: { mode: apply }', /__proto__: unknown key/],
     ['overrides:\n  - match: {}\n    clusters: {}', /^p.yaml:3:5: overrides\[0\].clusters: unknown key/],
@@ -36,11 +43,11 @@ describe('a faulty policy is refused, with the place and the fix', () => {
   });
 
   it.each([
-    ['```yaml\nnamespaces:\n  include: ["a"]\n```', 'p.yaml:1:1: remove the Markdown fence'],
-    ['mode:\u00a0plan\npods: {}', 'p.yaml:1:6: replace this no-break space with a plain one'],
-    ['// ours\n{\n"mode": "plan"\n}', 'p.yaml:1:1: a comment starts with #, not //'],
-  ])('names what was pasted along with %j', (text, problem) => {
-    expect(refusal(text)).toContain(problem);
+    ['```yaml\nnamespaces:\n  include: ["a"]\n```', /^p.yaml:1:1: not valid YAML: .*reserved character `/],
+    ['mode:\u00a0plan\npods: {}', /^p.yaml:1:1: not valid YAML: /],
+    ['// ours\n{\n"mode": "plan"\n}', /^p.yaml:1:1: not valid YAML: /],
+  ])('gives one error, at the line of the fault, for %j', (text, problem) => {
+    expect(refusal(text)).toEqual([expect.stringMatching(problem)]);
   });
 
   it('lists all problems at once', () => {
@@ -119,6 +126,11 @@ describe('limits on a document', () => {
     ['many overrides', `overrides: [${'{ match: {} },'.repeat(501)}]`, /more than 500 overrides/],
   ])('refuses %s', (_, text, problem) => {
     expect(refusal(text)).toEqual([expect.stringMatching(problem)]);
+  });
+
+  it('admits 100 aliases', () => {
+    const text = `namespaces: { include: [&a shop], exclude: [${'*a,'.repeat(100)}] }`;
+    expect(settingsOf(text).namespaces.exclude).toEqual(Array(100).fill('shop'));
   });
 
   it('counts the problems beyond the first hundred', () => {
