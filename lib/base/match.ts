@@ -27,3 +27,21 @@ export function isLiteral(pattern: string): boolean {
 export function hasAll(wanted: Labels, actual: Labels): boolean {
   return Object.entries(wanted).every(([key, value]) => actual[key] === value);
 }
+
+/** Whether some value may match both globs. It errs towards yes: of two with wildcards, only the ends are compared. */
+export function mayOverlap(a: string, b: string): boolean {
+  if (isLiteral(a)) return matchesAny([b], a);
+  if (isLiteral(b)) return matchesAny([a], b);
+  const [[startA, endA], [startB, endB]] = [fixedEnds(a), fixedEnds(b)];
+  return (startA.startsWith(startB) || startB.startsWith(startA)) && (endA.endsWith(endB) || endB.endsWith(endA));
+}
+
+function fixedEnds(pattern: string): [string, string] {
+  const parts = pattern.split(/[*?]/);
+  return [parts[0] ?? '', parts.at(-1) ?? ''];
+}
+
+/** Whether one set of labels or tags could hold both. */
+export function mayHaveBoth(a: Labels, b: Labels): boolean {
+  return Object.entries(a).every(([key, value]) => !Object.hasOwn(b, key) || b[key] === value);
+}

@@ -1,5 +1,10 @@
 import { isLiteral, isSelected } from '../base/match.ts';
+import type { Problem } from '../base/problem.ts';
 import { COLLECTORS, enabledCollectors } from '../collectors/index.ts';
+import type { Config } from './config.ts';
+import { mergeLayers } from './layers.ts';
+import type { Layer } from './layers.ts';
+import { settingsSchema } from './schema.ts';
 import type { Settings } from './schema.ts';
 
 /** Valid settings under which something can never be collected. */
@@ -19,4 +24,14 @@ export function futileSettings(settings: Settings): string[] {
     ...enabled.flatMap((name) => COLLECTORS[name].advise?.(settings[name], selectsNothing) ?? []),
   ];
   return findings.filter((finding) => finding !== false);
+}
+
+/** The same for every layer: the base's findings, then those that each other layer adds to them. */
+export function futileLayers({ base, overrides, clusterLayers }: Config): Problem[] {
+  const find = (...layers: Layer[]): string[] => futileSettings(settingsSchema.parse(mergeLayers(layers)));
+  const inBase = find(base);
+  return [base, ...overrides, ...clusterLayers].flatMap((layer) => {
+    const added = layer === base ? inBase : find(base, layer).filter((finding) => !inBase.includes(finding));
+    return added.map((finding) => ({ message: `${layer.origin}: ${finding}` }));
+  });
 }

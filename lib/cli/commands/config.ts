@@ -1,12 +1,15 @@
 import type { Command } from 'commander';
 import { InputError } from '../../base/errors.ts';
-import { futileSettings } from '../../config/advice.ts';
-import { resolveBase } from '../../config/resolve.ts';
+import { futileLayers } from '../../config/advice.ts';
+import { cautionsOf } from '../../config/cautions.ts';
+import { parsePolicy } from '../../config/config.ts';
+import type { Config } from '../../config/config.ts';
+import { whyRefused } from '../../contract/parameter-value.ts';
 import { printable, toJson } from '../../render/terminal.ts';
 import { command, configOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
 import { policyJsonSchema } from '../json-schema.ts';
-import { loadConfig } from '../setup.ts';
+import { loadConfig, readPolicy } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 import { configPushCommand } from './config-push.ts';
 import { configShowCommand } from './config-show.ts';
@@ -38,14 +41,20 @@ function validateCommand(shell: Shell): Command {
     .action(async (file: string | undefined, flags: ConfigFlags) => {
       if ([file, flags.config, flags.ssm].filter(Boolean).length !== 1)
         throw new InputError('name one policy: a FILE, or --ssm PREFIX');
-      const { config } = await loadConfig(shell, { ...flags, config: file ?? flags.config });
+      const path = file ?? flags.config;
+      const config = path ? await validateFile(shell, path) : (await loadConfig(shell, flags)).config;
       if (config.planOnly) shell.tell('warning', [{ message: config.planOnly }]);
-      shell.tell(
-        'warning',
-        futileSettings(resolveBase(config).settings).map((message) => ({ message })),
-      );
-      shell.print(`${printable(file ?? flags.config ?? flags.ssm ?? '')} is valid.\n`);
+      shell.tell('warning', [...cautionsOf(config), ...futileLayers(config)]);
+      shell.print(`${printable(path ?? flags.ssm ?? '')} is valid.\n`);
     });
+}
+
+async function validateFile(shell: Shell, path: string): Promise<Config> {
+  const source = await readPolicy(path);
+  const config = parsePolicy(source);
+  const refusal = whyRefused('a standard parameter', source.text, false);
+  if (refusal) shell.tell('warning', [{ message: `\`config push\` would refuse ${source.origin}: ${refusal}` }]);
+  return config;
 }
 
 function schemaCommand(shell: Shell): Command {
