@@ -11,9 +11,18 @@ const SCHEDULE = /^(rate\((1 (minute|hour|day)|(?!1 )[1-9]\d* (minute|hour|day)s
 const MAX_SILENCE_HOURS = 168;
 
 const matching = (pattern, expected) => z.string().regex(pattern).describe(expected);
-const oneOf = (values, type = String) => z.enum(values.map(String)).transform((text) => type(text)).describe(`one of ${values.join(', ')}`);
+const oneOf = (values, type = String) =>
+  z
+    .enum(values.map(String))
+    .transform((text) => type(text))
+    .describe(`one of ${values.join(', ')}`);
 const between = (min, max) =>
-  z.string().regex(/^\d+$/).transform(Number).pipe(z.int().min(min).max(max)).describe(`a whole number from ${min} to ${max}`);
+  z
+    .string()
+    .regex(/^\d+$/)
+    .transform(Number)
+    .pipe(z.int().min(min).max(max))
+    .describe(`a whole number from ${min} to ${max}`);
 const idsOf = (kind) =>
   z
     .string()

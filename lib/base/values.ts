@@ -78,7 +78,13 @@ function trimmed(input: unknown): unknown {
 
 export function text(pattern: RegExp, what: string, numbers?: Numbers): z.ZodType<string> {
   const asText = (input: unknown): unknown => (typeof input === 'number' ? String(input) : trimmed(input));
-  return z.preprocess(asText, z.string(expected(what)).regex(pattern, expected(what)).meta({ type: ['string', 'number'], ...numbers }));
+  return z.preprocess(
+    asText,
+    z
+      .string(expected(what))
+      .regex(pattern, expected(what))
+      .meta({ type: ['string', 'number'], ...numbers }),
+  );
 }
 
 /** Matching time grows with the power of the number of stars. */
@@ -138,7 +144,9 @@ function toDuration(value: string, context: z.RefinementCtx): Duration {
   return parsed ?? z.NEVER;
 }
 
-export const duration: z.ZodType<Duration> = text(new RegExp(`^${DURATION_SYNTAX}$`), A_DURATION, ZERO).transform(toDuration);
+export const duration: z.ZodType<Duration> = text(new RegExp(`^${DURATION_SYNTAX}$`), A_DURATION, ZERO).transform(
+  toDuration,
+);
 
 export const durationOrDisabled: z.ZodType<DurationOrDisabled> = z
   .preprocess(
@@ -161,7 +169,11 @@ export const pairs: z.ZodType<Record<string, string>> = z.preprocess(
     }
     return input;
   },
-  z.record(z.string(), z.string(expected('a value, or "" for the empty one')).meta({ type: ['string', 'number', 'boolean'] }), expected('a map such as {team: shop}')),
+  z.record(
+    z.string(),
+    z.string(expected('a value, or "" for the empty one')).meta({ type: ['string', 'number', 'boolean'] }),
+    expected('a map such as {team: shop}'),
+  ),
 );
 
 /** Pairs whose default is none, so an empty key is not ambiguous. */

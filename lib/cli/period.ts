@@ -43,7 +43,12 @@ export function parseMoment(typed: string): Moment {
   if (ago) return ago;
   if (dateSchema.safeParse(text).success) return { start: Date.parse(text), end: Date.parse(text) + DAY };
   // RFC 3339 lets a space stand for the T, and people leave out the seconds.
-  const time = text.toUpperCase().replace(/[ T](\d\d:\d\d)(:\d\d)?/, (_, clock: string, seconds: string | undefined) => `T${clock}${seconds ?? ':00'}`);
+  const time = text
+    .toUpperCase()
+    .replace(
+      /[ T](\d\d:\d\d)(:\d\d)?/,
+      (_, clock: string, seconds: string | undefined) => `T${clock}${seconds ?? ':00'}`,
+    );
   if (timeSchema.safeParse(time).success) return { start: Date.parse(time), end: Date.parse(time) };
   throw new InvalidArgumentError(`Write ${FORMS}.`);
 }

@@ -34,10 +34,14 @@ export function parsePolicy(source: Source): Config {
   const document = parseDocument(source);
   const parsed = policySchema.safeParse(document.value);
   const { clusters: _clusters, overrides: written, ...values } = recordOf(document.value);
-  const base = { origin: source.origin, values };
+  const base = { origin: source.origin, values, place: document.place };
   const overrides = (Array.isArray(written) ? written : []).map((override: unknown, at): Layer => {
     const { match: _match, ...own } = recordOf(override);
-    return { origin: `${source.origin} overrides[${at}]`, values: own };
+    return {
+      origin: `${source.origin} overrides[${at}]`,
+      values: own,
+      place: (path) => document.place(['overrides', at, ...path]),
+    };
   });
 
   const policy: PolicyDocument = checked(document, parsed, [
@@ -60,7 +64,7 @@ export function parsePolicy(source: Source): Config {
 /** Reads a cluster's own settings, which lie over `beneath`. */
 export function parseClusterLayer(source: Source, match: Match, beneath: readonly Layer[]): ConditionalLayer {
   const document = parseDocument(source);
-  const layer = { origin: source.origin, values: recordOf(document.value), match };
+  const layer = { origin: source.origin, values: recordOf(document.value), match, place: document.place };
   checked(
     document,
     settingsSchema.safeParse(document.value),

@@ -1,9 +1,12 @@
 import { isRecord, unique } from '../base/collections.ts';
+import type { ParsedDocument } from './document.ts';
 
 /** Settings as written, with no defaults filled in, and where they were written. */
 export interface Layer {
   origin: string;
   values: Record<string, unknown>;
+  /** Where a setting of it stands in its document. */
+  place?: ParsedDocument['place'];
 }
 
 /** The last wins. Maps merge, lists replace, and `namespaces.exclude` only grows. An empty key says nothing. */

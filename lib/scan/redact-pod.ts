@@ -31,7 +31,8 @@ const annotations = only(
 );
 
 /** A valid reference has `@` only before its digest. Any other `@` ends a password that someone put in it. */
-const image: Saved = (value) => (typeof value === 'string' ? value.replace(/^.*@(?!sha\d+:[\da-f]+$)/s, '***@') : undefined);
+const image: Saved = (value) =>
+  typeof value === 'string' ? value.replace(/^.*@(?!sha\d+:[\da-f]+$)/s, '***@') : undefined;
 
 /** A probe or a hook: its kind, port and timing. */
 const handler = only(

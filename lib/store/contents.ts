@@ -30,7 +30,10 @@ export async function clustersInPlaceOf(store: Store, nameOrArn: string): Promis
   const read = (start: string): Promise<Cluster[]> => {
     const chosen = [...readers].filter(([key]) => key.startsWith(start));
     // A file that cannot be read still has the cluster's name in its key.
-    return pLimit(READS_AT_ONCE).map(chosen, async ([key, reader]) => (await reader().catch(() => undefined)) ?? { name: posix.parse(key).name });
+    return pLimit(READS_AT_ONCE).map(
+      chosen,
+      async ([key, reader]) => (await reader().catch(() => undefined)) ?? { name: posix.parse(key).name },
+    );
   };
   if ((await read(keyStartOf(nameOrArn))).some((cluster) => isNamed(cluster, nameOrArn))) return undefined;
   const names = (await read('')).map((cluster) => (parseClusterArn(nameOrArn) ? clusterId(cluster) : cluster.name));

@@ -90,7 +90,8 @@ async function removalsIn(
   const stored = await readJson(store, outcomesKey, outcomesSchema).catch(tell);
   return entries.flatMap(({ manifest, ...entry }) => {
     const recorded = stored?.outcomes[entry.uid];
-    if (recorded === null) tell(unreadable(`the outcome of ${entry.name} in ${outcomesKey}`, 'it is not in the expected form'));
+    if (recorded === null)
+      tell(unreadable(`the outcome of ${entry.name} in ${outcomesKey}`, 'it is not in the expected form'));
     const outcome = outcomeOf(recorded ?? undefined);
     return outcome ? [{ time, ...sweep, ...entry, ...outcome, ...(query.withManifests && { manifest }) }] : [];
   });

@@ -20,12 +20,20 @@ test.for([
   expect(period(since, until)).toMatchObject({ since: Date.parse(start!), until: end && Date.parse(end) });
 });
 
-test.for(['01/02/2026', '1.2.2026', '26-03-01', '2026-02-30', '2026-03-01T14:30', '20260301', '7', 'March 1', '-1d', ''])(
-  '"%s" is not guessed at',
-  (typed) => {
-    expect(() => parseMoment(typed)).toThrow(/a duration .* a date .* a time with its zone/);
-  },
-);
+test.for([
+  '01/02/2026',
+  '1.2.2026',
+  '26-03-01',
+  '2026-02-30',
+  '2026-03-01T14:30',
+  '20260301',
+  '7',
+  'March 1',
+  '-1d',
+  '',
+])('"%s" is not guessed at', (typed) => {
+  expect(() => parseMoment(typed)).toThrow(/a duration .* a date .* a time with its zone/);
+});
 
 test.for([
   ['1d', '3d', /must be earlier than --until/],

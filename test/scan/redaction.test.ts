@@ -9,7 +9,11 @@ const TIME = '2026-03-01T12:00:00Z';
 /** A pod with `secret` in each place that can hold one. With none, it is what the archive should save. */
 function podWith(secret?: string) {
   const handler = {
-    httpGet: { port: 80, path: secret && `/ready?token=${secret}`, httpHeaders: [{ name: 'Authorization', value: secret }] },
+    httpGet: {
+      port: 80,
+      path: secret && `/ready?token=${secret}`,
+      httpHeaders: [{ name: 'Authorization', value: secret }],
+    },
     exec: { command: secret && [secret] },
   };
   const container = {

@@ -80,9 +80,21 @@ export function putBatch(store: RawStore, objects: KubeObject[], options: BatchO
     const { kind } = manifest;
     const why = { action: 'delete', reason: kind === 'Pod' ? 'Evicted' : 'StaleRevision', message: 'long ago' };
     const saved = { ...manifest, metadata: { resourceVersion: '7', ...manifest.metadata } };
-    return { policy: `${kind.toLowerCase()}s`, kind, namespace, name, uid, ...why, redacted: false, manifest: saved, ...options.line };
+    return {
+      policy: `${kind.toLowerCase()}s`,
+      kind,
+      namespace,
+      name,
+      uid,
+      ...why,
+      redacted: false,
+      manifest: saved,
+      ...options.line,
+    };
   });
-  const lines = [{ schemaVersion: 1, runId, savedAt, cluster, ...options.header }, ...entries].map((line) => `${JSON.stringify(line)}\n`);
+  const lines = [{ schemaVersion: 1, runId, savedAt, cluster, ...options.header }, ...entries].map(
+    (line) => `${JSON.stringify(line)}\n`,
+  );
   store.put(`${key}.jsonl.gz`, gzipSync(lines.join('')));
   if (outcomes) {
     const byUid = entries.map(({ uid, name }) => [uid, outcomes[name] ?? { outcome: 'applied' }]);

@@ -72,7 +72,9 @@ async function listHistory(shell: Shell, typed: string | undefined, flags: Histo
     await mustNameWhatIsStored(store, flags);
     if (kind?.mayBeMisspelt) {
       const others = [...kind.seen].toSorted().join(', ') || 'nothing';
-      throw new InputError(`"${kind.typed}" is neither a common kind nor one that was archived ${scope}; the archive has ${others}`);
+      throw new InputError(
+        `"${kind.typed}" is neither a common kind nor one that was archived ${scope}; the archive has ${others}`,
+      );
     }
     shell.say(`Nothing that matches was removed ${scope}.`);
   }
@@ -126,7 +128,15 @@ function render(removals: readonly Removal[], terminal: Terminal): string {
     ...(hasDigests ? [policyDigest] : []),
     `${reasonOf(why)}: ${why.message}`,
   ]);
-  const header = ['TIME', 'CLUSTER', 'NAMESPACE', 'OBJECT', 'OUTCOME', ...(hasDigests ? ['DIGEST'] : []), 'WHY'];
+  const header = [
+    'TIME',
+    'CLUSTER',
+    'NAMESPACE',
+    'OBJECT',
+    'OUTCOME',
+    ...(hasDigests ? [{ header: 'DIGEST', optional: true as const }] : []),
+    'WHY',
+  ];
   return renderTable(header, rows, terminal);
 }
 
