@@ -24,6 +24,14 @@ export interface NarrowingFlags {
   only?: PolicyName[];
 }
 
+export function isEks({ cluster, fleet }: TargetFlags): boolean {
+  return Boolean(cluster ?? fleet);
+}
+
+export function hasTarget(flags: TargetFlags): boolean {
+  return isEks(flags) || Boolean(flags.kubeconfig ?? flags.context ?? flags.allContexts);
+}
+
 export function command(name: string, summary: string, ...examples: string[]): Command {
   const created = new Command(name).description(summary);
   return created.addHelpText('after', () =>
@@ -91,7 +99,11 @@ export function ssmOption(): Option {
 
 export function configOptions(): Option[] {
   return [
-    single('--config <file>', 'a policy in YAML or JSON', nonEmpty).conflicts('ssm').helpGroup('Policy:'),
+    single(
+      '--config <file>',
+      'a policy in YAML or JSON; with --ssm, in the place of the one there',
+      nonEmpty,
+    ).helpGroup('Policy:'),
     ssmOption(),
   ];
 }

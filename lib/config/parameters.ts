@@ -52,8 +52,8 @@ function matchOf(prefix: string, parameter: string): Match | undefined {
   return path.length === 3 && ACCOUNT_ID.test(account) && REGION.test(region) ? { account, region, name } : undefined;
 }
 
-/** Reads everything under a prefix. Throws with the problems of all parameters at once. */
-export function parseParameters(prefix: string, parameters: readonly Source[]): Config {
+/** Reads everything under a prefix. Throws with the problems of all parameters at once. `file` takes the policy's place. */
+export function parseParameters(prefix: string, parameters: readonly Source[], file?: Source): Config {
   const problems: string[] = [];
   const collecting = <T>(parse: () => T): T | undefined => {
     try {
@@ -65,13 +65,14 @@ export function parseParameters(prefix: string, parameters: readonly Source[]): 
     }
   };
 
-  const policy = parameters.find(({ origin }) => origin === policyParameter(prefix));
+  const stored = parameters.find(({ origin }) => origin === policyParameter(prefix));
+  const policy = file ?? stored;
   const config = (policy && collecting(() => parsePolicy(policy))) ?? parsePolicy(NO_POLICY);
   if (!policy)
     config.planOnly = `${policyParameter(prefix)} does not exist, so the defaults hold and every cluster only plans`;
 
   const depth = ({ origin }: Source): number => origin.split('/').length;
-  const others = parameters.filter((parameter) => parameter !== policy);
+  const others = parameters.filter((parameter) => parameter !== stored);
   for (const parameter of others.toSorted((a, b) => depth(a) - depth(b) || compareText(a.origin, b.origin))) {
     const match = matchOf(prefix, parameter.origin);
     if (parameter.origin === pausedParameter(prefix)) {

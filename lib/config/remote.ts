@@ -34,10 +34,11 @@ export class RemoteConfig {
     return (await this.parameters.readAll(this.prefix)).map(({ name, value }) => ({ origin: name, text: value }));
   }
 
-  async load(): Promise<LoadedConfig> {
+  /** `file` takes the place of the policy. */
+  async load(file?: Source): Promise<LoadedConfig> {
     const readAt = performance.now();
     const parameters = await this.read();
-    const config = parseParameters(this.prefix, parameters);
+    const config = parseParameters(this.prefix, parameters, file);
     return { config, parameters, paused: this.watchPaused(config.paused ? undefined : readAt) };
   }
 

@@ -1,133 +1,160 @@
+import { unique } from '../base/collections.ts';
 import { Failure, problemOf } from '../base/errors.ts';
-import { isSelected } from '../base/match.ts';
 import type { Problem } from '../base/problem.ts';
 import type { Background } from '../collectors/collector.ts';
-import { COLLECTOR_NAMES, COLLECTORS, switchesOf } from '../collectors/index.ts';
+import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
-import { keep, keptBy } from '../collectors/verdict.ts';
-import type { Keep, Verdict } from '../collectors/verdict.ts';
+import { KEEP_MARK } from '../collectors/marks.ts';
+import { guardsOf } from '../collectors/verdict.ts';
+import type { Verdict } from '../collectors/verdict.ts';
 import { listSettings } from '../config/resolve.ts';
 import type { Mode } from '../contract/event.ts';
 import type { ActionType } from '../contract/report.ts';
 import type { Setting } from '../contract/setting.ts';
 import { qualifiedName } from '../kube/objects/meta.ts';
-import type { Named } from '../kube/objects/meta.ts';
-import { isKind } from '../kube/objects/resources.ts';
-import type { Resource } from '../kube/objects/resources.ts';
+import { fullName, isKind } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { getOrFind } from '../kube/reads.ts';
-import { arbitrate } from '../scan/arbitrate.ts';
+import { remembering } from '../kube/remembering-reader.ts';
 import { forecast } from '../scan/forecast.ts';
-import { namespaceGuards } from '../scan/namespaces.ts';
-import { scanCluster } from '../scan/scan-cluster.ts';
-import type { ScanResult } from '../scan/scan-cluster.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
-
-export interface ObjectName extends Named {
-  resource: Resource;
-}
+import { LimitedView } from './limited-view.ts';
+import { verdictOn } from './verdict.ts';
+import type { Answer, ObjectName } from './verdict.ts';
 
 export interface Explanation {
   cluster: string;
   kind: string;
   namespace: string | undefined;
   name: string;
-  /** What the cluster's settings allow, for `kubesweep apply`. */
+  /** What its settings allow, for `kubesweep apply`. */
   mode: Mode;
-  verdict: 'keep' | 'blocked' | ActionType;
+  /** `unknown`: something that it turns on could not be read. */
+  verdict: 'keep' | 'blocked' | 'unknown' | ActionType;
   /** For an object that stays, every guard. */
   reasons: { reason: string; message: string }[];
+  /** What a person can do next. */
+  hint: string | undefined;
   /** Set where time alone will make it a candidate. */
   eligibleAt: string | undefined;
   /** The API server's clock. */
   now: string;
-  settings: Setting[];
-  related: Background<unknown>['related'];
+  settings: (Setting & { decided: boolean })[];
+  related: (NonNullable<Background<unknown>['related']> & { decided: boolean }) | undefined;
   errors: Problem[];
   warnings: Problem[];
 }
 
-type Problems = Pick<ScanResult, 'errors' | 'warnings'>;
+const UNKNOWN = {
+  reasons: [{ reason: 'Unreadable', message: 'something that its verdict turns on could not be read' }],
+  hint: 'Ask again with the rights that `kubesweep rbac --read-only` prints. Until then, do not count on it staying.',
+};
 
-/** The verdict on one object, from the scan that a sweep of its namespace makes. */
-export async function explain(sweep: ClusterSweep, reader: ClusterReader, object: ObjectName): Promise<Explanation> {
+/** The verdict on one object, why, and what to do about it. */
+export async function explain(sweep: ClusterSweep, live: ClusterReader, object: ObjectName): Promise<Explanation> {
   const { resource, namespace, name } = object;
+  const reader = remembering(live);
   if ((await getOrFind(reader, resource, object)) === undefined) {
     throw new Failure(`there is no ${resource.kind} ${qualifiedName(object)} in ${sweep.target.identity.name}`, {
       hint: 'Check the name and -n. If it was swept, `kubesweep history` tells when and why.',
     });
   }
   const collectors = COLLECTOR_NAMES.filter((each) => COLLECTORS[each].kinds.some((kind) => isKind(kind, resource)));
-  const problems: Problems = { errors: [], warnings: [...sweep.warnings] };
-  const verdictAt = (now: number): Promise<Verdict> =>
-    verdictOn(object, { ...sweep, collectors }, reader, now, problems);
-  const verdict = await verdictAt(reader.now);
-  const { goesAt, later } = await forecast(verdict, verdictAt);
+  const view = new LimitedView(reader, sweep.settings.namespaces.labels);
+  const answerAt = (now: number): Promise<Answer> => verdictOn(object, { ...sweep, collectors }, view.reader, now);
+  const answer = await answerAt(reader.now);
+  const { verdict } = answer;
+  const isSure = isCertain(answer, view, collectors);
+  const ahead = await forecast(verdict, async (now) => (await answerAt(now)).verdict);
+  const reasons = [...reasonsOf(verdict), ...ahead.later.flatMap((each) => reasonsOf(each.verdict, each.at))];
 
-  const warn = (problem: Problem): void => void problems.warnings.push(problem);
+  // What could not be read is an error only where this object's verdict turns on it.
+  const unread = [...answer.errors, ...view.guesses].map(problemOf);
+  const warnings = [...sweep.warnings, ...answer.warnings, ...(isSure ? unread : [])];
+  const warn = (problem: Problem): void => void warnings.push(problem);
   const backgrounds = await Promise.all(
-    collectors.map(async (each) => ({
-      collector: each,
-      ...(await COLLECTORS[each].explain?.({ reader, address: object, warn }, sweep.settings[each])),
+    collectors.map(async (collector) => ({
+      collector,
+      ...(await COLLECTORS[collector].explain?.({ reader, address: object, warn }, sweep.settings[collector])),
     })),
   );
   const scope = resource.isNamespaced ? listSettings({ namespaces: sweep.settings.namespaces }, sweep.layers) : [];
+  const settings = [
+    ...scope,
+    ...backgrounds.flatMap(({ collector, inherited }) => settingsOf(sweep, collector, inherited)),
+  ];
+  const related = backgrounds.find((each) => each.related)?.related;
+  const decided = (key: string): boolean => isSure && reasons.some((reason) => decides(key, reason, collectors));
+
   return {
     cluster: sweep.target.identity.name,
     kind: resource.kind,
     namespace,
     name,
-    mode: sweep.mode,
-    verdict: verdict.decision === 'change' ? verdict.action : verdict.decision === 'block' ? 'blocked' : 'keep',
-    reasons: [
-      ...reasonsOf(verdict),
-      ...later.flatMap((each) => reasonsOf(each.verdict, `then, at ${new Date(each.at).toISOString()}: `)),
-    ],
-    eligibleAt: goesAt === undefined ? undefined : new Date(goesAt).toISOString(),
+    mode: answer.judged?.isTrial ? 'plan' : sweep.mode,
+    verdict: !isSure
+      ? 'unknown'
+      : verdict.decision === 'change'
+        ? verdict.action
+        : verdict.decision === 'block'
+          ? 'blocked'
+          : 'keep',
+    ...(isSure ? { reasons, hint: hintFor(verdict, ahead.goesAt, object, collectors) } : UNKNOWN),
+    eligibleAt: isSure && ahead.goesAt !== undefined ? new Date(ahead.goesAt).toISOString() : undefined,
     now: new Date(reader.now).toISOString(),
-    settings: [...scope, ...backgrounds.flatMap(({ collector, inherited }) => settingsOf(sweep, collector, inherited))],
-    related: backgrounds.find(({ related }) => related)?.related,
-    errors: problems.errors.map(problemOf),
-    warnings: problems.warnings,
+    settings: settings.map((setting) => ({ ...setting, decided: decided(setting.key) })),
+    related: related && { ...related, decided: decided(related.key) },
+    errors: isSure ? [] : unread,
+    warnings,
   };
 }
 
-function reasonsOf(verdict: Verdict, lead = ''): Explanation['reasons'] {
+/** A sweep keeps or blocks what it cannot read about, but a sweep with more rights than the asker's can read it. */
+function isCertain({ verdict, errors }: Answer, view: LimitedView, collectors: readonly CollectorName[]): boolean {
+  if (verdict.decision === 'change') return view.guesses.length === 0;
+  if (verdict.decision === 'block') return errors.length === 0 && view.refusals.size === 0;
+  const isFirm = ({ reason }: { reason: string }): boolean =>
+    !(reason === 'Unreadable' && errors.length > 0) && !(view.guessedSettings && keysOf(reason, collectors).length > 0);
+  // Where several collectors judge a kind, one that failed may be the one that takes it.
+  return (
+    guardsOf(verdict).some(isFirm) &&
+    (errors.length === 0 || collectors.length === 1 || guardsOf(verdict).some(bindsAll))
+  );
+}
+
+function bindsAll({ reason }: { reason: string }): boolean {
+  return ['OutOfScope', 'KeepMark', 'MirrorPod'].includes(reason);
+}
+
+function keysOf(reason: string, collectors: readonly CollectorName[]): string[] {
+  return unique(collectors.flatMap((each) => COLLECTORS[each].decidedBy?.[reason] ?? []));
+}
+
+function decides(
+  key: string,
+  { reason, message }: Explanation['reasons'][number],
+  collectors: readonly CollectorName[],
+): boolean {
+  const keys = reason === 'OutOfScope' ? ['namespaces'] : keysOf(reason, collectors);
+  return (key.includes('.') && message.includes(key)) || keys.some((each) => `${key}.`.startsWith(`${each}.`));
+}
+
+function reasonsOf(verdict: Verdict, at?: number): Explanation['reasons'] {
+  const lead = at === undefined ? '' : `then, at ${new Date(at).toISOString()}: `;
   const all = verdict.decision === 'keep' ? verdict.guards : [verdict];
   return all.map(({ reason, message }) => ({ reason, message: lead + message }));
 }
 
-async function verdictOn(
+function hintFor(
+  verdict: Verdict,
+  goesAt: number | undefined,
   { resource, namespace, name }: ObjectName,
-  { settings, collectors }: ClusterSweep,
-  reader: ClusterReader,
-  now: number,
-  problems: Problems,
-): Promise<Verdict> {
-  const whyIdle = (each: CollectorName): Keep | undefined =>
-    switchesOf(settings, each).enabled
-      ? COLLECTORS[each].whyIdle?.(settings[each], reader.version)
-      : keep('Disabled', `${each}.enabled is false`);
-  const active = collectors.filter((each) => !whyIdle(each));
-  const idle = active.length === 0 ? keptBy(collectors.flatMap((each) => whyIdle(each)?.guards ?? [])) : undefined;
-  if (idle) return idle;
-
-  const namespaces = namespace === undefined ? undefined : [namespace];
-  const scan = await scanCluster(reader, { settings, collectors: active, namespaces, isDetailed: true, now });
-  problems.errors.push(...scan.errors);
-  const [judged] = arbitrate(
-    scan.objects.filter(
-      (each) => isKind(each.resource, resource) && each.name === name && each.namespace === namespace,
-    ),
-  );
-  if (judged) return judged.verdict;
-
-  // A sweep does not even list a namespace that the policy leaves out.
-  const isUnlisted = namespace !== undefined && !isSelected(settings.namespaces, namespace);
-  const outOfScope = isUnlisted ? keptBy(namespaceGuards(namespace, undefined, settings.namespaces)) : undefined;
-  if (outOfScope) return outOfScope;
-  problems.warnings.push(...scan.warnings);
-  return keep('Unreadable', 'it, or something that a guard needs, could not be read');
+  collectors: readonly CollectorName[],
+): string | undefined {
+  if (verdict.decision === 'block') return verdict.hint;
+  if (verdict.decision === 'keep' && goesAt === undefined) return undefined;
+  const mark = collectors.map((each) => COLLECTORS[each].keepWith).find(Boolean) ?? `${KEEP_MARK}=true`;
+  return `To keep it: kubectl annotate --overwrite ${fullName(resource)}/${name}${namespace ? ` -n ${namespace}` : ''} ${mark}`;
 }
 
 function settingsOf(

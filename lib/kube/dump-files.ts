@@ -45,7 +45,8 @@ export function itemsOf(origin: string, text: string): Item[] {
 
 /** A parser's own message would quote the dump, which can hold secrets. */
 function documentsOf(origin: string, text: string): unknown[] {
-  const oneEach = 'the file may be cut short, or hold several dumps; give each its own --from';
+  const oneEach =
+    'the file may be cut short, or hold several dumps; give each its own --from, and give `kubectl cluster-info dump` the flag --output-directory';
   if (/^\s*\{/.test(text)) {
     try {
       return [JSON.parse(text)];

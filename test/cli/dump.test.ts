@@ -1,5 +1,6 @@
 import { expect, test } from 'vitest';
 import {
+  builtFile,
   configGc,
   configuration,
   evictedPod,
@@ -11,8 +12,11 @@ import {
   route,
   runCli,
   runningPod,
+  safeEnvironment,
   service,
+  start,
   stuckPod,
+  tempDir,
 } from '../support/index.ts';
 import { borrowControlPlane } from '../support/vitest/use.ts';
 import { actionsOf, fileWith, runJson } from './helpers.ts';
@@ -133,4 +137,31 @@ test.concurrent.for([
   expect(code).toBe(2);
   expect(stderr).toMatch(cause);
   expect(stderr).not.toContain('hunter2');
+});
+
+test('it takes the folder that `kubectl cluster-info dump` writes, and names that flag when given its one file', async () => {
+  const [folder, bare] = [tempDir('dump'), tempDir('dump')];
+  const command = ['cluster-info', 'dump', '--namespaces', 'shop', '--pod-running-timeout', '1s'];
+  await kubectl(...command, '--output-directory', folder);
+  const oneFile = await kubectl(...command);
+
+  const [fromFolder, fromFile, fromNothing] = await Promise.all([
+    runJson(['plan', '--from', folder]),
+    runCli(from(oneFile)),
+    runCli(['plan', '--from', bare]),
+  ]);
+
+  expect([fromFolder.code, actionsOf(fromFolder.json)]).toEqual([0, PODS]);
+  expect([fromFile, fromNothing]).toMatchObject([
+    { code: 2, stderr: expect.stringContaining('--output-directory') },
+    { code: 2, stderr: expect.stringContaining('holds no .json or .yaml file') },
+  ]);
+});
+
+test.runIf(process.platform === 'linux')('output to a full disk gives one line, and exit code 1', async () => {
+  const args = ['-c', 'exec "$@" > /dev/full', 'sh', process.execPath, builtFile('cli'), ...from(json, gc)];
+  const { code, stderr } = await start('/bin/sh', args, { env: await safeEnvironment() }).done;
+
+  expect(code).toBe(1);
+  expect(stderr).toMatch(/^error: the output could not be written: ENOSPC[^\n]*\n$/);
 });

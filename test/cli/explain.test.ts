@@ -73,7 +73,7 @@ test('it tells every guard of a Revision, the Route by name, and its autoscaler'
     configAutoscaler({ 'stable-window': '90s' }),
   ]);
 
-  const { code, stdout, stderr } = await runCli(['explain', 'revision', 'web-00001'], { env });
+  const { code, stdout, stderr } = await runCli(['explain', 'revision', 'web-00001', '--all-settings'], { env });
 
   expect({ code, stderr }).toEqual({ code: 0, stderr: '' });
   expect(stdout.split('\n').map((line) => line.replaceAll(/ +/g, ' '))).toEqual(
@@ -132,12 +132,14 @@ test('a young pod is eligible by time, a marked one never, and a plan-only clust
   const policy = fileWith('mode: plan\npods: {dead: {rules: [{labels: {a: b}, after: 6h}]}}');
 
   const [young, marked, old] = await Promise.all(
-    ['young', 'marked', 'old'].map((name) => runCli(['explain', `pod/${name}`, '--config', policy], { env })),
+    ['young', 'marked', 'old'].map((name) =>
+      runCli(['explain', `pod/${name}`, '--config', policy, '--all-settings'], { env }),
+    ),
   );
 
   expect(young.stdout).toMatch(/eligible: in (40m|3\dm\w*), at 20/);
   expect(marked.stdout).toMatch(/not by time alone.*RecentlyEnded.*KeepMark/s);
-  expect(old.stdout).toMatch(/would be deleted\neligible: now, but this cluster only plans/);
+  expect(old.stdout).toMatch(/would be deleted\neligible: now, but its settings say to only plan/);
   expect(old.stdout).toMatch(/pods\.dead\.rules +\S+policy\.yaml +\[\{labels: \{a: b\}, after: 6h\}\]/);
 });
 
@@ -149,13 +151,13 @@ test('a disabled policy is the reason', async () => {
   expect(json).toMatchObject({ verdict: 'keep', reasons: [{ reason: 'Disabled' }] });
 });
 
-test('where a guard cannot be read, it says that the Revision is kept and why, and exits 1', async () => {
+test('where a guard cannot be read, it says that it cannot tell and why, and exits 1', async () => {
   await plane.seed([revision('shop/web-00001'), configuration('shop/web', { latestReady: 'web-00002' })]);
   proxy.hook = ({ url }) => (url.includes('/routes') ? faults.status(403) : undefined);
 
   const { code, json, stderr } = await explain('revision/web-00001', 'revisions: {minNonActiveRevisions: 0}');
 
-  expect([code, json.verdict, reasonsOf(json)]).toEqual([1, 'keep', ['Unreadable']]);
+  expect([code, json.verdict, reasonsOf(json)]).toEqual([1, 'unknown', ['Unreadable']]);
   expect(stderr).toMatch(/cannot list routes/);
 });
 
@@ -196,4 +198,58 @@ test('a plan warns where Revisions go and config-gc was not found', async () => 
   };
   expect(await warningsWith('knative-serving')).toEqual([]);
   expect(await warningsWith('knatve')).toMatchObject([{ message: expect.stringContaining('knatve/config-gc') }]);
+});
+
+test('with no policy it says so first, then the verdict and the next step, and only the settings that decided', async () => {
+  await plane.seed([
+    evictedPod('shop/young', { ended: '20m' }),
+    node('alive'),
+    stuckPod('shop/db', { owner: 'StatefulSet', node: 'alive' }),
+  ]);
+
+  const [young, db] = await Promise.all(['young', 'db'].map((name) => runCli(['explain', `pod/${name}`], { env })));
+
+  expect(young.stdout).toMatch(/^note: +no policy was read, so this uses the defaults.*\nverdict: .*is kept\n/);
+  expect(young.stdout).toContain('kubectl annotate --overwrite pods/young -n shop kubesweep/keep=true');
+  expect(young.stdout).toMatch(/^pods\.dead\.after +default +1h/m);
+  expect(young.stdout).not.toMatch(/pods\.stuck|namespaces\./);
+  expect(db.stdout).toMatch(/is blocked.*\n.*\nnext: .*machine is off.*out-of-service/i);
+});
+
+test('with rights in one namespace, it gives the verdict where that can be had, and else cannot tell', async () => {
+  await plane.seed([
+    runningPod('shop/running'),
+    evictedPod('shop/evicted'),
+    stuckPod('shop/stuck', { owner: 'StatefulSet' }),
+    configuration('shop/web', { latestReady: 'web-00002' }),
+    revision('shop/web-00001'),
+    revision('shop/web-00002'),
+    configGc({ 'min-non-active-revisions': '0' }),
+  ]);
+  const knative = {
+    apiGroups: ['serving.knative.dev', 'autoscaling.internal.knative.dev', 'apps'],
+    resources: ['*'],
+    verbs: ['get', 'list'],
+  };
+  await plane.grant(
+    'alice',
+    [knative, { apiGroups: [''], resources: ['pods', 'namespaces'], verbs: ['get', 'list'] }],
+    'shop',
+  );
+  await plane.grant('bob', [{ apiGroups: [''], resources: ['pods'], verbs: ['get', 'list'] }], 'shop');
+  const cases = [
+    ['alice', 'pod/evicted', 0, 'delete'],
+    ['alice', 'pod/stuck', 1, 'unknown'],
+    ['alice', 'revision/web-00001', 1, 'unknown'],
+    ['alice', 'revision/web-00002', 0, 'keep'],
+    ['bob', 'pod/running', 0, 'keep'],
+    ['bob', 'pod/evicted', 1, 'unknown'],
+  ];
+  const as = (user) => ({ env: { KUBECONFIG: plane.kubeconfig({ token: plane.tokens[user], namespace: 'shop' }) } });
+
+  for (const [user, object, code, verdict] of cases) {
+    const told = await runJson(['explain', object], as(user));
+    expect([user, object, told.code, told.json.verdict]).toEqual([user, object, code, verdict]);
+  }
+  expect((await runCli(['explain', 'pod/stuck'], as('alice'))).stdout).toMatch(/verdict: +cannot tell/);
 });

@@ -8,7 +8,7 @@ import type { Style, Terminal } from '../../render/terminal.ts';
 import { command, nonEmpty, single, ssmOption, withOptions, yesOption } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
 import { maskCredentials } from '../mask.ts';
-import { openRemote, readPolicy } from '../setup.ts';
+import { openRemote, readPolicy } from '../policy.ts';
 import type { Shell } from '../shell.ts';
 
 type PushFlags = ConfigFlags & { cluster?: string; yes?: boolean };

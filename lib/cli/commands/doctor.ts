@@ -17,8 +17,9 @@ import { probeStore } from '../../store/probe.ts';
 import { command, configOptions, outputOption, storeOption, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { optionalStore } from '../open-store.ts';
+import { loadConfig } from '../policy.ts';
 import { withProgress } from '../progress.ts';
-import { inspectRun, loadConfig } from '../setup.ts';
+import { inspectRun } from '../setup.ts';
 import { EXIT } from '../shell.ts';
 import type { Shell } from '../shell.ts';
 

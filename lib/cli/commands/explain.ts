@@ -1,5 +1,7 @@
+import { Option } from 'commander';
 import type { Command } from 'commander';
 import { human } from '../../base/duration.ts';
+import { NO_POLICY } from '../../config/config.ts';
 import { explain } from '../../inspect/explain.ts';
 import type { Explanation } from '../../inspect/explain.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
@@ -14,11 +16,12 @@ import { checkedBy, command, configOptions, outputOption, single, targetOptions,
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { parseObjectName } from '../object-name.ts';
 import { oneSweep } from '../setup.ts';
+import { EXIT } from '../shell.ts';
 import type { Shell } from '../shell.ts';
 
-type ExplainFlags = TargetFlags & ConfigFlags & { namespace?: string; output: 'table' | 'json' };
+type ExplainFlags = TargetFlags & ConfigFlags & { namespace?: string; allSettings?: boolean; output: 'table' | 'json' };
 
-const VERDICTS: Readonly<Record<Explanation['verdict'], string>> = {
+const VERDICTS: Readonly<Record<Exclude<Explanation['verdict'], 'unknown'>, string>> = {
   keep: 'is kept',
   blocked: 'is blocked: it should go, and is left for a person',
   delete: 'would be deleted',
@@ -27,20 +30,24 @@ const VERDICTS: Readonly<Record<Explanation['verdict'], string>> = {
   removeCondition: 'would lose a condition',
 };
 
+const BY_DEFAULTS =
+  'no policy was read, so this uses the defaults and your sweeps may decide otherwise. Name yours with --config FILE or --ssm PREFIX.';
+
 export function explainCommand(shell: Shell): Command {
   return withOptions(
     command(
       'explain',
-      'Say why one pod, Revision or node goes or stays.',
-      'explain revision/web-00007 -n shop',
+      'Say why one object goes or stays, and what to do about it.',
+      'explain revision/web-00007 -n shop --ssm /kubesweep',
       'explain node/ip-10-0-1-17 --cluster prod',
     ),
     single('-n, --namespace <name>', "its namespace, in place of the context's", checkedBy(namespaceName)),
+    new Option('--all-settings', 'show every setting, and not only those that decided it'),
     outputOption('table', 'json'),
     targetOptions(),
     configOptions(),
   )
-    .argument('<kind/name>', 'pod/NAME, revision/NAME or node/NAME')
+    .argument('<kind/name>', 'such as pod/NAME, revision/NAME or node/NAME')
     .argument('[name]', 'for the form KIND NAME')
     .usage('[options] <kind/name>')
     .action(async (typed: string, apart: string | undefined, flags: ExplainFlags) => {
@@ -52,36 +59,62 @@ export function explainCommand(shell: Shell): Command {
       const explanation = await withConnection(sweep, shell.stop, ({ reader }) =>
         explain(sweep, reader, { resource, namespace, name }),
       );
-      const { related, ...own } = explanation;
-      const json = { ...own, ...(related && { [related.key]: related.values }) };
-      shell.print(flags.output === 'json' ? toJson(json) : render(explanation, shell.stdout));
+
+      const usesDefaults = sweep.layers[0]?.origin === NO_POLICY.origin;
+      if (flags.output === 'json') shell.print(toJson(jsonOf(explanation, usesDefaults)));
+      else {
+        if (usesDefaults) shell.print(renderNote('note:    ', 'warn', BY_DEFAULTS, shell.stdout));
+        shell.print(render(explanation, shell.stdout, flags.allSettings ?? false));
+      }
       shell.tell('warning', explanation.warnings);
       shell.tell('error', explanation.errors);
+      if (explanation.verdict === 'unknown') shell.exitCode = EXIT.notOk;
     });
 }
 
-function render(explanation: Explanation, terminal: Terminal): string {
-  const { kind, cluster, verdict, reasons, settings, related } = explanation;
-  const headline = `${kind} ${qualifiedName(explanation)} in ${cluster} ${VERDICTS[verdict]}`;
+function jsonOf({ related, warnings, ...own }: Explanation, usesDefaults: boolean): unknown {
+  return {
+    ...own,
+    ...(related && { [related.key]: related.values }),
+    warnings: usesDefaults ? [{ message: BY_DEFAULTS }, ...warnings] : warnings,
+  };
+}
+
+function render(explanation: Explanation, terminal: Terminal, all: boolean): string {
+  const { reasons, related } = explanation;
+  const settings = explanation.settings.filter(({ decided }) => all || decided);
+  const showsRelated = related && (all || related.decided);
   const sections = [
-    renderNote('verdict: ', verdict === 'keep' ? 'good' : 'warn', headline, terminal) +
-      renderNote('eligible:', 'strong', eligibility(explanation), terminal),
+    renderVerdict(explanation, terminal),
     renderTable(
       ['REASON', 'WHY'],
       reasons.map(({ reason, message }) => [reason, message]),
       terminal,
     ),
-    renderSettings('SETTING', settings, terminal),
-    ...(related
-      ? [related.values ? renderSettings(related.key.toUpperCase(), related.values, terminal) : `${related.ifAbsent}\n`]
-      : []),
+    settings.length > 0 && renderSettings('SETTING', settings, terminal),
+    showsRelated &&
+      (related.values ? renderSettings(related.key.toUpperCase(), related.values, terminal) : `${related.ifAbsent}\n`),
   ];
-  return sections.join('\n');
+  return sections.filter(Boolean).join('\n');
+}
+
+function renderVerdict(explanation: Explanation, terminal: Terminal): string {
+  const { kind, cluster, verdict, hint } = explanation;
+  const subject = `${kind} ${qualifiedName(explanation)} in ${cluster}`;
+  // It often holds a command, which must stay on one line to be copied.
+  const next = hint ? renderNote('next:    ', 'strong', hint, { ...terminal, width: undefined }) : '';
+  if (verdict === 'unknown')
+    return renderNote('verdict: ', 'bad', `cannot tell whether ${subject} goes or stays`, terminal) + next;
+  return (
+    renderNote('verdict: ', verdict === 'keep' ? 'good' : 'warn', `${subject} ${VERDICTS[verdict]}`, terminal) +
+    renderNote('eligible:', 'strong', eligibility(explanation), terminal) +
+    next
+  );
 }
 
 function eligibility({ verdict, eligibleAt, now, mode }: Explanation): string {
   if (eligibleAt)
     return `in ${human(Date.parse(eligibleAt) - Date.parse(now))}, at ${eligibleAt}, if nothing else changes`;
   if (verdict === 'keep' || verdict === 'blocked') return 'not by time alone';
-  return mode === 'plan' ? 'now, but this cluster only plans' : 'now, within the limits of a run';
+  return mode === 'plan' ? 'now, but its settings say to only plan' : 'now, within the limits of a run';
 }

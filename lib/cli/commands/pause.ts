@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
+import { Failure } from '../../base/errors.ts';
 import { pausedParameter, policyParameter } from '../../config/parameters.ts';
 import { command, ssmOption, withOptions } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
-import { openRemote } from '../setup.ts';
+import { openRemote } from '../policy.ts';
 import type { Shell } from '../shell.ts';
 
 export function pauseCommand(shell: Shell): Command {
@@ -24,14 +25,12 @@ export function resumeCommand(shell: Shell): Command {
 async function setPaused(shell: Shell, flags: ConfigFlags, paused: boolean): Promise<void> {
   const { prefix, parameters } = await openRemote(shell, flags);
   await parameters.write({ name: pausedParameter(prefix), value: String(paused) });
-  shell.print(`${paused ? 'Paused' : 'Resumed'}: ${pausedParameter(prefix)} is ${paused}.\n`);
+  const done = `${pausedParameter(prefix)} is ${paused}`;
   // A pause in the wrong place would otherwise look like one that worked.
   if ((await parameters.read(policyParameter(prefix)).catch(() => 'unknown')) === undefined) {
-    shell.tell('warning', [
-      {
-        message: `there is no ${policyParameter(prefix)} here`,
-        hint: 'Check that this is the account, region and prefix that kubesweep is deployed with.',
-      },
-    ]);
+    throw new Failure(`no policy here, so check the prefix. ${done} now, but there is no ${policyParameter(prefix)}`, {
+      hint: 'Run it again with the account, region and prefix (--ssm) that kubesweep is deployed with.',
+    });
   }
+  shell.print(`${paused ? 'Paused' : 'Resumed'}: ${done}.\n`);
 }

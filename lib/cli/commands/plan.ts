@@ -5,11 +5,10 @@ import { parseClusterArn } from '../../contract/cluster.ts';
 import type { Report } from '../../contract/report.ts';
 import { reportOf } from '../../fleet/report.ts';
 import { startRun } from '../../fleet/start.ts';
-import { MAX_DUMP_BYTES } from '../../kube/dump-files.ts';
 import { DumpReader } from '../../kube/dump-reader.ts';
 import { planDump } from '../../sweep/sweep-dump.ts';
+import { readDumps } from '../dumps.ts';
 import { command, nonEmpty, repeatable, withOptions } from '../flags.ts';
-import { readSource } from '../read-source.ts';
 import { loadConfig, prepareRun } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 import { narrowingOf, printReport, runSweeps, sweepOptions } from '../sweeping.ts';
@@ -19,7 +18,7 @@ type PlanFlags = SweepFlags & { from?: string[] };
 
 export function planCommand(shell: Shell): Command {
   const from = repeatable(
-    '--from <file>',
+    '--from <file-or-folder>',
     'plan from `kubectl get -o json` or `-o yaml`, with no cluster (- is standard input)',
     nonEmpty,
   );
@@ -62,17 +61,8 @@ async function planFromDumps(
     );
   }
   const { config } = await loadConfig(shell, flags);
-  const dumps = await Promise.all(
-    files.map((file) =>
-      readSource(file, {
-        mostBytes: MAX_DUMP_BYTES,
-        ifLarger: 'dump fewer namespaces at a time',
-        ifEmpty: 'check that kubectl succeeded',
-      }),
-    ),
-  );
   const identity = name === undefined ? undefined : (parseClusterArn(name) ?? { name });
-  const reader = new DumpReader(dumps);
+  const reader = new DumpReader(await readDumps(files));
   const run = await startRun(
     { ...(identity ? config : withoutOverrides(config)), paused: false },
     () => ({ targets: [{ identity: identity ?? { name: 'dump' } }] }),

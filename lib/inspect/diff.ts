@@ -1,0 +1,92 @@
+import { problemOf } from '../base/errors.ts';
+import type { Problem } from '../base/problem.ts';
+import type { Mode } from '../contract/event.ts';
+import type { Action } from '../contract/report.ts';
+import type { ClusterReader } from '../kube/reader.ts';
+import { remembering } from '../kube/remembering-reader.ts';
+import { actionOf } from '../scan/actions.ts';
+import { choose, PLANNED } from '../scan/choose.ts';
+import { scanCluster } from '../scan/scan-cluster.ts';
+import { withConnection } from '../sweep/target.ts';
+import type { ClusterSweep } from '../sweep/target.ts';
+
+/** One cluster under two policies. A policy that leaves it out has no sweep. */
+export interface Pair {
+  /** Either of the two, for the way to the cluster. */
+  cluster: ClusterSweep;
+  before: ClusterSweep | undefined;
+  after: ClusterSweep | undefined;
+}
+
+export interface ClusterDiff {
+  name: string;
+  arn: string | undefined;
+  /** The changes that only the new policy makes, and those that only the old one does. */
+  added: Action[];
+  removed: Action[];
+  /** Set where it differs. `changes` is how many the new policy has there in all. */
+  mode?: { before: Mode | 'skipped'; after: Mode | 'skipped'; changes: number } | undefined;
+  errors: Problem[];
+  warnings: Problem[];
+}
+
+interface Side {
+  actions: Action[];
+  errors: unknown[];
+  warnings: Problem[];
+}
+
+const NOTHING: Side = { actions: [], errors: [], warnings: [] };
+
+/** Reads the cluster once, and judges it under both policies. It never throws. */
+export async function diffCluster({ cluster, before, after }: Pair, signal: AbortSignal): Promise<ClusterDiff> {
+  const [old, next] = await withConnection(cluster, signal, async ({ reader: live }): Promise<[Side, Side]> => {
+    const reader = remembering(live);
+    return [await changesOf(before, reader), await changesOf(after, reader)];
+  }).catch((error: unknown): [Side, Side] => [NOTHING, { ...NOTHING, errors: [error] }]);
+
+  const { name, arn } = cluster.target.identity;
+  const mode = {
+    before: before?.mode ?? 'skipped',
+    after: after?.mode ?? 'skipped',
+    changes: next.actions.length,
+  } as const;
+  return {
+    name,
+    arn,
+    added: without(next.actions, old.actions),
+    removed: without(old.actions, next.actions),
+    mode: mode.before === mode.after ? undefined : mode,
+    errors: distinct([...old.errors, ...next.errors].map(problemOf)),
+    warnings: next.warnings,
+  };
+}
+
+export function differs({ added, removed, mode }: ClusterDiff): boolean {
+  return added.length + removed.length > 0 || mode !== undefined;
+}
+
+/** All that a policy would change in time, so before `maxChanges`. */
+async function changesOf(sweep: ClusterSweep | undefined, reader: ClusterReader): Promise<Side> {
+  if (!sweep) return NOTHING;
+  const scan = await scanCluster(reader, sweep);
+  const { queue, held, errors: limits } = choose(scan.objects, sweep.settings.limits);
+  const trials = held.filter(([, result]) => result === PLANNED).map(([litter]) => litter);
+  return {
+    actions: [...queue, ...trials].map((litter) => actionOf(litter, PLANNED)),
+    errors: scan.errors,
+    warnings: [...sweep.warnings, ...scan.warnings, ...limits.map(problemOf)],
+  };
+}
+
+/** An object that goes for another reason still goes, so that is no difference. */
+function without(actions: readonly Action[], others: readonly Action[]): Action[] {
+  const keyOf = ({ uid, action, conditions, trial }: Action): string =>
+    JSON.stringify([uid, action, conditions?.toSorted(), trial]);
+  const shared = new Set(others.map(keyOf));
+  return actions.filter((action) => !shared.has(keyOf(action)));
+}
+
+function distinct(problems: readonly Problem[]): Problem[] {
+  return [...new Map(problems.map((problem) => [problem.message, problem])).values()];
+}

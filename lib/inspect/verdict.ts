@@ -1,0 +1,77 @@
+import { isSelected } from '../base/match.ts';
+import { COLLECTORS, switchesOf } from '../collectors/index.ts';
+import type { CollectorName } from '../collectors/index.ts';
+import type { JudgedObject } from '../collectors/scan.ts';
+import { guardsOf, keep, keptBy } from '../collectors/verdict.ts';
+import type { Keep, Verdict } from '../collectors/verdict.ts';
+import type { Named } from '../kube/objects/meta.ts';
+import { isKind } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+import type { ClusterReader } from '../kube/reader.ts';
+import { arbitrate } from '../scan/arbitrate.ts';
+import { scopeOf } from '../scan/guards.ts';
+import { namespaceGuards } from '../scan/namespaces.ts';
+import { scanCluster } from '../scan/scan-cluster.ts';
+import type { ScanResult } from '../scan/scan-cluster.ts';
+import type { ClusterSweep } from '../sweep/target.ts';
+
+export interface ObjectName extends Named {
+  resource: Resource;
+}
+
+/** What a sweep's collectors make of one object. */
+export interface Answer extends Pick<ScanResult, 'errors' | 'warnings'> {
+  verdict: Verdict;
+  /** Unset where no scan was needed, or none could judge it. */
+  judged?: JudgedObject | undefined;
+}
+
+/** By the scan that a sweep of the object's namespace makes. */
+export async function verdictOn(
+  object: ObjectName,
+  { settings, collectors }: Pick<ClusterSweep, 'settings' | 'collectors'>,
+  reader: ClusterReader,
+  now: number,
+): Promise<Answer> {
+  const { resource, namespace, name } = object;
+  const whyIdle = (each: CollectorName): Keep | undefined =>
+    switchesOf(settings, each).enabled
+      ? COLLECTORS[each].whyIdle?.(settings[each], reader.version)
+      : keep('Disabled', `${each}.enabled is false`);
+  const active = collectors.filter((each) => !whyIdle(each));
+  if (active.length === 0) {
+    const verdict = keptBy(collectors.flatMap((each) => whyIdle(each)?.guards ?? []));
+    return {
+      verdict: verdict ?? keep('Disabled', `the policy names no ${resource.kind} for any collector`),
+      errors: [],
+      warnings: [],
+    };
+  }
+
+  const within = scopeOf(resource, object);
+  const namespaces = within === undefined ? undefined : [within];
+  const { objects, errors, warnings } = await scanCluster(reader, {
+    settings,
+    collectors: active,
+    namespaces,
+    isDetailed: true,
+    now,
+  });
+  const own = objects.filter(
+    (each) => isKind(each.resource, resource) && each.name === name && each.namespace === namespace,
+  );
+  const [judged] = arbitrate(own);
+  if (judged) {
+    // It stays only because every collector has a reason, so all are told.
+    const guards = new Map(own.flatMap(({ verdict }) => guardsOf(verdict)).map((guard) => [guard.message, guard]));
+    const verdict =
+      judged.verdict.decision === 'keep' ? (keptBy([...guards.values()]) ?? judged.verdict) : judged.verdict;
+    return { verdict, judged, errors, warnings };
+  }
+
+  // A sweep does not even list a namespace that the policy leaves out.
+  const isUnlisted = within !== undefined && !isSelected(settings.namespaces, within);
+  const outOfScope = isUnlisted ? keptBy(namespaceGuards(within, undefined, settings.namespaces)) : undefined;
+  if (outOfScope) return { verdict: outOfScope, errors, warnings: [] };
+  return { verdict: keep('Unreadable', 'it, or something that a guard needs, could not be read'), errors, warnings };
+}
