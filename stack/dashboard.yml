@@ -23,6 +23,7 @@ widgets:
       metrics:
         - [kubesweep, Clusters, service, '${self:custom.stack}']
         - [kubesweep, FailedClusters, service, '${self:custom.stack}', { color: '#d62728' }]
+        - [kubesweep, UnfinishedClusters, service, '${self:custom.stack}']
 
   - <<: *graph
     properties:
@@ -32,6 +33,7 @@ widgets:
       period: 3600
       metrics:
         - [kubesweep, Sweeps, service, '${self:custom.stack}']
+        - [kubesweep, Overlaps, service, '${self:custom.stack}']
         - [kubesweep, RunErrors, service, '${self:custom.stack}', { color: '#d62728' }]
 
   - <<: *graph

@@ -4,6 +4,7 @@ Comment: Sweeps each cluster of the fleet in an invocation of its own
 TimeoutSeconds: 21600
 StartAt: Discover
 States:
+  # Where another run does this one's work, it gives no items, and the execution's output says why.
   Discover:
     Type: Task
     Resource: arn:${AWS::Partition}:states:::lambda:invoke

@@ -50,16 +50,24 @@ export class ParameterStore {
     return (await this.#get(name))?.Value;
   }
 
-  /** An existing parameter keeps its type, key and tier: a SecureString must not turn into plain text. */
   async write({ name, value }: Parameter): Promise<void> {
+    const form = await this.check({ name, value });
+    const command = new PutParameterCommand({ Name: name, Value: value, ...form, Overwrite: true });
+    const hint = `Allow ssm:PutParameter on parameter${name}. ${keyHint('kms:Encrypt')}`;
+    await this.#call(`write ${name}`, hint, (options) => this.#client.send(command, options));
+  }
+
+  /**
+   * Throws where the value cannot be stored. Gives the type, key and tier that an existing parameter must keep: a
+   * SecureString must not turn into plain text.
+   */
+  async check({ name, value }: Parameter): Promise<Pick<ParameterMetadata, 'Type' | 'KeyId' | 'Tier'>> {
     const { Type = 'String', Value: before = '' } = (await this.#get(name)) ?? {};
     const isLarge = [before, value].some((text) => Buffer.byteLength(text) > STANDARD_TIER_BYTES);
     // Asked only where it matters, so that `pause` needs as few rights as it can.
     const { KeyId, Tier } = (Type === 'SecureString' || isLarge ? await this.#describe(name) : undefined) ?? {};
     mustFit(name, value, Tier === 'Advanced');
-    const command = new PutParameterCommand({ Name: name, Value: value, Type, KeyId, Tier, Overwrite: true });
-    const hint = `Allow ssm:PutParameter on parameter${name}. ${keyHint('kms:Encrypt')}`;
-    await this.#call(`write ${name}`, hint, (options) => this.#client.send(command, options));
+    return { Type, KeyId, Tier };
   }
 
   async #get(name: string): Promise<GetParameterResult['Parameter']> {

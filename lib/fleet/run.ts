@@ -41,23 +41,35 @@ export interface Run extends RunStamp {
 export interface Request extends SweepEvent {
   /** The mode of a cluster whose settings name none. */
   defaultMode: Mode;
+  /** Look at the clusters even though sweeping is paused. They only plan, and the run warns of the pause. */
+  whilePaused?: boolean | undefined;
+}
+
+export function isStoppedByPause({ paused }: Config, { whilePaused }: Request): boolean {
+  return paused && !whilePaused;
 }
 
 /** Gives each chosen cluster its settings and its mode. Throws, before any write, where that cannot be done for one. */
 export function planRun(stamp: RunStamp, config: Config, fleet: Fleet, request: Request): Run {
   const { accounts = [], discovery } = fleet;
   const errors = [...(fleet.errors ?? []), ...accounts.flatMap(({ failures }) => failures.map(problemOf))];
-  const targets = config.paused ? [] : chooseTargets(fleet.targets, request.clusters, errors);
+  const paused = isStoppedByPause(config, request);
+  const targets = paused ? [] : chooseTargets(fleet.targets, request.clusters, errors);
   const sweeps = targets.map((target) => sweepOf(target, config, request));
 
   const warnings: Problem[] = [];
+  if (config.paused && !paused)
+    warnings.push({
+      message: 'sweeping is paused, so no run makes these changes',
+      hint: 'Start it again with `kubesweep resume`.',
+    });
   if (config.planOnly)
     warnings.push({ message: config.planOnly, hint: 'Write a policy with `kubesweep config push FILE`.' });
   // Only a search that saw the whole fleet can tell what is not in it.
   if (fleet.accounts && !request.clusters && errors.length === 0) warnings.push(...fleetWarnings(config, targets));
 
   const isNarrowed = [request.clusters, request.namespaces, request.policies, request.mode === 'plan'].some(Boolean);
-  return { ...stamp, sweeps, accounts, discovery, paused: config.paused, isNarrowed, errors, warnings };
+  return { ...stamp, sweeps, accounts, discovery, paused, isNarrowed, errors, warnings };
 }
 
 /** An event that asks to apply must not come back as a quiet plan. */
@@ -108,7 +120,7 @@ function sweepOf(target: Target, config: Config, request: Request): ClusterSweep
   }
 
   const mayApply = (settings.mode ?? request.defaultMode) === 'apply' && !config.planOnly && undecided.length === 0;
-  const mode = mayApply && request.mode !== 'plan' ? 'apply' : 'plan';
+  const mode = mayApply && request.mode !== 'plan' && !config.paused ? 'apply' : 'plan';
   const collectors = enabledCollectors(settings, request.policies);
   const disabled = COLLECTOR_NAMES.filter((name) => request.policies?.includes(name) && !collectors.includes(name));
   warnings.push(...disabled.map((name) => ({ message: `${name}.enabled is false, so that policy did not run` })));

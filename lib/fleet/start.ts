@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import type { Config } from '../config/config.ts';
-import { planRun } from './run.ts';
+import { isStoppedByPause, planRun } from './run.ts';
 import type { Fleet, Request, Run, RunStamp } from './run.ts';
 
 /** Finds a run's clusters: in EKS, in a kubeconfig, or in what an earlier step of the run found. */
@@ -13,5 +13,6 @@ export function newStamp(): RunStamp {
 
 /** How every run starts, from the CLI, the handler or a step of the state machine. Throws where it cannot. */
 export async function startRun(config: Config, find: FindFleet, request: Request, stamp = newStamp()): Promise<Run> {
-  return planRun(stamp, config, config.paused ? { targets: [] } : await find(config, request), request);
+  const fleet = isStoppedByPause(config, request) ? { targets: [] } : await find(config, request);
+  return planRun(stamp, config, fleet, request);
 }

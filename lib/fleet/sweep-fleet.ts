@@ -4,6 +4,7 @@ import { SECOND } from '../base/duration.ts';
 import { problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import type { Report } from '../contract/report.ts';
+import { saveFleetNote } from '../store/fleet-note.ts';
 import { saveReport } from '../store/reports.ts';
 import type { Store } from '../store/store.ts';
 import type { ClusterResult } from '../sweep/result.ts';
@@ -16,6 +17,8 @@ import { StatusKeeper } from './status/keeper.ts';
 import type { SendAlert } from './status/keeper.ts';
 
 export interface FleetOptions extends Omit<SweepOptions, 'runId'> {
+  /** Where in Parameter Store the policy was read, if it was. It is noted in the store, for `status`. */
+  prefix?: string | undefined;
   sendAlert?: SendAlert | undefined;
   /** How many actions the whole run may hold in memory. Unset: all. */
   mostActions?: number | undefined;
@@ -49,10 +52,14 @@ export async function sweepFleet(
 // The three parts of a run. Under Step Functions, each is a Lambda invocation of its own.
 
 /** What fails here is tried again, and reported, when the run closes. A store that hangs must not use up the run. */
-export async function openRun(run: Run, { store, stop }: FleetOptions): Promise<void> {
+export async function openRun(run: Run, { store, stop, prefix }: FleetOptions): Promise<void> {
   if (!store) return;
+  const { runId, startedAt, paused } = run;
   await untilAborted(
-    new StatusKeeper(store, run).open(),
+    Promise.allSettled([
+      new StatusKeeper(store, run).open(),
+      prefix && saveFleetNote(store, { prefix, paused, runId, startedAt }),
+    ]),
     anyOf(stop, abortAfter(LONGEST_OPENING_MS, new Error('too slow'))),
   ).catch(() => {});
 }

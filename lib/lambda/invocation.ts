@@ -41,7 +41,9 @@ export async function withInvocation<T>(
   const [session, windUp] = [new AwsSession(stop), new AwsSession(cutoff)];
   try {
     const topicArn = env.KUBESWEEP_TOPIC_ARN?.trim();
+    const remote = new RemoteConfig(session, prefixFrom(env));
     const options: FleetOptions = {
+      prefix: remote.prefix,
       operator: context?.functionName ?? 'kubesweep',
       stop,
       graceMs,
@@ -53,7 +55,6 @@ export async function withInvocation<T>(
       onSettled: (cluster, action) => telemetry.change(cluster, action),
       onSwept: (result) => telemetry.cluster(result),
     };
-    const remote = new RemoteConfig(session, prefixFrom(env));
     return await work({ session, searchStop, remote, telemetry, options });
   } catch (error) {
     telemetry.couldNotStart(error);

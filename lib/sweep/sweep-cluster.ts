@@ -34,6 +34,8 @@ export interface SweepOptions {
   approved?: ReadonlyMap<string, readonly Action[]> | undefined;
   /** Past this many actions, those that are deferred are only counted. Unset: all are listed. */
   mostActions?: number | undefined;
+  /** Judge as if it were this much later. Only for plans. */
+  aheadMs?: number | undefined;
   onPlanned?: ((cluster: ClusterIdentity, changes: number) => void) | undefined;
   /** Told of each change as soon as its outcome is known. */
   onSettled?: ((cluster: ClusterIdentity, action: Action) => void) | undefined;
@@ -74,6 +76,7 @@ async function sweepConnected(
     settings,
     collectors,
     namespaces,
+    now: reader.now + (mode === 'plan' ? (options.aheadMs ?? 0) : 0),
     manifests: archiving?.manifests,
     patience: halfTime(sweep),
   });
