@@ -1,6 +1,16 @@
 import { expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
-import { deployment, evictedPod, failingPod, KEEP, node, replicaSet, runCli, runningPod, type Fixture } from '../support/index.ts';
+import {
+  deployment,
+  evictedPod,
+  failingPod,
+  KEEP,
+  node,
+  replicaSet,
+  runCli,
+  runningPod,
+  type Fixture,
+} from '../support/index.ts';
 import { useControlPlane, useFaultProxy } from '../support/vitest/use.ts';
 import { fileWith, several, sweep } from './run.ts';
 
@@ -10,7 +20,8 @@ const kubeconfig = plane.kubeconfig({ server: proxy });
 
 const policy = (failing = {}, rest = {}) => ({ pods: { failing: { after: '1h', ...failing } }, ...rest });
 const crashing = (id: string, options = {}) => failingPod(id, { trouble: 'CrashLoopBackOff', ...options });
-const evictions = async () => (await plane.audit.writes()).filter(({ objectRef }) => objectRef?.subresource === 'eviction');
+const evictions = async () =>
+  (await plane.audit.writes()).filter(({ objectRef }) => objectRef?.subresource === 'eviction');
 
 /** An evicted pod that has a node waits there for its kubelet. */
 const untouched = async () =>
@@ -19,13 +30,23 @@ const untouched = async () =>
 /** The reads of pods, but for the list of those that have ended. */
 const podReads = () =>
   proxy.requests
-    .filter(({ method, path, query }) => method === 'GET' && path.includes('/pods') && !query.get('fieldSelector')?.includes('Running'))
-    .map(({ path, headers: { accept = '' } }) => `${accept.includes('protobuf') ? 'stubs' : accept.includes('Partial') ? 'metadata' : 'whole'} ${path}`);
+    .filter(
+      ({ method, path, query }) =>
+        method === 'GET' && path.includes('/pods') && !query.get('fieldSelector')?.includes('Running'),
+    )
+    .map(
+      ({ path, headers: { accept = '' } }) =>
+        `${accept.includes('protobuf') ? 'stubs' : accept.includes('Partial') ? 'metadata' : 'whole'} ${path}`,
+    );
 
 test('failing pods are evicted with preconditions and their grace period, as a plan and a dump foretell', async () => {
   const web = deployment('shop/web', { labels: KEEP });
   const set = replicaSet('shop/web-1', { controller: web });
-  const going = [crashing('shop/crashing'), failingPod('shop/pulling'), failingPod('shop/unschedulable', { trouble: 'Unschedulable' })];
+  const going = [
+    crashing('shop/crashing'),
+    failingPod('shop/pulling'),
+    failingPod('shop/unschedulable', { trouble: 'Unschedulable' }),
+  ];
   await plane.seed([
     node('node-1'),
     going,
@@ -38,21 +59,33 @@ test('failing pods are evicted with preconditions and their grace period, as a p
   const { stdout } = await plane.kubectl(['get', 'namespaces,pods,replicasets,deployments', '-A', '-o', 'json']);
   const wide = policy({ ownerKinds: ['None', 'ReplicaSet'] });
 
-  const plans = await Promise.all([sweep('plan', kubeconfig, wide), sweep('plan', kubeconfig, policy()), sweep('plan', '', wide, '--from', fileWith(stdout))]);
+  const plans = await Promise.all([
+    sweep('plan', kubeconfig, wide),
+    sweep('plan', kubeconfig, policy()),
+    sweep('plan', '', wide, '--from', fileWith(stdout)),
+  ]);
   const applied = await sweep('apply', kubeconfig, wide);
 
   for (const report of [...plans, applied]) {
-    expect(report.actions.map(({ name, action, outcome, cause }) => `${name} ${action} ${outcome} ${cause}`).toSorted()).toEqual(
-      ['crashing evict % CrashLoopBackOff', 'pulling evict % ImagePullBackOff', 'unschedulable evict % Unschedulable'].map((line) =>
-        line.replace('%', report === applied ? 'applied' : 'planned'),
-      ),
+    expect(
+      report.actions.map(({ name, action, outcome, cause }) => `${name} ${action} ${outcome} ${cause}`).toSorted(),
+    ).toEqual(
+      [
+        'crashing evict % CrashLoopBackOff',
+        'pulling evict % ImagePullBackOff',
+        'unschedulable evict % Unschedulable',
+      ].map((line) => line.replace('%', report === applied ? 'applied' : 'planned')),
     );
     expect(report.status).toBe('ok');
   }
   expect(await untouched()).toEqual(['of-daemon', 'of-marked', 'ready', 'recent']);
   expect((await plane.get('Pod', 'shop/crashing')).metadata.deletionGracePeriodSeconds).toBe(30);
   expect(new Set((await evictions()).map(({ requestObject }) => requestObject?.deleteOptions))).toEqual(
-    new Set(versions.map(({ metadata: { uid, resourceVersion } }) => expect.objectContaining({ preconditions: { uid, resourceVersion } }))),
+    new Set(
+      versions.map(({ metadata: { uid, resourceVersion } }) =>
+        expect.objectContaining({ preconditions: { uid, resourceVersion } }),
+      ),
+    ),
   );
 });
 
@@ -66,7 +99,10 @@ test('a pod that recovers, is replaced or goes after it was judged is not evicte
 
   const { outcomes, status } = await sweep('apply', kubeconfig, policy());
 
-  expect([status, outcomes]).toEqual(['ok', { 'shop/recovers': 'changed Failing', 'shop/replaced': 'changed Failing', 'shop/goes': 'gone Failing' }]);
+  expect([status, outcomes]).toEqual([
+    'ok',
+    { 'shop/recovers': 'changed Failing', 'shop/replaced': 'changed Failing', 'shop/goes': 'gone Failing' },
+  ]);
   expect(await untouched()).toEqual(['recovers', 'replaced']);
 });
 
@@ -83,7 +119,10 @@ test('in mode plan it is a trial, which uses up no limit while dead pods are swe
 });
 
 test('without the right to evict the run fails, and dead pods beside them still go', async () => {
-  await plane.seed([several(8, (n) => crashing(`shop/crashing-${n}`, { since: '9d' })), evictedPod('shop/dead', { owner: 'None' })]);
+  await plane.seed([
+    several(8, (n) => crashing(`shop/crashing-${n}`, { since: '9d' })),
+    evictedPod('shop/dead', { owner: 'None' }),
+  ]);
   await plane.grant('alice', [
     { apiGroups: [''], resources: ['namespaces', 'pods'], verbs: ['get', 'list', 'delete'] },
     { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['get', 'create', 'update'] },
@@ -91,7 +130,10 @@ test('without the right to evict the run fails, and dead pods beside them still 
 
   const report = await sweep('apply', plane.kubeconfig({ token: plane.tokens.alice }), policy());
 
-  expect(report).toMatchObject({ code: 1, errors: [{ message: expect.stringContaining('pods/eviction'), hint: expect.stringContaining('kubesweep rbac') }] });
+  expect(report).toMatchObject({
+    code: 1,
+    errors: [{ message: expect.stringContaining('pods/eviction'), hint: expect.stringContaining('kubesweep rbac') }],
+  });
   expect(await untouched()).toEqual(several(8, (n) => `crashing-${n}`));
 });
 
@@ -112,7 +154,11 @@ test.for([
   ['on', policy(), true],
   ['on trial', policy({ mode: 'plan' }), false],
   ['on in a collector that is on trial', { pods: { ...policy().pods, mode: 'plan' } }, false],
-  ['on trial, but for one cluster', policy({ mode: 'plan' }, { overrides: [{ match: { name: 'dev' }, pods: { failing: { mode: 'apply' } } }] }), true],
+  [
+    'on trial, but for one cluster',
+    policy({ mode: 'plan' }, { overrides: [{ match: { name: 'dev' }, pods: { failing: { mode: 'apply' } } }] }),
+    true,
+  ],
 ] as const)('the right to evict, where it is %s', async ([, settings, isGranted]) => {
   const { stdout } = await runCli(['rbac', '--config', fileWith(JSON.stringify(settings))]);
 

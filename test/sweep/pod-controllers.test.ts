@@ -1,16 +1,34 @@
 import { expect, test } from 'vitest';
 import {
-  deployment, failingPod, idOf, KEEP, node, podDisruptionBudget, replicaSet, runningPod, statefulSet, stuckPod, waitFor,
+  deployment,
+  failingPod,
+  idOf,
+  KEEP,
+  node,
+  podDisruptionBudget,
+  replicaSet,
+  runningPod,
+  statefulSet,
+  stuckPod,
+  waitFor,
 } from '../support/index.ts';
 import { useControllers } from '../support/vitest/use.ts';
 import { sweep } from './run.ts';
 
-const { plane, startControllers } = await useControllers(['deployment', 'replicaset', 'statefulset', 'disruption', 'garbage-collector', 'persistentvolumeclaim-protection']);
+const { plane, startControllers } = await useControllers([
+  'deployment',
+  'replicaset',
+  'statefulset',
+  'disruption',
+  'garbage-collector',
+  'persistentvolumeclaim-protection',
+]);
 const { kubelet } = plane;
 const apply = (policy?: object) => sweep('apply', plane.kubeconfig(), policy);
 
 test('a disruption budget holds: its refusal is blocked, is not retried, and leaves the cap to others', async () => {
-  const crashing = (id: string, options: object) => failingPod(id, { trouble: 'CrashLoopBackOff', since: '9d', ...options });
+  const crashing = (id: string, options: object) =>
+    failingPod(id, { trouble: 'CrashLoopBackOff', since: '9d', ...options });
   const [web, api] = [replicaSet('shop/web', { replicas: 2 }), replicaSet('shop/api', { replicas: 2 })];
   const budgets = [
     podDisruptionBudget('shop/web', { minAvailable: 2 }),
@@ -20,7 +38,11 @@ test('a disruption budget holds: its refusal is blocked, is not retried, and lea
   await plane.seed([
     budgets,
     [web, runningPod('shop/web-ready', { controller: web }), crashing('shop/web-needed', { controller: web })],
-    [api, runningPod('shop/api-ready', { controller: api }), crashing('shop/api-spare', { controller: api, since: '2h' })],
+    [
+      api,
+      runningPod('shop/api-ready', { controller: api }),
+      crashing('shop/api-spare', { controller: api, since: '2h' }),
+    ],
     crashing('shop/twice', { labels: { app: 'twice' } }),
   ]);
   await startControllers();
@@ -38,9 +60,13 @@ test('a disruption budget holds: its refusal is blocked, is not retried, and lea
     'api-spare': { outcome: 'applied' },
   });
   expect([report.status, report.actions.filter(({ unconfirmed }) => unconfirmed)]).toEqual(['ok', []]);
-  const asked = (await plane.audit.writes()).flatMap(({ objectRef }) => (objectRef?.resource === 'pods' ? `${objectRef.subresource} ${objectRef.name}` : []));
+  const asked = (await plane.audit.writes()).flatMap(({ objectRef }) =>
+    objectRef?.resource === 'pods' ? `${objectRef.subresource} ${objectRef.name}` : [],
+  );
   expect(asked.toSorted()).toEqual(['eviction api-spare', 'eviction twice', 'eviction web-needed']);
-  expect((await plane.list('Pod')).filter(({ metadata }) => metadata.deletionTimestamp).map(idOf)).toEqual(['shop/api-spare']);
+  expect((await plane.list('Pod')).filter(({ metadata }) => metadata.deletionTimestamp).map(idOf)).toEqual([
+    'shop/api-spare',
+  ]);
 });
 
 test('under Recreate the new version waits for a stuck pod until its node is dead', async () => {
@@ -71,9 +97,15 @@ test('a mark on a Deployment keeps the evicted pod that its controllers made', a
   expect((await plane.list('Pod')).filter(({ status }) => status?.phase === 'Failed').map(idOf)).toEqual([marked]);
 });
 
-test("under whenScaled: Delete an evicted pod stays, so that a scale-down deletes its claim", async () => {
+test('under whenScaled: Delete an evicted pod stays, so that a scale-down deletes its claim', async () => {
   const retention = { whenScaled: 'Delete', whenDeleted: 'Retain' };
-  await plane.seed([statefulSet('shop/db', { replicas: 2, claims: ['data'], spec: { persistentVolumeClaimRetentionPolicy: retention } })]);
+  await plane.seed([
+    statefulSet('shop/db', {
+      replicas: 2,
+      claims: ['data'],
+      spec: { persistentVolumeClaimRetentionPolicy: retention },
+    }),
+  ]);
   await startControllers();
   for (const id of ['shop/db-0', 'shop/db-1']) {
     await kubelet.pending('shop', 1);
@@ -81,7 +113,10 @@ test("under whenScaled: Delete an evicted pod stays, so that a scale-down delete
   }
   // While an earlier pod is not Ready, the controller does not replace a later one.
   await kubelet.run('shop/db-0', { ready: false });
-  await waitFor('the controller to see it', async () => (await plane.get('StatefulSet', 'shop/db')).status?.readyReplicas === 1);
+  await waitFor(
+    'the controller to see it',
+    async () => (await plane.get('StatefulSet', 'shop/db')).status?.readyReplicas === 1,
+  );
   await kubelet.evict('shop/db-1');
 
   expect(await apply()).toMatchObject({ actions: [], kept: { LeftToStatefulSet: 1 } });

@@ -1,7 +1,24 @@
 import { describe, expect, onTestFinished, test } from 'vitest';
 import {
-  cronJob, daemonSet, deployment, evictedPod, failingPod, faults, idOf, job, KEEP, namespace, node, ownerReference, replicaSet, runningPod,
-  startFaultProxy, statefulSet, stuckPod, type Fixture, type Hook,
+  cronJob,
+  daemonSet,
+  deployment,
+  evictedPod,
+  failingPod,
+  faults,
+  idOf,
+  job,
+  KEEP,
+  namespace,
+  node,
+  ownerReference,
+  replicaSet,
+  runningPod,
+  startFaultProxy,
+  statefulSet,
+  stuckPod,
+  type Fixture,
+  type Hook,
 } from '../support/index.ts';
 import { useControlPlane } from '../support/vitest/use.ts';
 import { fileWith, several, sweep } from './run.ts';
@@ -10,7 +27,9 @@ const plane = await useControlPlane();
 const admin = () => plane.kubeconfig();
 
 const RECREATE = { spec: { strategy: { type: 'Recreate' } } };
-const DELETES_CLAIMS = { spec: { persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete', whenDeleted: 'Retain' } } };
+const DELETES_CLAIMS = {
+  spec: { persistentVolumeClaimRetentionPolicy: { whenScaled: 'Delete', whenDeleted: 'Retain' } },
+};
 
 /** A Deployment, its ReplicaSet and one pod, all named alike. */
 function deployed(id: string, pod: typeof evictedPod, ofDeployment = {}, ofReplicaSet = {}): Fixture[] {
@@ -19,7 +38,10 @@ function deployed(id: string, pod: typeof evictedPod, ofDeployment = {}, ofRepli
   return [top, set, pod(id, { controller: set })];
 }
 
-const withPod = (owner: Fixture, pod: typeof evictedPod = evictedPod) => [owner, pod(idOf(owner), { controller: owner })];
+const withPod = (owner: Fixture, pod: typeof evictedPod = evictedPod) => [
+  owner,
+  pod(idOf(owner), { controller: owner }),
+];
 
 async function through(hook: Hook) {
   const proxy = await startFaultProxy(plane, { hook });
@@ -49,7 +71,10 @@ describe('chains', () => {
       [nightly, ...withPod(job('shop/nightly-1', { controller: nightly }))],
       [marked, ...withPod(job('shop/marked-cron-1', { controller: marked }))],
       // Its owner is gone, and a marked one has taken the name.
-      [replicaSet('shop/reborn', { labels: KEEP }), evictedPod('shop/reborn', { controller: replicaSet('shop/reborn') })],
+      [
+        replicaSet('shop/reborn', { labels: KEEP }),
+        evictedPod('shop/reborn', { controller: replicaSet('shop/reborn') }),
+      ],
       [b, ...withPod(a)],
       evictedPod('shop/bare', { owner: 'None', reason: 'TopologyAffinityError' }),
     ];
@@ -80,7 +105,8 @@ describe('chains', () => {
       expect(told(report)).toEqual(EXPECTED);
       expect([report.errors, report.warnings, report.kept]).toEqual([[], [], { KeepMark: 6, LeftToStatefulSet: 1 }]);
     }
-    const stay = 'deletes marked-cron-1 marked-daemon marked-deployment marked-set marked-stateful marked-stuck recreate';
+    const stay =
+      'deletes marked-cron-1 marked-daemon marked-deployment marked-set marked-stateful marked-stuck recreate';
     expect(await plane.names('Pod')).toEqual(stay.split(' ').map((name) => `shop/${name}`));
   });
 
@@ -95,7 +121,9 @@ describe('chains', () => {
     const { kubeconfig } = await through(async ({ method, path }) => {
       if (method !== 'DELETE' || !path.endsWith('/first')) return undefined;
       await plane.patch('Deployment', 'shop/marked', { metadata: { labels: KEEP } });
-      await plane.patch('Deployment', 'shop/recreate', { spec: { strategy: { type: 'Recreate', rollingUpdate: null } } });
+      await plane.patch('Deployment', 'shop/recreate', {
+        spec: { strategy: { type: 'Recreate', rollingUpdate: null } },
+      });
       return { delayMs: 10_000 };
     });
 
@@ -136,8 +164,16 @@ describe('a chain that cannot be read', () => {
     const dumped = await sweep('plan', '', TRYING_FAILING, '--only', 'pods', '--from', fileWith(stdout));
     const live = await sweep('apply', await earlierRights(), TRYING_FAILING);
 
-    for (const [report, done, hint] of [[dumped, 'planned', 'kubectl get'], [live, 'applied', 'kubesweep rbac']] as const) {
-      expect(report).toMatchObject({ code: 0, status: 'ok', errors: [], warnings: [{ hint: expect.stringContaining(hint) }] });
+    for (const [report, done, hint] of [
+      [dumped, 'planned', 'kubectl get'],
+      [live, 'applied', 'kubesweep rbac'],
+    ] as const) {
+      expect(report).toMatchObject({
+        code: 0,
+        status: 'ok',
+        errors: [],
+        warnings: [{ hint: expect.stringContaining(hint) }],
+      });
       expect(report.outcomes).toEqual({
         'shop/dead': `${done} Evicted`,
         'shop/dead-node': `${done} StuckTerminating`,
@@ -187,9 +223,13 @@ describe('reads follow the litter', () => {
     const { kubeconfig, proxy } = await through(() => undefined);
     const { outcomes } = await sweep('plan', kubeconfig);
     const reads = (await plane.audit.events()).flatMap(({ verb, objectRef }) =>
-      ['apps', 'batch'].includes(objectRef?.apiGroup ?? '') ? `${verb} ${objectRef?.resource} ${objectRef?.name ?? '*'}` : [],
+      ['apps', 'batch'].includes(objectRef?.apiGroup ?? '')
+        ? `${verb} ${objectRef?.resource} ${objectRef?.name ?? '*'}`
+        : [],
     );
-    const whole = proxy.requests.filter(({ path, headers }) => path.startsWith('/apis/apps') && !headers.accept?.includes('PartialObjectMetadata'));
+    const whole = proxy.requests.filter(
+      ({ path, headers }) => path.startsWith('/apis/apps') && !headers.accept?.includes('PartialObjectMetadata'),
+    );
     return { litter: Object.keys(outcomes).toSorted(), reads: reads.toSorted(), whole: whole.map(({ path }) => path) };
   }
 
@@ -208,9 +248,13 @@ describe('reads follow the litter', () => {
     const web = deployed('shop/web', evictedPod);
     const siblings = several(30, (n) => evictedPod(`shop/web-${n}`, { controller: web[1] }));
 
-    expect(await ownerReads([web, siblings, deployed('shop/api', stuckPod), deployed('shop/idle', runningPod)])).toEqual({
+    expect(
+      await ownerReads([web, siblings, deployed('shop/api', stuckPod), deployed('shop/idle', runningPod)]),
+    ).toEqual({
       litter: ['shop/api', 'shop/web', ...siblings.map(idOf)].toSorted(),
-      reads: ['deployments api', 'deployments api', 'deployments web', 'replicasets api', 'replicasets web'].map((read) => `get ${read}`),
+      reads: ['deployments api', 'deployments api', 'deployments web', 'replicasets api', 'replicasets web'].map(
+        (read) => `get ${read}`,
+      ),
       whole: ['/apis/apps/v1/namespaces/shop/deployments/api'],
     });
   });
@@ -218,7 +262,12 @@ describe('reads follow the litter', () => {
   test('one list of metadata for each kind where there are many', async () => {
     const ids = several(30, (n) => `team-${n % 3}/web-${n}`);
 
-    expect(await ownerReads([...ids.map((id) => deployed(id, evictedPod)), deployed('team-0/marked', evictedPod, { labels: KEEP })])).toEqual({
+    expect(
+      await ownerReads([
+        ...ids.map((id) => deployed(id, evictedPod)),
+        deployed('team-0/marked', evictedPod, { labels: KEEP }),
+      ]),
+    ).toEqual({
       litter: ids.toSorted(),
       reads: ['list deployments *', 'list replicasets *'],
       whole: [],

@@ -1,7 +1,7 @@
 import { NODES, PODS } from '../../kube/objects/resources.ts';
 import type { Right } from '../../kube/objects/resources.ts';
 import type { Collector } from '../collector.ts';
-import { advisePods } from './advice.ts';
+import { advisePods, cautionPods, lostPodProtections } from './advice.ts';
 import { DECIDED_BY, POD_REASONS } from './reasons.ts';
 import { scanPods } from './scan.ts';
 import { podSettings } from './settings.ts';
@@ -29,4 +29,6 @@ export const pods: Collector<PodSettings> = {
   rights: rightsFor,
   scan: scanPods,
   advise: advisePods,
+  caution: cautionPods,
+  lostProtections: lostPodProtections,
 };
