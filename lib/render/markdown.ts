@@ -27,6 +27,7 @@ import {
   problemsOf,
   someOf,
   sumKept,
+  type Troubles,
 } from './summary.ts';
 
 /** Beyond this, like actions share a row. */
@@ -89,7 +90,7 @@ function heading(report: Report): string {
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
 }
 
-function section(title: string, table: string, lead?: string): string {
+export function section(title: string, table: string, lead?: string): string {
   return table && [`#### ${title}`, lead, table].filter(Boolean).join('\n\n');
 }
 
@@ -106,7 +107,7 @@ function blockedTable(rows: readonly Row[], withCluster: boolean): string {
   return markdownTable(['Count', 'Objects', 'Why', 'Next step'], cells);
 }
 
-function problemsTable(report: Report): string {
+export function problemsTable(report: Troubles): string {
   const problems = (['error', 'warning'] as const).flatMap((label) =>
     problemsOf(report, `${label}s`).map(({ clusters, message, hint = '' }): MarkdownCell[] => [
       { markdown: label },

@@ -25,6 +25,7 @@ import {
   sumOf,
   tally,
   type NamedCluster,
+  type Troubles,
 } from './summary.ts';
 import { renderTable, type Cell } from './table.ts';
 import type { Terminal } from './terminal.ts';
@@ -85,7 +86,12 @@ function renderSkipped(clusters: readonly NamedCluster[], terminal: Terminal, al
   return firstOf(notes, 'reason', terminal, allRows);
 }
 
-function renderProblems(report: Report, label: 'error' | 'warning', terminal: Terminal, allRows: boolean): string {
+export function renderProblems(
+  report: Troubles,
+  label: 'error' | 'warning',
+  terminal: Terminal,
+  allRows: boolean,
+): string {
   const notes = problemsOf(report, `${label}s`).map(({ clusters, message, hint }) => {
     const where = clusters.length > 0 ? `${someOf(clusters, allRows)}: ` : '';
     return renderProblem(label, { message: where + message, hint }, terminal);

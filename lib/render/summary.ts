@@ -44,7 +44,18 @@ export interface SharedProblem extends Problem {
   clusters: string[];
 }
 
-export function namedClusters({ clusters }: Report): NamedCluster[] {
+/** As much of a report, or of any other answer about clusters, as tells what went wrong. */
+export interface Troubles extends Pick<Report, 'errors' | 'warnings'> {
+  clusters: readonly (Pick<ClusterReport, 'name' | 'arn' | 'errors' | 'warnings' | 'reason'> & {
+    status?: ClusterStatus;
+  })[];
+}
+
+export function namedClusters<C extends Pick<ClusterReport, 'name' | 'arn'>>({
+  clusters,
+}: {
+  clusters: readonly C[];
+}): (C & { label: string })[] {
   const byName = groupBy(clusters, ({ name }) => name);
   return clusters.map((cluster) => {
     const { name, arn } = cluster;
@@ -58,7 +69,7 @@ export function byConcern(a: ClusterReport, b: ClusterReport): number {
 }
 
 /** Each problem once, however many clusters have it. */
-export function problemsOf(report: Report, kind: 'errors' | 'warnings'): SharedProblem[] {
+export function problemsOf(report: Troubles, kind: 'errors' | 'warnings'): SharedProblem[] {
   const all = namedClusters(report).flatMap((cluster) =>
     cluster[kind].map((problem) => ({ problem, label: cluster.label })),
   );
