@@ -56,7 +56,7 @@ export function parseDocument({ origin, text: typed }: Source): ParsedDocument {
     const [fault] = [...errors, ...warnings].toSorted((a, b) => a.pos[0] - b.pos[0]);
     if (fault) {
       const [offset] = fault.pos;
-      throw new InputError(`${at(offset)}: not valid YAML: ${fault.message}${text[offset] === '*' ? QUOTE_STARS : ''}`);
+      throw new InputError(`${at(offset)}: not valid YAML: ${fault.message}${noteOn(text, offset)}`);
     }
     if (!(isScalar(contents) && contents.value === null)) documents.push(document);
     if (documents.length > 1) break;
@@ -72,6 +72,14 @@ export function parseDocument({ origin, text: typed }: Source): ParsedDocument {
     ],
     place: (path) => [at(offsetOf(document.contents, path)), formatPath(path)].filter(Boolean).join(': '),
   };
+}
+
+/** What the parser's message leaves out, and a person cannot tell from the line. */
+function noteOn(text: string, offset: number): string {
+  if (text[offset] === '*') return QUOTE_STARS;
+  const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
+  const code = /(?![ \t\uFEFF])[\s\p{Cf}]/u.exec(line)?.[0].codePointAt(0);
+  return code ? `; this line holds the invisible character U+${code.toString(16).toUpperCase().padStart(4, '0')}` : '';
 }
 
 /** Depth is checked here, since composing recurses, and a stack that overflows there can end the process. */

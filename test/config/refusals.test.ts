@@ -44,7 +44,7 @@ describe('a faulty policy is refused, with the place and the fix', () => {
 
   it.each([
     ['```yaml\nnamespaces:\n  include: ["a"]\n```', /^p.yaml:1:1: not valid YAML: /],
-    ['mode:\u00a0plan\npods: {}', /^p.yaml:1:1: not valid YAML: /],
+    ['mode:\u00a0plan\npods: {}', /^p.yaml:1:1: not valid YAML: .*invisible character U\+00A0$/],
     ['// ours\n{\n"mode": "plan"\n}', /^p.yaml:1:1: not valid YAML: /],
   ])('gives one error, at the line of the fault, for %j', (text, problem) => {
     expect(refusal(text)).toEqual([expect.stringMatching(problem)]);
