@@ -19,6 +19,18 @@ describe('validate', () => {
     expect(stderr).toMatch(/warning: .*select no namespace/);
   });
 
+  test("a file is checked beneath the clusters' parameters, and for whether it fits in one", async () => {
+    aws.ssm.put('/team/policy', '{broken');
+    aws.ssm.put('/team/clusters/prod', 'limits: {maxChanges: 0}');
+    const file = fileWith(`mode: plan\n#${'x'.repeat(5000)}`);
+
+    const { code, stderr } = await cli('config', 'validate', file, '--ssm', '/team');
+
+    expect(code).toBe(0);
+    expect(stderr).toMatch(/policy\.yaml cannot be pushed as it is: .*holds 4096 bytes and this is 5012/);
+    expect(stderr).toContain('/team/clusters/prod: limits.maxChanges is 0');
+  });
+
   test("it lists every problem under a prefix, the clusters' parameters included", async () => {
     aws.ssm.put('/team/policy', 'pods: {dead: {after: 5}}');
     aws.ssm.put('/team/clusters/prod', 'mdoe: plan');
@@ -181,8 +193,11 @@ describe('pause and resume', () => {
     expect(aws.ssm.get('/team/paused').value).toBe('false');
   });
 
-  test('a pause where there is no policy warns that it may be the wrong place', async () => {
-    expect((await cli('pause')).stderr).toMatch(/no \/kubesweep\/policy here.*account, region and prefix/s);
+  test('a pause where there is no policy is written, and still fails, since it may be the wrong place', async () => {
+    const { code, stdout, stderr } = await cli('pause');
+
+    expect([code, stdout, aws.ssm.get('/kubesweep/paused').value]).toEqual([1, '', 'true']);
+    expect(stderr).toMatch(/^error: no policy here, so check the prefix.*account, region and prefix/s);
   });
 
   test('a pause that was refused does not look like one that worked', async () => {

@@ -3,13 +3,12 @@ import { InputError } from '../../base/errors.ts';
 import { futileLayers } from '../../config/advice.ts';
 import { cautionsOf } from '../../config/cautions.ts';
 import { parsePolicy } from '../../config/config.ts';
-import type { Config } from '../../config/config.ts';
 import { whyRefused } from '../../contract/parameter-value.ts';
 import { printable, toJson } from '../../render/terminal.ts';
 import { command, configOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
 import { policyJsonSchema } from '../json-schema.ts';
-import { loadConfig, readPolicy } from '../setup.ts';
+import { openRemote, readPolicy } from '../policy.ts';
 import type { Shell } from '../shell.ts';
 import { configPushCommand } from './config-push.ts';
 import { configShowCommand } from './config-show.ts';
@@ -31,30 +30,33 @@ function validateCommand(shell: Shell): Command {
   return withOptions(
     command(
       'validate',
-      'Check a policy, and list every problem.',
+      'Check a policy, and list every problem and warning.',
       'config validate policy.yaml',
       'config validate --ssm /kubesweep',
+      'config validate policy.yaml --ssm /kubesweep',
     ),
     configOptions(),
   )
     .argument('[file]', 'the same as --config')
-    .action(async (file: string | undefined, flags: ConfigFlags) => {
-      if ([file, flags.config, flags.ssm].filter(Boolean).length !== 1)
-        throw new InputError('name one policy: a FILE, or --ssm PREFIX');
-      const path = file ?? flags.config;
-      const config = path ? await validateFile(shell, path) : (await loadConfig(shell, flags)).config;
-      if (config.planOnly) shell.tell('warning', [{ message: config.planOnly }]);
-      shell.tell('warning', [...cautionsOf(config), ...futileLayers(config)]);
-      shell.print(`${printable(path ?? flags.ssm ?? '')} is valid.\n`);
-    });
+    .action((file: string | undefined, flags: ConfigFlags) => validate(shell, file, flags));
 }
 
-async function validateFile(shell: Shell, path: string): Promise<Config> {
-  const source = await readPolicy(path);
-  const config = parsePolicy(source);
-  const refusal = whyRefused('a standard parameter', source.text, false);
-  if (refusal) shell.tell('warning', [{ message: `\`config push\` would refuse ${source.origin}: ${refusal}` }]);
-  return config;
+async function validate(shell: Shell, typed: string | undefined, flags: ConfigFlags): Promise<void> {
+  const file = typed ?? flags.config;
+  const subject = file ?? flags.ssm;
+  if (!subject || (typed && flags.config)) throw new InputError('name one policy: a FILE, or --ssm PREFIX');
+  const source = file === undefined ? undefined : await readPolicy(file);
+  const config =
+    source && !flags.ssm ? parsePolicy(source) : (await (await openRemote(shell, flags)).load(source)).config;
+
+  const refusal = source && whyRefused('a standard parameter', source.text, false);
+  shell.tell('warning', [
+    ...(config.planOnly ? [{ message: config.planOnly }] : []),
+    ...(refusal ? [{ message: `${source.origin} cannot be pushed as it is: ${refusal}` }] : []),
+    ...cautionsOf(config),
+    ...futileLayers(config),
+  ]);
+  shell.print(`${printable(subject)} is valid.\n`);
 }
 
 function schemaCommand(shell: Shell): Command {

@@ -39,14 +39,12 @@ const DIRECT_OWNERS: ReadonlyMap<string, string> = new Map([
 
 const USUAL_OWNERS = ['ReplicaSet', 'DaemonSet', 'StatefulSet', 'Job', 'ReplicationController', 'None'];
 
+const TERMINATION_REASONS = ['OOMKilled', 'Error', 'Completed', 'ContainerCannotRun', 'StartError'];
+
 /** `kubectl get pods` prints these under STATUS, though they are in a container's state and never in `status.reason`. */
 const CONTAINER_REASONS = [
-  'OOMKilled',
-  'Error',
-  'Completed',
+  ...TERMINATION_REASONS,
   'ContainerStatusUnknown',
-  'ContainerCannotRun',
-  'StartError',
   'CrashLoopBackOff',
   'ImagePullBackOff',
   'ErrImagePull',
@@ -62,15 +60,20 @@ const CONTAINER_REASONS = [
 /** Reasons that a pod has, for telling `*Error` (which takes one) from `OOM*` (which takes none). */
 const POD_REASONS = ['Evicted', 'UnexpectedAdmissionError', 'TopologyAffinityError', 'DeadlineExceeded', 'OutOfcpu'];
 
-export function cautionPods({ dead, stuck }: PodSettings): Problem[] {
+export function cautionPods({ dead, stuck, failing }: PodSettings): Problem[] {
   return [
     ...kindsOfNoPod('pods.dead.ownerKinds', dead.ownerKinds),
     ...dead.rules.flatMap(({ ownerKinds = [] }, at) => kindsOfNoPod(`pods.dead.rules[${at}].ownerKinds`, ownerKinds)),
     ...kindsOfNoPod('pods.stuck.ownerKinds', stuck.ownerKinds),
+    ...kindsOfNoPod('pods.failing.ownerKinds', failing.ownerKinds),
     ...stuck.ownerKinds.filter((pattern) => matchesAny([pattern], 'StatefulSet')).map(forcesStatefulSets),
     ...dead.reasons.filter(isOnlyOfContainers).map((pattern) => ({
       message: `${pattern} in pods.dead.reasons matches no pod: it is a container's reason, and this list is matched against the pod's own status.reason`,
       hint: 'Choose such pods by phase, owner kind or label, in pods.dead.rules.',
+    })),
+    ...failing.reasons.filter(isNeverWaitedFor).map((reason) => ({
+      message: `${reason} in pods.failing.reasons matches no pod: this list is matched against why a container waits, or why the pod is not scheduled`,
+      hint: 'A container that keeps dying waits with CrashLoopBackOff. A pod that has ended is for pods.dead.',
     })),
   ];
 }
@@ -102,6 +105,10 @@ function forcesStatefulSets(pattern: string): Problem {
 function isOnlyOfContainers(pattern: string): boolean {
   const takes = (reason: string): boolean => matchesAny([pattern], reason);
   return pattern.startsWith('Init:') || (CONTAINER_REASONS.some(takes) && !POD_REASONS.some(takes));
+}
+
+function isNeverWaitedFor(reason: string): boolean {
+  return reason.startsWith('Init:') || [...TERMINATION_REASONS, ...POD_REASONS, 'Pending'].includes(reason);
 }
 
 /** The rules of `beneath` whose pods go sooner under `settings`, though nothing there names those pods. */
