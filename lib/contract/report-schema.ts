@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Problem } from '../base/problem.ts';
 import { MODES } from './event.ts';
 import { ACTION_TYPES, OUTCOMES } from './report.ts';
-import type { Action, ClusterReport } from './report.ts';
+import type { Action, ClusterReport, Report } from './report.ts';
 
 // For reading reports back. The types stand apart in report.ts so that the package's users need no zod.
 
@@ -33,17 +33,32 @@ export const actionSchema = z.object({
 
 export const totalsSchema = z.record(z.enum(OUTCOMES), z.number());
 
+const runStatusSchema = z.enum(['ok', 'partial', 'failed', 'paused']);
+
 export const clusterReportSchema: z.ZodType<ClusterReport> = z.object({
   name: z.string(),
   arn: z.string().optional(),
   mode: z.enum(MODES),
   policyDigest: z.string().optional(),
-  status: z.enum(['ok', 'partial', 'failed', 'paused', 'skipped']),
+  status: z.enum([...runStatusSchema.options, 'skipped']),
   reason: z.string().optional(),
   totals: totalsSchema,
   kept: z.record(z.string(), z.number()),
   errors: z.array(problemSchema),
   warnings: z.array(problemSchema),
   actions: z.array(actionSchema),
+  omittedActions: z.number().optional(),
+});
+
+export const reportSchema: z.ZodType<Report> = z.object({
+  schemaVersion: z.literal(1),
+  runId: z.string(),
+  startedAt: z.iso.datetime(),
+  durationMs: z.number(),
+  status: runStatusSchema,
+  totals: totalsSchema,
+  errors: z.array(problemSchema),
+  warnings: z.array(problemSchema),
+  clusters: z.array(clusterReportSchema),
   omittedActions: z.number().optional(),
 });
