@@ -1,14 +1,15 @@
 import { expect, test } from 'vitest';
 import type { Report } from '../../lib/contract/report.ts';
-import { faults, idOf, invoke, KEEP, route, runningPod } from '../support/index.ts';
-import type { Fault, Hook, KubeObject, ProxiedRequest } from '../support/index.ts';
-import { objectPath } from '../support/kube/kinds.ts';
+import { invoke } from '../support/index.ts';
+import type { Hook, KubeObject } from '../support/index.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
-import { PASSING_FAULTS } from './passing-faults.ts';
-import { keyOf, POLICY, randomCluster } from './random-cluster.ts';
+import { keyOf, POLICY, randomCluster, SWEPT_KINDS } from './random-cluster.ts';
 import { randomFrom } from './random.ts';
-import type { Random } from './random.ts';
-import { isDelete, isLease } from './sandbox.ts';
+import { rescuers, RESCUES } from './rescuers.ts';
+import { saboteur } from './saboteur.ts';
+import { isDelete } from './sandbox.ts';
+
+// A collector joins in through random-cluster.ts, and any new way to save its objects through RESCUES.
 
 const [plane, aws] = await Promise.all([useControlPlane({ knative: true }), useLocalAws()]);
 
@@ -20,78 +21,20 @@ function seedsOf(text: string): number[] {
   return Array.from({ length }, (_, at) => Number(first) + at);
 }
 
-/** No retry gets past these. */
-const HARD_FAULTS: Fault[] = [
-  faults.status(403),
-  faults.expired(),
-  { reply: { status: 404, headers: { 'content-type': 'text/plain' }, body: 'default backend - 404' } },
-];
+const MOST_STORMY_SWEEPS = 20;
 
-/** The 2 seconds in which a rollback may go unseen, and time for a busy machine to carry the request. */
-const ROLLBACK_WINDOW_MS = 3500;
-
-const pathOf = (object: KubeObject) => objectPath(object.kind, idOf(object));
-const isSwept = ({ kind }: KubeObject) => kind === 'Pod' || kind === 'Revision';
+const isSwept = ({ kind }: KubeObject) => SWEPT_KINDS.some((each) => each === kind);
 const versionOf = (object: KubeObject) => `${keyOf(object)} ${object.metadata.uid}`;
 
 async function present(): Promise<string[]> {
-  const of = async (kind: 'Pod' | 'Revision') => (await plane.list(kind)).map((item) => versionOf({ ...item, kind }));
-  return [...(await of('Pod')), ...(await of('Revision'))].toSorted();
+  const lists = SWEPT_KINDS.map(async (kind) => (await plane.list(kind)).map((item) => versionOf({ ...item, kind })));
+  return (await Promise.all(lists)).flat().toSorted();
 }
 
 async function sweep(): Promise<Report> {
   const { result, error } = await invoke<Report>('sweep', {}, { env: aws.env });
   if (!result) throw new Error(`The handler gave no report: ${JSON.stringify(error)}`);
   return result;
-}
-
-/** People who rescue litter while it is being swept. What they save in time moves to `wanted`. */
-function rescuers(random: Random, wanted: KubeObject[], litter: Set<KubeObject>) {
-  const unrescued = new Set(litter);
-  const deleteSent = new Set<string>();
-  const rolledBackAt = new Map<string, number>();
-  const save = (object: KubeObject, ...saved: KubeObject[]) => {
-    litter.delete(object);
-    wanted.push(...saved);
-  };
-
-  const mark = async (object: KubeObject) => {
-    const { status, body } = await plane.request<KubeObject>('PATCH', pathOf(object), {
-      body: { metadata: { labels: KEEP } },
-      headers: { 'content-type': 'application/merge-patch+json' },
-    });
-    // With no grace left, the server was already half-way through the delete.
-    if (status !== 200 || body.metadata.deletionGracePeriodSeconds === 0) return;
-    save(object, { ...object, metadata: { ...object.metadata, labels: { ...object.metadata.labels, ...KEEP } } });
-  };
-  const replace = async (object: KubeObject) => {
-    const successor = runningPod(idOf(object));
-    await plane.seed([successor]);
-    save(object, successor);
-  };
-  const rollBack = async (object: KubeObject) => {
-    if (deleteSent.has(pathOf(object))) return;
-    const rollback = route(idOf(object), { specTraffic: [object.metadata.name] });
-    rolledBackAt.set(pathOf(object), Infinity);
-    await plane.seed([rollback]);
-    rolledBackAt.set(pathOf(object), Date.now());
-    save(object, object, rollback);
-  };
-
-  return {
-    /** Goes for the very object that a request is about to delete, or else for any. */
-    async strike({ path }: ProxiedRequest) {
-      const object = [...unrescued].find((each) => pathOf(each) === path) ?? random.pick([...unrescued]);
-      if (!unrescued.delete(object)) return;
-      await (random.chance(0.4) ? mark : object.kind === 'Pod' ? replace : rollBack)(object);
-    },
-    /** A delete within the window is told to come back later. One after it goes through, and must never come. */
-    guardWindow({ path, time }: ProxiedRequest): Fault | undefined {
-      if (time < (rolledBackAt.get(path) ?? 0) + ROLLBACK_WINDOW_MS) return faults.throttle(2);
-      deleteSent.add(path);
-      return undefined;
-    },
-  };
 }
 
 test.for(seedsOf(process.env.KUBESWEEP_CHAOS_SEEDS || '1-3'))(
@@ -108,29 +51,24 @@ test.for(seedsOf(process.env.KUBESWEEP_CHAOS_SEEDS || '1-3'))(
     await plane.seed([wanted, cluster.litter]);
     const { front } = await aws.eks.add('prod', plane);
 
-    const people = rescuers(random, wanted, litter);
-    const edits: Promise<void>[] = [];
+    const people = rescuers(plane, random, wanted, litter);
+    const network = saboteur(random);
     const chaos =
       (hardOdds: number): Hook =>
       async (request) => {
-        if (random.chance(isDelete(request) ? 0.2 : 0.05)) {
-          edits.push(people.strike(request));
-          // Half of the edits land before the request does, and the others race it.
-          if (random.chance(0.5)) await edits.at(-1);
-        }
-        const held = isDelete(request) ? people.guardWindow(request) : undefined;
-        if (held) return held;
-        // A Lease that could not be released would hold up the next sweep for a minute.
-        if (!isLease(request) && random.chance(hardOdds)) return random.pick(HARD_FAULTS);
+        if (random.chance(isDelete(request) ? 0.2 : 0.05)) await people.strike(request);
+        const held = isDelete(request) ? await people.beforeDelete(request) : undefined;
         const url = request.url.replace(/limit=\d+/, `limit=${pageSize}`);
-        return { url, ...(random.chance(0.2) && random.pick(PASSING_FAULTS)) };
+        return held ?? { url, ...network.strike(request, hardOdds) };
       };
 
-    let status;
-    for (const hardOdds of [0.06, 0.02, 0, 0]) {
+    const chosen = new Set<string | undefined>();
+    const checkedSweep = async (hardOdds: number) => {
+      front.reset();
       front.hook = chaos(hardOdds);
       const report = await sweep();
-      await Promise.all(edits);
+      await people.settled();
+      network.review(front.requests);
       const left = await present();
       expect(expected().filter((each) => !left.includes(each))).toEqual([]);
 
@@ -138,13 +76,24 @@ test.for(seedsOf(process.env.KUBESWEEP_CHAOS_SEEDS || '1-3'))(
       const isLeft = (uid: string) => left.some((each) => each.endsWith(uid));
       expect(actions.filter(({ outcome }) => outcome === 'planned')).toEqual([]);
       expect(actions.filter(({ outcome, uid }) => ['applied', 'gone'].includes(outcome) && isLeft(uid))).toEqual([]);
-      ({ status } = report);
-      if (status === 'ok') break;
-    }
-    expect(status).toBe('ok');
-    const converged = await present();
-    expect(converged).toEqual(expected());
+      for (const { uid } of actions) chosen.add(uid);
+      const overlooked = report.status === 'ok' ? left.filter((each) => !expected().includes(each)) : [];
+      expect(overlooked).toEqual([]);
+      return report.status;
+    };
 
+    for (let sweeps = 0; network.unmet().length > 0 && sweeps < MOST_STORMY_SWEEPS; sweeps += 1) await checkedSweep(0.06);
+    expect(network.unmet()).toEqual([]);
+    // A busy machine may leave a sweep partial even now.
+    let status = await checkedSweep(0);
+    if (status !== 'ok') status = await checkedSweep(0);
+    expect(status).toBe('ok');
+
+    // Each kind of rescue saved an object that a sweep had already chosen.
+    const inTheNickOfTime = people.saved.filter(({ uid }) => chosen.has(uid)).map(({ by }) => by);
+    expect(new Set(inTheNickOfTime)).toEqual(new Set(RESCUES.map(({ name }) => name)));
+
+    const converged = await present();
     await plane.reset();
     await plane.seed([wanted, [...litter]]);
     front.hook = undefined;

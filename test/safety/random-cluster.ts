@@ -12,11 +12,13 @@ import {
   service,
   stuckPod,
 } from '../support/index.ts';
-import type { Fixture, KubeObject } from '../support/index.ts';
+import type { Fixture, Kind, KubeObject } from '../support/index.ts';
 import type { Random } from './random.ts';
 
 /** Under this policy, a Revision is litter unless something protects it. */
 export const POLICY = { mode: 'apply', revisions: { minNonActiveRevisions: 0 } };
+
+export const SWEPT_KINDS: Kind[] = ['Pod', 'Revision'];
 
 export const keyOf = ({ kind, metadata }: KubeObject) => `${kind} ${metadata.namespace}/${metadata.name}`;
 
@@ -53,10 +55,13 @@ const WANTED_REVISIONS: ((id: string, name: string) => Fixture[])[] = [
   (id) => [revision(id), podAutoscaler(id, { reachability: 'Reachable', active: 'True', scale: 1 })],
 ];
 
+/** In every cluster, so that each rescue has something to save. */
+const certainLitter = () => [evictedPod('team-1/evicted'), stuckPod('team-1/stuck'), revision('team-1/legacy-1')];
+
 /** Each object's fate is known by how it was made, and not by asking the policies. */
 export function randomCluster(random: Random) {
-  const wanted: Fixture[] = [node('node-1')];
-  const litter: Fixture[] = [];
+  const wanted: Fixture[] = [node('node-1'), configuration('team-1/legacy', { latestReady: 'legacy-2' }), revision('team-1/legacy-2')];
+  const litter: Fixture[] = certainLitter();
   for (let at = random.between(2, 4); at > 0; at -= 1) {
     const ns = `team-${at}`;
     const isMarked = at > 1 && random.chance(0.25);
