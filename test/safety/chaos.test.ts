@@ -82,7 +82,8 @@ test.for(seedsOf(process.env.KUBESWEEP_CHAOS_SEEDS || '1-3'))(
       return report.status;
     };
 
-    for (let sweeps = 0; network.unmet().length > 0 && sweeps < MOST_STORMY_SWEEPS; sweeps += 1) await checkedSweep(0.06);
+    for (let sweeps = 0; network.unmet().length > 0 && sweeps < MOST_STORMY_SWEEPS; sweeps += 1)
+      await checkedSweep(0.06);
     expect(network.unmet()).toEqual([]);
     // A busy machine may leave a sweep partial even now.
     let status = await checkedSweep(0);

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { faults, type ProxiedRequest } from '../support/index.ts';
+import { faults, waitFor, type ProxiedRequest } from '../support/index.ts';
 import { all, isDelete, lastSegment, named, numbered, outcomes, useSandboxes } from './sandbox.ts';
 
 const { plane, open } = await useSandboxes(4);
@@ -58,7 +58,11 @@ describe.concurrent('what hangs', () => {
     await plane.seed([box.pods(pods), box.pods(others, other)]);
     box.proxy.hook = (request) =>
       isDelete(request) && pods.indexOf(lastSegment(request)) > 0 ? { hang: true } : undefined;
-    const report = await box.sweep({ namespaces: { include: [box.ns, other] }, limits: { clusterTimeout: '10s' } });
+    const limits = { clusterTimeout: '2m', requestTimeout: 'disabled' };
+    const sweeping = box.sweep({ namespaces: { include: [box.ns, other] }, limits });
+    await waitFor('the other namespace to be swept', async () => (await box.left('Pod', other)).length === 0);
+    box.advance('2m');
+    const report = await sweeping;
     expect(outcomes(report)).toEqual({ ...all(pods, 'deferred'), ...all([pods[0]!, ...others], 'applied') });
     expect(await box.left('Pod', other)).toEqual([]);
   });

@@ -60,7 +60,11 @@ const certainLitter = () => [evictedPod('team-1/evicted'), stuckPod('team-1/stuc
 
 /** Each object's fate is known by how it was made, and not by asking the policies. */
 export function randomCluster(random: Random) {
-  const wanted: Fixture[] = [node('node-1'), configuration('team-1/legacy', { latestReady: 'legacy-2' }), revision('team-1/legacy-2')];
+  const wanted: Fixture[] = [
+    node('node-1'),
+    configuration('team-1/legacy', { latestReady: 'legacy-2' }),
+    revision('team-1/legacy-2'),
+  ];
   const litter: Fixture[] = certainLitter();
   for (let at = random.between(2, 4); at > 0; at -= 1) {
     const ns = `team-${at}`;

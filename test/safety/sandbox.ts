@@ -1,6 +1,7 @@
 import { afterAll, expect, vi } from 'vitest';
 import type { ClusterReport, Report } from '../../lib/contract/report.ts';
 import {
+  childClock,
   configuration,
   evictedPod,
   invoke,
@@ -57,6 +58,7 @@ async function openSandbox(plane: ControlPlane, ns: string) {
   const [aws, inner] = await Promise.all([startLocalAws(), startFaultProxy(plane, { hook: moveLease(plane, ns) })]);
   const upstream = Object.create(plane, { url: { value: inner.url }, ca: { value: inner.ca } }) as ControlPlane;
   const cluster = await aws.eks.add('prod', upstream);
+  const clock = childClock();
   const id = (name: string) => `${ns}/${name}`;
 
   /** Every idle Revision is stale by this policy. */
@@ -76,6 +78,8 @@ async function openSandbox(plane: ControlPlane, ns: string) {
     upstream,
     policy,
     proxy: cluster.front,
+    /** Lets time pass at once for the running sweep. */
+    advance: clock.advance,
     pods: (names: string[], where = ns) => {
       const { status } = evictedPod('p');
       // One end time for all, so that their order is that of their names.
@@ -93,7 +97,9 @@ async function openSandbox(plane: ControlPlane, ns: string) {
     holder: async () => (await plane.list('Lease', ns))[0]?.spec?.holderIdentity,
     sweep: async (extra?: object, options: InvokeOptions = {}) => {
       aws.ssm.put('/kubesweep/policy', policy(extra));
-      const { result, error } = await invoke<Report>('sweep', {}, { ...options, env: { ...aws.env, ...options.env } });
+      const env = { ...aws.env, ...options.env };
+      const nodeArgs = [...clock.nodeArgs, ...(options.nodeArgs ?? [])];
+      const { result, error } = await invoke<Report>('sweep', {}, { ...options, env, nodeArgs });
       const prod = result?.clusters.find(({ name }) => name === 'prod');
       if (!result || !prod) throw new Error(`The handler gave no report: ${JSON.stringify(error ?? result)}`);
       return { ...prod, run: result };

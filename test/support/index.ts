@@ -15,6 +15,7 @@ export { GROUPS } from './kube/servers.ts';
 export { freePort, listen, readAll } from './net.ts';
 export { createAuthority, UNROUTABLE_DOMAIN } from './pki.ts';
 export { kill, run, start, type Finished, type Running } from './process.ts';
+export { childClock, NO_BACKOFF } from './product/child-clock.ts';
 export { runCli, startCli } from './product/cli.ts';
 export { safeEnvironment } from './product/environment.ts';
 export { invoke, type Invocation } from './product/lambda.ts';

@@ -20,6 +20,7 @@ import {
   type FaultProxy,
   type Hook,
 } from '../support/index.ts';
+import { borrowControlPlane } from '../support/vitest/use.ts';
 import { fileWith, several, sweep } from './run.ts';
 
 const POLICY = {
@@ -97,13 +98,19 @@ const accepting =
 const verdictsOf = ({ outcomes, kept }: Awaited<ReturnType<typeof sweep>>) => ({ outcomes, kept });
 const podGets = ({ requests }: FaultProxy) => requests.filter(({ path }) => path.includes('/pods/'));
 
+async function controlPlaneOf(version: string) {
+  if (version === DEFAULT_VERSION) return borrowControlPlane({ knative: true });
+  const plane = await startControlPlane({ version, knative: true });
+  onTestFinished(() => plane.stop());
+  return plane;
+}
+
 test.for([DEFAULT_VERSION, OLD_VERSION])(
   'on Kubernetes %s, every way of reading a cluster reaches the same verdicts',
   async (version, { skip }) => {
     const missing = whyUnavailable(version);
-    skip(Boolean(missing), missing);
-    const plane = await startControlPlane({ version, knative: true });
-    onTestFinished(() => plane.stop());
+    skip(Boolean(missing) && !process.env.CI, missing);
+    const plane = await controlPlaneOf(version);
     await plane.seed(cluster());
     const through = async (hook?: Hook, ...flags: string[]) => {
       const proxy = await startFaultProxy(plane, { hook });

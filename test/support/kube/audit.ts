@@ -1,4 +1,4 @@
-import { readFileSync, writeFileSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, readSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { waitFor } from '../wait.ts';
 
@@ -68,7 +68,11 @@ export class AuditLog {
   }
 
   #unread(): Buffer {
-    const bytes = readFileSync(this.#file).subarray(this.#offset);
+    // The log grows with every test of a worker, so only its end is read.
+    const descriptor = openSync(this.#file, 'r');
+    const bytes = Buffer.alloc(fstatSync(descriptor).size - this.#offset);
+    readSync(descriptor, bytes, { position: this.#offset });
+    closeSync(descriptor);
     return bytes.subarray(0, bytes.lastIndexOf('\n') + 1);
   }
 }
