@@ -128,7 +128,8 @@ export class Lease {
 
   async #read(signal?: AbortSignal): Promise<LeaseObject | undefined> {
     try {
-      return (await this.#client.request({ path: pathOf(LEASES, ADDRESS), expect: leaseSchema, signal })).body;
+      const path = pathOf(LEASES, ADDRESS);
+      return (await this.#client.request({ path, expect: leaseSchema, lane: 'lease', signal })).body;
     } catch (error) {
       if (isObjectMissing(error)) return undefined;
       throw error;
@@ -153,6 +154,7 @@ export class Lease {
         },
       },
       expect: leaseSchema,
+      lane: 'lease',
       signal,
     });
     return body;

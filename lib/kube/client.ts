@@ -1,15 +1,18 @@
-import pLimit from 'p-limit';
-import type { LimitFunction } from 'p-limit';
 import type * as z from 'zod';
 import { LONGEST_TIMER_MS, sleep, untilAborted } from '../base/abort.ts';
-import { MINUTE } from '../base/duration.ts';
 import type { DurationOrDisabled } from '../base/duration.ts';
-import { codeOf, Failure, messageOf } from '../base/errors.ts';
+import { Failure, messageOf } from '../base/errors.ts';
+import { ownLimitOf } from '../base/own-limits.ts';
 import { ApiError, isFromBudget } from './api-error.ts';
 import type { NetworkBudget } from './budget.ts';
-import type { Credentials, Endpoint } from './endpoint.ts';
+import type { Endpoint } from './endpoint.ts';
+import { TooLarge } from './net/body.ts';
+import { isTlsError } from './net/dial.ts';
+import type { Lane } from './net/slots.ts';
+import { TunnelRefused } from './net/tunnel.ts';
 import { ATTEMPTS, backoffMs, troubleOfError, troubleOfReply } from './retry.ts';
 import type { Trouble } from './retry.ts';
+import { Login } from './login.ts';
 import { NotSent, Transport } from './transport.ts';
 import type { Exchange, Reply } from './transport.ts';
 import { decodeBody, JSON_TYPE } from './wire.ts';
@@ -36,12 +39,18 @@ export interface KubeRequest<T> {
   /** In place of the client's own. */
   signal?: AbortSignal | undefined;
   gate?: Gate | undefined;
+  /** Default: `read` for a GET, and `write` for any other. */
+  lane?: Lane;
+  /** For a page that can be asked for again with fewer items: a larger one fails with `TooLarge`. */
+  mostBytes?: number | undefined;
 }
 
 export interface Answer<T> {
   body: T;
   /** The server's clock, from its `Date` header. NaN without one. */
   date: number;
+  /** The size of the body, unpacked. */
+  bytes: number;
 }
 
 export interface ClientOptions {
@@ -57,30 +66,22 @@ type Attempt<T> =
   | { answer: Answer<T> }
   | { trouble: Trouble; failure: () => Promise<Failure> | Failure; reply?: Reply };
 
-/** Far below the 15 minutes of an EKS token, and the 5 that the SDK leaves on the credentials that sign it. */
-const CREDENTIALS_MAX_AGE_MS = MINUTE;
-
 /** Signed-in, bounded and retried requests to one API server. */
 export class KubeClient {
   readonly #endpoint: Endpoint;
   readonly #transport: Transport;
-  readonly #slots: LimitFunction;
+  readonly #login: Login;
   /** Ends every request that has no signal of its own. */
   readonly signal: AbortSignal;
-  #credentials: { value: Promise<Credentials>; askedAt: number } | undefined;
 
-  private constructor(endpoint: Endpoint, transport: Transport, { concurrency, signal }: ClientOptions) {
-    this.#endpoint = endpoint;
-    this.#transport = transport;
-    this.#slots = pLimit(concurrency);
-    this.signal = signal;
-  }
-
-  static async open(endpoint: Endpoint, options: ClientOptions): Promise<KubeClient> {
-    const { concurrency, requestTimeout, proxyUrl = endpoint.proxyUrl } = options;
+  constructor(endpoint: Endpoint, options: ClientOptions) {
+    const { concurrency, requestTimeout, proxyUrl = endpoint.proxyUrl, budget, signal } = options;
     const timeoutMs = requestTimeout === 'disabled' ? undefined : Math.min(requestTimeout.ms, LONGEST_TIMER_MS);
-    const transport = await Transport.open(endpoint.server, { proxyUrl, connections: concurrency, timeoutMs });
-    return new KubeClient(endpoint, transport, options);
+    const { server, disableCompression } = endpoint;
+    this.#endpoint = endpoint;
+    this.#transport = new Transport({ server, proxyUrl, compress: !disableCompression, concurrency, timeoutMs, budget });
+    this.#login = new Login(endpoint);
+    this.signal = signal;
   }
 
   async request<T>(request: KubeRequest<T>): Promise<Answer<T>> {
@@ -100,45 +101,37 @@ export class KubeClient {
   }
 
   close(): void {
+    this.#login.close();
     this.#transport.close();
   }
 
   async #attempt<T>(request: KubeRequest<T>, signal: AbortSignal): Promise<Attempt<T>> {
-    const signingIn = this.#signIn();
-    const credentials = await untilAborted(signingIn, signal);
+    const credentials = await untilAborted(this.#login.credentials(), signal);
     let reply: Reply;
     try {
-      reply = await this.#slots(() => this.#transport.send(exchangeFor(request, signal), credentials));
+      reply = await this.#transport.send(exchangeFor(request, signal), credentials);
     } catch (error) {
       signal.throwIfAborted();
+      if (error instanceof TooLarge) throw error;
       if (error instanceof NotSent) return { trouble: 'notSent', failure: () => new TooSlow() };
-      return { trouble: troubleOfError(error), failure: () => this.#unreachable(error) };
+      return { trouble: troubleOfError(error), failure: () => ownLimitOf(error) ?? this.#unreachable(error) };
     }
 
     const { status } = reply;
     const parsed = status < 300 ? request.expect.safeParse(decodeBody(reply)) : undefined;
-    if (parsed?.success) return { answer: { body: parsed.data, date: Date.parse(reply.headers.date ?? '') } };
+    if (parsed?.success) {
+      return { answer: { body: parsed.data, date: Date.parse(reply.headers.date ?? ''), bytes: reply.body.length } };
+    }
 
     if ((status >= 400 && status < 500) || isFromBudget(reply)) request.gate?.onRefused();
-    if (status === 401 && this.#credentials?.value === signingIn) this.#credentials = undefined;
+    if (status === 401) this.#login.onRefused(credentials);
     const failure = async (): Promise<Failure> =>
       new ApiError(reply, request.path, status === 401 ? await this.#endpoint.hints.unauthorized() : undefined);
     return { trouble: troubleOfReply(reply), failure, reply };
   }
 
-  #signIn(): Promise<Credentials> {
-    // By the wall clock, which a token's life follows even while this process is suspended.
-    if (!this.#credentials || Math.abs(Date.now() - this.#credentials.askedAt) > CREDENTIALS_MAX_AGE_MS) {
-      this.#credentials = { value: this.#endpoint.credentials(), askedAt: Date.now() };
-    }
-    return this.#credentials.value;
-  }
-
   #unreachable(cause: unknown): Failure {
-    const isTls = /CERT|SIGNATURE|SSL|TLS/.test(codeOf(cause) ?? '');
-    const hint = isTls
-      ? "Check the cluster's certificate authority, and any proxy that opens TLS on the way."
-      : this.#endpoint.hints.unreachable;
+    const hint = hintFor(cause) ?? this.#endpoint.hints.unreachable;
     const { host } = new URL(this.#endpoint.server);
     return new Failure(`cannot reach ${host}: ${messageOf(cause)}`, { cause, kind: 'unreachable', hint });
   }
@@ -153,8 +146,15 @@ export class TooSlow extends Failure {
   }
 }
 
+function hintFor(cause: unknown): string | undefined {
+  if (isTlsError(cause)) return "Check the cluster's certificate authority, and any proxy that opens TLS on the way.";
+  if (!(cause instanceof TunnelRefused)) return undefined;
+  return "Check the proxy's user and password, and that it allows and can reach this server.";
+}
+
 function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange {
   const { method = 'GET', path, accept = JSON_TYPE, body, contentType = JSON_TYPE, gate } = request;
+  const { lane = method === 'GET' ? 'read' : 'write', mostBytes } = request;
   const maySend = (): boolean => {
     if (gate?.isOpen() === false) return false;
     gate?.onSent();
@@ -164,6 +164,8 @@ function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange 
     method,
     path,
     accept,
+    lane,
+    mostBytes,
     signal,
     maySend,
     body: body === undefined ? undefined : { type: contentType, text: JSON.stringify(body) },

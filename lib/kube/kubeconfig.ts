@@ -144,6 +144,10 @@ async function credentialsOf(config: KubeConfig): Promise<Credentials> {
   if (auth) headers.push(['Authorization', `Basic ${Buffer.from(auth).toString('base64')}`]);
   return {
     headers: Object.fromEntries(headers),
-    tls: { ca, cert, key, rejectUnauthorized, ...(servername && { servername }) },
+    tls: { ca: pem(ca), cert: pem(cert), key: pem(key), rejectUnauthorized, servername },
   };
+}
+
+function pem(value: unknown): string | undefined {
+  return Buffer.isBuffer(value) ? value.toString() : undefined;
 }

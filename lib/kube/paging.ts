@@ -1,13 +1,12 @@
 import * as z from 'zod';
 import { hasStatus } from './api-error.ts';
 import type { KubeClient } from './client.ts';
+import { TooLarge } from './net/body.ts';
 import type { Resource } from './objects/resources.ts';
+import { PageSize } from './page-size.ts';
 import type { ListOptions } from './reader.ts';
 import { acceptFor, pathOf } from './wire.ts';
-import type { Form } from './wire.ts';
 
-/** Some 3 MB a page, for usual pods. Larger pages save round trips and cost memory. */
-const PAGE_SIZE: Record<Form, number> = { whole: 500, metadata: 500, stub: 1000 };
 const MOST_RESTARTS = 3;
 
 const pageSchema = z.object({
@@ -25,9 +24,10 @@ export async function listPages<T>(
   options: Options,
   pick: (item: unknown) => T | undefined,
 ): Promise<T[]> {
+  const size = new PageSize(options.form ?? 'whole');
   for (let restarts = 0; ; restarts += 1) {
     try {
-      return await listOnce(client, resource, options, pick);
+      return await listOnce(client, resource, options, size, pick);
     } catch (error) {
       // The snapshot expired. Going on from the token in the error would join two different moments.
       if (!hasStatus(error, 410) || restarts === MOST_RESTARTS) throw error;
@@ -39,25 +39,38 @@ async function listOnce<T>(
   client: KubeClient,
   resource: Resource,
   options: Options,
+  size: PageSize,
   pick: (item: unknown) => T | undefined,
 ): Promise<T[]> {
   const { namespace, fieldSelector, labelSelector, form = 'whole', signal } = options;
-  const query = new URLSearchParams({
-    limit: String(PAGE_SIZE[form]),
-    ...(fieldSelector && { fieldSelector }),
-    ...(labelSelector && { labelSelector }),
-  });
   const picked: T[] = [];
-  const readPage = async (): Promise<string | null | undefined> => {
+  /** A token holds the snapshot and a place in it, so each page may have a limit of its own. */
+  const readPage = async (token?: string | null): Promise<string | null | undefined> => {
+    const query = new URLSearchParams({
+      limit: String(size.items),
+      ...(fieldSelector && { fieldSelector }),
+      ...(labelSelector && { labelSelector }),
+      ...(token && { continue: token }),
+    });
+    const { mostBytes } = size;
     const path = `${pathOf(resource, { namespace })}?${query.toString()}`;
-    const { body } = await client.request({ path, accept: acceptFor(form, 'list'), expect: pageSchema, signal });
-    for (const item of body.items ?? []) {
-      const value = pick(item);
-      if (value !== undefined) picked.push(value);
+    try {
+      const request = { path, accept: acceptFor(form, 'list'), expect: pageSchema, mostBytes, signal };
+      const { body, bytes } = await client.request(request);
+      size.learn(body.items?.length ?? 0, bytes);
+      for (const item of body.items ?? []) {
+        const value = pick(item);
+        if (value !== undefined) picked.push(value);
+      }
+      return body.metadata.continue;
+    } catch (error) {
+      if (!(error instanceof TooLarge) || mostBytes === undefined) throw error;
+      size.shrink();
+      return readPage(token);
     }
-    return body.metadata.continue;
   };
   // A filtered page can be empty and still not be the last.
-  for (let token = await readPage(); token; token = await readPage()) query.set('continue', token);
+  let token = await readPage();
+  while (token) token = await readPage(token);
   return picked;
 }

@@ -1,7 +1,9 @@
 import { SECOND } from '../base/duration.ts';
 import { codeOf } from '../base/errors.ts';
+import { ownLimitOf } from '../base/own-limits.ts';
 import { isFromBudget, isHtml } from './api-error.ts';
-import { TimedOut } from './transport.ts';
+import { TimedOut } from './net/timeout.ts';
+import { TunnelRefused } from './net/tunnel.ts';
 import type { Reply } from './transport.ts';
 
 /** How many attempts may end in each kind of trouble. A retry is safe: reads are idempotent, and writes conditional. */
@@ -20,12 +22,17 @@ export const ATTEMPTS = {
 export type Trouble = keyof typeof ATTEMPTS;
 
 const NO_ROUTE = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREACH', 'ENETUNREACH']);
+/** A connection or a stream that was reset, refused or sent away, or a reply that was garbled. */
+const BROKEN = /^(ECONNRESET|ECONNABORTED|EPIPE|HPE_|Z_|ERR_HTTP2_(ERROR|STREAM_|SESSION_|GOAWAY_))/;
 
 export function troubleOfError(error: unknown): Trouble {
   const code = codeOf(error) ?? '';
   if (error instanceof TimedOut || code === 'ETIMEDOUT') return 'timeout';
+  // Files and memory come free as other clusters finish.
+  if (ownLimitOf(error)) return 'transient';
+  if (error instanceof TunnelRefused) return error.isPassing ? 'noRoute' : 'final';
   if (NO_ROUTE.has(code)) return 'noRoute';
-  return /^(ECONNRESET|ECONNABORTED|EPIPE|HPE_|Z_)/.test(code) ? 'transient' : 'final';
+  return BROKEN.test(code) ? 'transient' : 'final';
 }
 
 /** For a reply that could not be used. One with a status of success had the wrong body. */

@@ -1,147 +1,109 @@
-import http from 'node:http';
-import https from 'node:https';
-import type { Socket } from 'node:net';
-import { createSecureContext, TLSSocket } from 'node:tls';
-import type { ConnectionOptions } from 'node:tls';
-import { promisify } from 'node:util';
-import zlib from 'node:zlib';
-import { getOrAdd } from '../base/collections.ts';
+import type { OutgoingHttpHeaders } from 'node:http';
+import type { NetworkBudget } from './budget.ts';
 import type { Credentials } from './endpoint.ts';
+import { Body } from './net/body.ts';
+import type { Channel, Head } from './net/channel.ts';
+import { Pool } from './net/pool.ts';
+import { Slots } from './net/slots.ts';
+import type { Lane } from './net/slots.ts';
+import { TimedOut, withTimeout } from './net/timeout.ts';
 
 export interface Exchange {
   method: string;
   path: string;
   accept: string;
   body?: { type: string; text: string } | undefined;
+  lane: Lane;
+  /** For a page that can be asked for again with fewer items: a larger one fails with `TooLarge`. */
+  mostBytes?: number | undefined;
   signal: AbortSignal;
-  /** Asked once the connection is ready, in the same tick that the request is written. */
-  maySend?: (() => boolean) | undefined;
+  /** Asked once a connection is ready and free, in the same tick that the request is handed to it. */
+  maySend: () => boolean;
 }
 
-export interface Reply {
-  status: number;
-  headers: http.IncomingHttpHeaders;
+export interface Reply extends Head {
   body: Buffer;
 }
 
-/** `maySend` said no, and no byte of the request left. */
+export interface TransportOptions {
+  server: string;
+  proxyUrl: string | undefined;
+  compress: boolean;
+  concurrency: number;
+  /** For each request, from when it has its slot. */
+  timeoutMs: number | undefined;
+  budget: NetworkBudget;
+}
+
+/** `maySend` said no, and no byte of the request left. After any other error, the server may have acted. */
 export class NotSent extends Error {}
 
-export class TimedOut extends Error {}
-
-const gunzip = promisify(zlib.gunzip);
-const LARGEST_BODY = 256 * 1024 * 1024;
-const LARGEST_CHUNK = 16 * 1024 * 1024;
-
-/** Kept-alive connections to one server. It lives for one sweep: a socket that Lambda froze may be dead. */
+/** Single attempts at requests to one server. It lives for one sweep: a socket that Lambda froze may be dead. */
 export class Transport {
-  readonly #server: URL;
-  readonly #agent: http.Agent;
-  readonly #timeoutMs: number | undefined;
+  readonly #options: TransportOptions;
+  /** Some gateways serve a cluster under a path. */
+  readonly #basePath: string;
+  readonly #pool: Pool;
+  readonly #slots: Slots;
 
-  private constructor(server: URL, agent: http.Agent, timeoutMs: number | undefined) {
-    this.#server = server;
-    this.#agent = agent;
-    this.#timeoutMs = timeoutMs;
+  constructor(options: TransportOptions) {
+    const { server, proxyUrl, concurrency, timeoutMs, budget } = options;
+    const route = { server: new URL(server), proxy: proxyUrl ? new URL(proxyUrl) : undefined };
+    this.#options = options;
+    this.#basePath = route.server.pathname.replace(/\/$/, '');
+    this.#pool = new Pool(route, budget.extraSockets, timeoutMs);
+    this.#slots = new Slots(concurrency, (shared, mayConnect) => this.#pool.hasRoom(shared, mayConnect));
   }
 
-  static async open(
-    server: string,
-    options: { proxyUrl: string | undefined; connections: number; timeoutMs: number | undefined },
-  ): Promise<Transport> {
-    const url = new URL(server);
-    const pooling = { keepAlive: true, maxSockets: options.connections };
-    return new Transport(url, await createAgent(url, options.proxyUrl, pooling), options.timeoutMs);
-  }
-
-  async send(exchange: Exchange, credentials: Credentials): Promise<Reply> {
-    const reply = await this.#roundTrip(exchange, credentials);
-    if (reply.headers['content-encoding'] !== 'gzip') return reply;
-    return {
-      ...reply,
-      body: await gunzip(reply.body, { chunkSize: chunkSizeFor(reply.body), maxOutputLength: LARGEST_BODY }),
-    };
+  send(exchange: Exchange, credentials: Credentials): Promise<Reply> {
+    return this.#slots.run(exchange.lane, exchange.signal, () =>
+      withTimeout(this.#options.timeoutMs, exchange.signal, (attempt) =>
+        this.#pool.withChannel(credentials.tls, attempt.signal, (channel) =>
+          this.#sendOn(channel, exchange, credentials, attempt),
+        ),
+      ),
+    );
   }
 
   close(): void {
-    this.#agent.destroy();
+    this.#pool.close();
   }
 
-  #roundTrip({ method, path, accept, body, signal, maySend }: Exchange, credentials: Credentials): Promise<Reply> {
-    signal.throwIfAborted();
-    const request = (this.#server.protocol === 'http:' ? http : https).request(this.#server, {
-      ...tlsOptionsFor(credentials),
-      agent: this.#agent,
-      method,
-      // Some gateways serve a cluster under a path.
-      path: this.#server.pathname.replace(/\/$/, '') + path,
-      headers: {
-        ...credentials.headers,
-        accept,
-        'accept-encoding': 'gzip',
-        'user-agent': 'kubesweep',
-        ...(body && { 'content-type': body.type, 'content-length': Buffer.byteLength(body.text) }),
-      },
-    });
+  async #sendOn(
+    channel: Channel,
+    exchange: Exchange,
+    credentials: Credentials,
+    attempt: AbortController,
+  ): Promise<Reply> {
+    const { signal } = attempt;
+    const body = new Body(this.#options.budget.pageBytes, exchange.mostBytes);
+    const onData = (chunk: Buffer): void => {
+      const objection = signal.aborted ? undefined : body.add(chunk);
+      if (objection) attempt.abort(objection);
+    };
+    const headers = this.#headersFor(exchange, credentials);
+    const message = { method: exchange.method, path: this.#basePath + exchange.path, headers, signal, onData };
 
-    let timer: NodeJS.Timeout | undefined;
-    let abort = (): void => {};
-    return new Promise<Reply>((resolve, reject) => {
-      // A request that still waits for a proxy's tunnel emits nothing when destroyed.
-      const fail = (error: unknown): void => {
-        reject(error);
-        request.destroy();
-      };
-      abort = () => fail(signal.reason);
-      signal.addEventListener('abort', abort);
-      const limit = this.#timeoutMs;
-      if (limit !== undefined) timer = setTimeout(() => fail(new TimedOut(`no answer within ${limit / 1000}s`)), limit);
-
-      request.on('error', fail);
-      request.on('socket', (socket) => {
-        whenConnected(socket, () => (maySend?.() === false ? fail(new NotSent()) : request.end(body?.text)));
-      });
-      request.on('response', (response) => {
-        const chunks: Buffer[] = [];
-        let size = 0;
-        response.on('error', fail);
-        response.on('data', (chunk: Buffer) => {
-          size += chunk.length;
-          if (size > LARGEST_BODY) fail(new Error('the reply is larger than 256 MiB'));
-          else chunks.push(chunk);
-        });
-        response.on('end', () => {
-          resolve({ status: response.statusCode ?? 0, headers: response.headers, body: Buffer.concat(chunks) });
-        });
-      });
-    }).finally(() => {
-      clearTimeout(timer);
-      signal.removeEventListener('abort', abort);
-    });
+    if (!exchange.maySend()) throw new NotSent();
+    try {
+      const head = await channel.send({ ...message, body: exchange.body?.text });
+      return { ...head, body: body.unpack(head.headers['content-encoding']) };
+    } catch (error) {
+      // A connection that died in silence looks like a slow request, so the retry gets a new one.
+      if (error instanceof TimedOut) channel.retire();
+      throw error;
+    } finally {
+      body.release();
+    }
   }
-}
 
-async function createAgent(server: URL, proxyUrl: string | undefined, pooling: http.AgentOptions): Promise<http.Agent> {
-  if (proxyUrl) return (await import('./proxy-agent.ts')).createProxyAgent(proxyUrl, pooling);
-  return server.protocol === 'http:' ? new http.Agent(pooling) : new https.Agent(pooling);
-}
-
-/** gzip ends with the unpacked size. One buffer that holds it all spares joining the parts, which doubles a page's memory. */
-function chunkSizeFor(gzipped: Buffer): number {
-  const stated = gzipped.length < 4 ? 0 : gzipped.readUInt32LE(gzipped.length - 4);
-  return Math.min(stated, LARGEST_CHUNK) + zlib.constants.Z_MIN_CHUNK;
-}
-
-const tlsOptions = new WeakMap<Credentials, ConnectionOptions>();
-
-/** Given certificates, Node would parse them for every connection and name its pool by them for every request. */
-function tlsOptionsFor(credentials: Credentials): ConnectionOptions {
-  const { ca, cert, key, ...rest } = credentials.tls;
-  return getOrAdd(tlsOptions, credentials, () => ({ ...rest, secureContext: createSecureContext({ ca, cert, key }) }));
-}
-
-function whenConnected(socket: Socket, then: () => void): void {
-  if (socket instanceof TLSSocket && !socket.getPeerFinished()) socket.once('secureConnect', then);
-  else if (socket.connecting) socket.once('connect', then);
-  else then();
+  #headersFor({ accept, body }: Exchange, credentials: Credentials): OutgoingHttpHeaders {
+    return {
+      ...credentials.headers,
+      accept,
+      'user-agent': 'kubesweep',
+      ...(this.#options.compress && { 'accept-encoding': 'gzip' }),
+      ...(body && { 'content-type': body.type, 'content-length': Buffer.byteLength(body.text) }),
+    };
+  }
 }

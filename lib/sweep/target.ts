@@ -55,7 +55,7 @@ export async function withConnection<T>(
   const { identity, endpoint, skip, failure } = target;
   if (!endpoint) throw failure ?? new Failure(`${identity.name} is skipped: ${skip}`);
   const done = new AbortController();
-  const client = await KubeClient.open(endpoint, {
+  const client = new KubeClient(endpoint, {
     ...settings.limits,
     proxyUrl: settings.proxyUrl,
     budget,

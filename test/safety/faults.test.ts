@@ -20,6 +20,7 @@ import { randomFrom } from './random.ts';
 import {
   all,
   isDelete,
+  isLease,
   lastSegment,
   lists,
   messages,
@@ -31,6 +32,13 @@ import {
 } from './sandbox.ts';
 
 const { plane, open } = await useSandboxes(8);
+
+const PROTOCOLS = ['HTTP/2', 'HTTP/1.1'];
+async function openOver(protocol: string) {
+  const box = await open();
+  box.proxy.http2 = protocol === 'HTTP/2';
+  return box;
+}
 
 const FAMILY = ['web-1', 'web-2', 'web-3', 'web-4'];
 
@@ -59,8 +67,8 @@ describe.concurrent('retries', () => {
     expect(messages(report)).toEqual([expect.stringContaining('an HTML page')]);
   });
 
-  test('with a fifth of all requests failing, the run is ok and its result exact', async () => {
-    const box = await open();
+  test.for(PROTOCOLS)('%s: with a fifth of all requests failing, the result is ok and exact', async (protocol) => {
+    const box = await openOver(protocol);
     const dead = numbered(80);
     await plane.seed([
       box.pods(dead),
@@ -91,8 +99,8 @@ describe.concurrent('retries', () => {
     ]);
   });
 
-  test('each passing fault on a delete is retried, and one that the server had acted on is gone', async () => {
-    const box = await open();
+  test.for(PROTOCOLS)('%s: each passing fault is retried, and a delete that was acted on is gone', async (protocol) => {
+    const box = await openOver(protocol);
     const pods = numbered(PASSING_FAULTS.length);
     await plane.seed(box.pods(pods));
     const pending = new Map(pods.map((name, at) => [name, PASSING_FAULTS[at]]));
@@ -103,6 +111,24 @@ describe.concurrent('retries', () => {
     };
     const report = await box.sweep();
     expect(outcomes(report)).toEqual({ ...all(pods, 'applied'), ...all(pods.slice(1, 3), 'gone') });
+    expect([report.status, await box.left()]).toEqual(['ok', []]);
+  });
+
+  test.for(PROTOCOLS)('%s: the Lease is renewed while every write hangs', async (protocol) => {
+    const box = await openOver(protocol);
+    await plane.seed(box.pods(numbered(6)));
+    const renewals = () => box.proxy.requests.filter((request) => isLease(request) && request.method === 'PUT').length;
+    let renewedMeanwhile = false;
+    box.proxy.hook = async (request) => {
+      if (!isDelete(request) || box.deletes().length === 1 || renewedMeanwhile) return;
+      const before = renewals();
+      renewedMeanwhile = await waitFor('two renewals', () => renewals() >= before + 2, 25_000).then(
+        () => true,
+        () => false,
+      );
+    };
+    const report = await box.sweep({ limits: { concurrency: 1 } });
+    expect([renewedMeanwhile, box.deletes().length]).toEqual([true, 6]);
     expect([report.status, await box.left()]).toEqual(['ok', []]);
   });
 

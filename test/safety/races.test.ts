@@ -101,7 +101,7 @@ describe.concurrent('what a verdict rests on changes during a slow sweep', () =>
     box.proxy.hook = async (request) => {
       const isFirstTry = isDelete(request) && lastSegment(request) === 'web-2' && box.deletes().length === 2;
       link.delayMs = isFirstTry ? 2200 : 0;
-      return isFirstTry ? rollBack(box).then((): Fault => ({ reset: 'before' })) : undefined;
+      return isFirstTry ? rollBack(box).then((): Fault => ({ reset: 'before', wholeConnection: true })) : undefined;
     };
     await expectRollbackSeen(box, ONE_AT_A_TIME);
     expect(box.deletes().map(lastSegment)).toEqual(['web-1', 'web-2', 'web-3']);

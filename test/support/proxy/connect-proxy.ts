@@ -1,4 +1,5 @@
 import { createServer, type IncomingHttpHeaders } from 'node:http';
+import { createServer as createSecureServer } from 'node:https';
 import { connect } from 'node:net';
 import { isLoopback, listen, LOOPBACK } from '../net.ts';
 
@@ -11,10 +12,11 @@ export interface ConnectProxy {
   stop: () => Promise<void>;
 }
 
-/** An HTTP proxy that tunnels to loopback and nowhere else. */
-export async function startConnectProxy(hosts: Record<string, number> = {}): Promise<ConnectProxy> {
+/** An HTTP proxy that tunnels to loopback and nowhere else. Given a certificate, it is reached over TLS. */
+export async function startConnectProxy(hosts: Record<string, number> = {}, tls?: { cert: string; key: string }): Promise<ConnectProxy> {
   const tunnels: ConnectProxy['tunnels'] = [];
-  const server = createServer((_request, response) => response.writeHead(405).end());
+  const server = tls ? createSecureServer(tls) : createServer();
+  server.on('request', (_request, response) => response.writeHead(405).end());
   server.on('connect', ({ url: target = '', headers }, client, head) => {
     tunnels.push({ target, headers });
     client.on('error', () => client.destroy());
@@ -33,5 +35,5 @@ export async function startConnectProxy(hosts: Record<string, number> = {}): Pro
     client.once('close', () => upstream.destroy());
   });
   const { port, stop } = await listen(server);
-  return { url: `http://${LOOPBACK}:${port}`, hosts, tunnels, stop };
+  return { url: `${tls ? 'https' : 'http'}://${LOOPBACK}:${port}`, hosts, tunnels, stop };
 }

@@ -1,12 +1,12 @@
-import type { IncomingHttpHeaders, IncomingMessage, ServerResponse } from 'node:http';
-import { Agent, createServer, request as send } from 'node:https';
-import type { Socket } from 'node:net';
+import type { IncomingHttpHeaders, IncomingMessage } from 'node:http';
+import { Agent, request as send } from 'node:https';
 import { pipeline } from 'node:stream/promises';
 import { setTimeout as sleep } from 'node:timers/promises';
 import type { Endpoint } from '../kube/api.ts';
 import { listen, LOOPBACK, readAll } from '../net.ts';
 import { createAuthority } from '../pki.ts';
 import type { Fault, JsonBody, Reply } from './faults.ts';
+import { createFront, type Visit } from './front.ts';
 
 export interface ProxiedRequest {
   method: string;
@@ -16,6 +16,7 @@ export interface ProxiedRequest {
   query: URLSearchParams;
   headers: IncomingHttpHeaders;
   body: string;
+  httpVersion: string;
   /** Arrival, in milliseconds since the epoch. */
   time: number;
   /** What the client was told, once it was. */
@@ -26,6 +27,10 @@ export type Hook = (request: ProxiedRequest) => Fault | void | Promise<Fault | v
 
 export interface ProxyOptions {
   hook?: Hook;
+  /** Whether new connections are offered HTTP/2, as an API server's are. Default: yes. */
+  http2?: boolean;
+  /** How many requests one HTTP/2 connection may carry at a time. Read only at the start. */
+  streamLimit?: number;
   /** Added to every request. */
   latencyMs?: number;
   /** Added to the first request of each connection, in place of a distant server's handshakes. */
@@ -38,7 +43,7 @@ export interface FaultProxy extends Endpoint, ProxyOptions {
   port: number;
   requests: ProxiedRequest[];
   /** `bytes` counts response bodies as they were sent. */
-  stats: { connections: number; peakInFlight: number; bytes: number };
+  stats: { connections: number; peakConnections: number; peakInFlight: number; bytes: number };
   /** Forgets the hook, the requests and the counts. */
   reset: () => void;
   stop: () => Promise<void>;
@@ -58,7 +63,7 @@ const PER_HOP = new Set(['host', 'connection', 'keep-alive', 'transfer-encoding'
 
 function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(
-    Object.entries(headers).filter(([name, value]) => value !== undefined && !PER_HOP.has(name)),
+    Object.entries(headers).filter(([name, value]) => value !== undefined && !PER_HOP.has(name) && !name.startsWith(':')),
   );
 }
 
@@ -76,13 +81,11 @@ function bytesOf({ body = '' }: Reply): Buffer {
   return Buffer.isBuffer(body) ? body : Buffer.from(typeof body === 'string' ? body : JSON.stringify(body));
 }
 
-/** An HTTPS reverse proxy on loopback. With no fault, bodies pass byte for byte. */
+/** An HTTPS reverse proxy on loopback, in either version of HTTP. With no fault, bodies pass byte for byte. */
 export async function startFaultProxy(upstream: Endpoint, options: ProxyOptions = {}): Promise<FaultProxy> {
   const { ca, cert, key } = await (identity ??= createIdentity());
-  // A TLS socket cannot send a reset; the TCP socket under it can.
-  const tcpSockets = new Map<number | undefined, Socket>();
-  const greeted = new WeakSet<Socket>();
   let inFlight = 0;
+  let connections = 0;
 
   async function decide(request: ProxiedRequest): Promise<Fault> {
     const admission = proxy.gate?.(request);
@@ -91,26 +94,23 @@ export async function startFaultProxy(upstream: Endpoint, options: ProxyOptions 
     return { ...fault, headers: { ...admission?.headers, ...fault.headers } };
   }
 
-  async function serve(incoming: IncomingMessage, response: ServerResponse): Promise<void> {
-    const { socket, method = 'GET', url = '/', headers } = incoming;
-    const tcp = tcpSockets.get(socket.remotePort);
-    const cut = (): void => {
-      if (tcp && !tcp.destroyed) tcp.resetAndDestroy();
-      else socket.destroy();
-    };
+  async function serve(visit: Visit): Promise<void> {
+    const { incoming, response } = visit;
+    const { method = 'GET', url = '/', headers, httpVersion } = incoming;
     const time = Date.now();
     const body = await readAll(incoming).catch(() => undefined);
-    if (!body) return cut();
+    if (!body) return visit.reset();
     const { pathname: path, searchParams: query } = new URL(url, proxy.url);
-    const request: ProxiedRequest = { method, url, path, query, headers, body: body.toString(), time };
+    const request: ProxiedRequest = { method, url, path, query, headers, body: body.toString(), httpVersion, time };
     proxy.requests.push(request);
 
     const fault = await decide(request);
-    const delay = (fault.delayMs ?? 0) + (proxy.latencyMs ?? 0) + (greeted.has(socket) ? 0 : (proxy.handshakeMs ?? 0));
-    greeted.add(socket);
+    const delay = (fault.delayMs ?? 0) + (proxy.latencyMs ?? 0) + (visit.isFirst ? (proxy.handshakeMs ?? 0) : 0);
     if (delay > 0) await sleep(delay);
+    if (fault.goAway) visit.goAway();
     if (fault.hang) return undefined;
-    if (fault.reset === 'before') return cut();
+    const cut = () => (fault.wholeConnection ? visit.resetConnection() : visit.reset());
+    if (fault.reset === 'before') return fault.wholeConnection ? cut() : visit.refuse();
 
     const begin = (status: number, given: IncomingHttpHeaders) => {
       request.status = status;
@@ -134,7 +134,7 @@ export async function startFaultProxy(upstream: Endpoint, options: ProxyOptions 
     if (!fault.reset && !fault.after && !fault.json) {
       begin(status, reply.headers);
       reply.on('data', (chunk: Buffer) => (proxy.stats.bytes += chunk.length));
-      return pipeline(reply, response).catch(cut);
+      return pipeline(reply, response).catch(visit.reset);
     }
 
     const bytes = await readAll(reply).catch(() => undefined);
@@ -146,21 +146,21 @@ export async function startFaultProxy(upstream: Endpoint, options: ProxyOptions 
     return answer(status, reply.headers, Buffer.from(JSON.stringify((await fault.json(parsed)) ?? parsed)));
   }
 
-  const server = createServer({ cert, key, keepAliveTimeout: 120_000 }, (incoming, response) => {
+  const offer = { cert, key, streamLimit: options.streamLimit, http2: () => proxy.http2 ?? true };
+  const server = createFront(offer, (visit) => {
     proxy.stats.peakInFlight = Math.max(proxy.stats.peakInFlight, ++inFlight);
-    response.once('close', () => inFlight--);
+    visit.response.once('close', () => inFlight--);
     // A hook that throws is a broken test, not a fault: leave the rejection unhandled so that the run fails.
-    void serve(incoming, response);
+    void serve(visit);
   });
-  server.on('connection', (socket: Socket) => {
+  server.on('connection', (socket) => {
     proxy.stats.connections++;
-    const { remotePort } = socket;
-    tcpSockets.set(remotePort, socket);
-    socket.once('close', () => tcpSockets.delete(remotePort));
+    proxy.stats.peakConnections = Math.max(proxy.stats.peakConnections, ++connections);
+    socket.once('close', () => connections--);
   });
 
   const { port, stop } = await listen(server);
-  const blank = () => ({ hook: undefined, requests: [], stats: { connections: 0, peakInFlight: 0, bytes: 0 } });
+  const blank = () => ({ hook: undefined, requests: [], stats: { connections: 0, peakConnections: 0, peakInFlight: 0, bytes: 0 } });
   const proxy: FaultProxy = {
     ...blank(),
     ...options,

@@ -10,10 +10,14 @@ export interface Reply {
 /** What the proxy does with one request. Fields combine, and take effect in this order. */
 export interface Fault {
   delayMs?: number;
+  /** Send the client to a new connection for its later requests: GOAWAY, or `Connection: close`. */
+  goAway?: boolean;
   /** Never answer. */
   hang?: boolean;
-  /** Reset the connection before the server sees the request, after it has acted, or half-way through the body. */
+  /** Reset the request before the server sees it, after it has acted, or half-way through the body. */
   reset?: 'before' | 'after' | 'midBody';
+  /** Over HTTP/2 a reset ends only the request's stream, unless this is set. Over HTTP/1.1 it always ends the connection. */
+  wholeConnection?: boolean;
   /** Answer in the server's place. */
   reply?: Reply;
   /** Another path and query to ask the server for. */

@@ -1,0 +1,61 @@
+import zlib from 'node:zlib';
+import { codeOf, Failure } from '../../base/errors.ts';
+import type { Allowance } from '../budget.ts';
+
+const MEBIBYTE = 1024 * 1024;
+const LARGEST_BODY = 256 * MEBIBYTE;
+/** A page this small is let through even where the budget is spent, so that every list gets on. */
+const SMALL_PAGE = 256 * 1024;
+const UNPACKING_CHUNK = MEBIBYTE / 4;
+
+/** We stopped reading a reply, for the sake of our own memory. */
+export class TooLarge extends Failure {
+  constructor(bytes: number) {
+    super(`the reply is larger than the ${Math.ceil(bytes / MEBIBYTE)} MiB that kubesweep reads at once`, {
+      hint: 'The cluster answered, but did not cut the list into pages. Narrow it with namespaces.include.',
+    });
+  }
+}
+
+/** Gathers one reply's body, within a limit of its own and the invocation's budget. */
+export class Body {
+  readonly #budget: Allowance;
+  readonly #mostBytes: number;
+  readonly #canShrink: boolean;
+  #chunks: Buffer[] = [];
+  #size = 0;
+
+  /** `mostBytes` is for a page that can be asked for again with fewer items. */
+  constructor(budget: Allowance, mostBytes: number | undefined) {
+    this.#budget = budget;
+    this.#mostBytes = mostBytes ?? LARGEST_BODY;
+    this.#canShrink = mostBytes !== undefined;
+  }
+
+  /** Gives the reason to read no further, if there is one. */
+  add(chunk: Buffer): TooLarge | undefined {
+    this.#chunks.push(chunk);
+    this.#size += chunk.length;
+    this.#budget.take(chunk.length);
+    if (this.#size > this.#mostBytes) return new TooLarge(this.#mostBytes);
+    const mustYield = this.#canShrink && this.#budget.isSpent && this.#size > SMALL_PAGE;
+    return mustYield ? new TooLarge(this.#size) : undefined;
+  }
+
+  /** Synchronous, as parsing is, so that however many pages arrive together, only one is unpacked at a time. */
+  unpack(encoding: string | undefined): Buffer {
+    const received = Buffer.concat(this.#chunks);
+    if (encoding !== 'gzip') return received;
+    try {
+      return zlib.gunzipSync(received, { chunkSize: UNPACKING_CHUNK, maxOutputLength: this.#mostBytes });
+    } catch (error) {
+      throw codeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? new TooLarge(this.#mostBytes) : error;
+    }
+  }
+
+  release(): void {
+    this.#budget.giveBack(this.#size);
+    this.#chunks = [];
+    this.#size = 0;
+  }
+}

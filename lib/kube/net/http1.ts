@@ -1,0 +1,61 @@
+import http from 'node:http';
+import type { Socket } from 'node:net';
+import { untilAborted } from '../../base/abort.ts';
+import type { Channel, Head, Message } from './channel.ts';
+
+/** A kept-alive socket that carries one request at a time. */
+export class Http1Channel implements Channel {
+  readonly #socket: Socket;
+  readonly #host: string;
+  /** An agent of this one socket, since Node keeps none alive without an agent. */
+  readonly #agent: http.Agent;
+  #isBusy = false;
+  #isRetired = false;
+
+  constructor(socket: Socket, server: URL) {
+    this.#socket = socket;
+    this.#host = server.host;
+    this.#agent = Object.assign(new http.Agent({ keepAlive: true }), { createConnection: () => socket });
+  }
+
+  get isFree(): boolean {
+    return !this.#isBusy && !this.isClosed;
+  }
+
+  get isClosed(): boolean {
+    return !this.#socket.writable || !this.#socket.readable;
+  }
+
+  async send(message: Message): Promise<Head> {
+    this.#isBusy = true;
+    try {
+      return await untilAborted(this.#roundTrip(message), message.signal);
+    } catch (error) {
+      this.#isRetired = true;
+      throw error;
+    } finally {
+      this.#isBusy = false;
+      if (this.#isRetired) this.close();
+    }
+  }
+
+  retire(): void {
+    this.#isRetired = true;
+    if (!this.#isBusy) this.close();
+  }
+
+  close(): void {
+    this.#socket.destroy();
+  }
+
+  #roundTrip({ method, path, headers, body, onData }: Message): Promise<Head> {
+    return new Promise((resolve, reject) => {
+      const request = http.request({ agent: this.#agent, method, path, headers: { host: this.#host, ...headers } });
+      request.on('error', reject).on('response', (response) => {
+        response.on('error', reject).on('data', onData);
+        response.on('end', () => resolve({ status: response.statusCode ?? 0, headers: response.headers }));
+      });
+      request.end(body);
+    });
+  }
+}

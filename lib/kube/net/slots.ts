@@ -1,0 +1,83 @@
+/** Most urgent first. Each lane can always have one request in flight, so that none waits behind another that hangs. */
+export const LANES = ['lease', 'read', 'write'] as const;
+export type Lane = (typeof LANES)[number];
+
+/** Up to here a cluster counts as small: its requests are over sooner in turn than with a handshake each. */
+const FEW_REQUESTS = 24;
+const STALL_MS = 500;
+
+/**
+ * Whether the connections can carry one more request beside the `shared` ones, which are those beyond the first of each
+ * lane. `mayConnect` says that it would be worth a new connection.
+ */
+type HasRoom = (shared: number, mayConnect: boolean) => boolean;
+
+/** Decides which request to one server goes next. */
+export class Slots {
+  readonly #concurrency: number;
+  readonly #hasRoom: HasRoom;
+  readonly #running: Record<Lane, number> = { lease: 0, read: 0, write: 0 };
+  readonly #waiting: Record<Lane, Set<() => void>> = { lease: new Set(), read: new Set(), write: new Set() };
+  #started = 0;
+  #stall: NodeJS.Timeout | undefined;
+
+  constructor(concurrency: number, hasRoom: HasRoom) {
+    this.#concurrency = concurrency;
+    this.#hasRoom = hasRoom;
+  }
+
+  async run<T>(lane: Lane, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    await this.#take(lane, signal);
+    try {
+      return await work();
+    } finally {
+      this.#running[lane] -= 1;
+      this.#admit();
+    }
+  }
+
+  #take(lane: Lane, signal: AbortSignal): Promise<void> {
+    signal.throwIfAborted();
+    return new Promise((resolve, reject) => {
+      const leave = (): void => {
+        this.#waiting[lane].delete(enter);
+        reject(signal.reason);
+      };
+      const enter = (): void => {
+        signal.removeEventListener('abort', leave);
+        resolve();
+      };
+      signal.addEventListener('abort', leave, { once: true });
+      this.#waiting[lane].add(enter);
+      this.#admit();
+    });
+  }
+
+  /** A queue that has stood still is worth one more connection, however small the cluster. */
+  #admit(hasStalled = false): void {
+    const before = this.#started;
+    for (const lane of LANES) {
+      for (const enter of this.#waiting[lane]) {
+        const mayConnect = this.#started >= FEW_REQUESTS || (hasStalled && this.#started === before);
+        if (this.#running[lane] > 0 && !this.#canShare(mayConnect)) break;
+        this.#waiting[lane].delete(enter);
+        this.#running[lane] += 1;
+        this.#started += 1;
+        enter();
+      }
+    }
+    if (hasStalled || this.#started > before) {
+      clearTimeout(this.#stall);
+      this.#stall = undefined;
+    }
+    if (LANES.some((lane) => this.#waiting[lane].size > 0)) {
+      this.#stall ??= setTimeout(() => this.#admit(true), STALL_MS).unref();
+    }
+  }
+
+  #canShare(mayConnect: boolean): boolean {
+    const running = Object.values(this.#running);
+    const total = running.reduce((sum, each) => sum + each);
+    return total < this.#concurrency && this.#hasRoom(total - running.filter(Boolean).length, mayConnect);
+  }
+}

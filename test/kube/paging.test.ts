@@ -1,0 +1,61 @@
+import { expect, test } from 'vitest';
+import { ownLimitOf } from '../../lib/base/own-limits.ts';
+import { NetworkBudget } from '../../lib/kube/budget.ts';
+import { PODS } from '../../lib/kube/objects/resources.ts';
+import { PageSize } from '../../lib/kube/page-size.ts';
+import { listPages } from '../../lib/kube/paging.ts';
+import { evictedPod, startFaultProxy } from '../support/index.ts';
+import { borrowControlPlane } from '../support/vitest/use.ts';
+import { clientOf, endpointOf, stopping } from './clients.ts';
+
+const plane = await borrowControlPlane();
+const names = Array.from({ length: 30 }, (_, at) => `p${String(at).padStart(2, '0')}`);
+const bigPod = (name: string) => {
+  const pod = evictedPod(`big/${name}`);
+  return { ...pod, status: { ...pod.status, message: 'x'.repeat(550_000) } };
+};
+await plane.seed(names.map(bigPod));
+
+async function list({ http2 = true, disableCompression = false, budget = new NetworkBudget(), hook = undefined }) {
+  const proxy = stopping(await startFaultProxy(plane, { http2, hook }));
+  const client = clientOf({ ...endpointOf(proxy, plane.tokens.admin), disableCompression }, { budget });
+  const found = await listPages(client, PODS, { namespace: 'big', signal: undefined }, (pod) => pod.metadata.name);
+  return { found, limits: proxy.requests.map(({ query }) => Number(query.get('limit'))) };
+}
+
+test.for([
+  { http2: true, disableCompression: false },
+  { http2: true, disableCompression: true },
+  { http2: false, disableCompression: true },
+])('an oversized page is given up, and the list read in smaller ones (%j)', async (how) => {
+  expect(await list(how)).toEqual({ found: names, limits: [500, 62, 7, 7, 7, 7, 7] });
+});
+
+test('with the budget of page bytes spent, a list goes on in small pages and gives back what it took', async () => {
+  const budget = new NetworkBudget({ pageBytes: 1 });
+  const { found, limits } = await list({ disableCompression: true, budget });
+  expect([found, limits.slice(0, 4), budget.pageBytes.isSpent]).toEqual([names, [500, 62, 7, 1], false]);
+  expect(limits.length).toBeLessThan(1.5 * names.length);
+});
+
+test('pages of several sizes are of one snapshot', async () => {
+  const hook = async ({ query }) => void (query.has('continue') && (await plane.seed([evictedPod('big/zz')])));
+  expect((await list({ hook })).found).toEqual(names);
+});
+
+test('the page grows again by steps once items are small', () => {
+  const size = new PageSize('whole');
+  const after = (bytesEach: number) => (size.learn(size.items, size.items * bytesEach), size.items);
+  expect([20_000, 1_000_000, 9_000_000, 6000, 6000].map(after)).toEqual([209, 4, 1, 2, 4]);
+});
+
+const system = (code: string) => Object.assign(new Error(`connect ${code}`), { code });
+
+test.for([
+  [system('EMFILE'), 'kubesweep ran out of open files (EMFILE)'],
+  [new AggregateError([system('ENETUNREACH'), system('ENFILE')]), 'kubesweep ran out of open files (ENFILE)'],
+  [new RangeError('Array buffer allocation failed'), 'kubesweep ran out of memory (ENOMEM)'],
+  [system('ECONNREFUSED'), undefined],
+] as const)('%s is told from the network: %s', ([error, message]) => {
+  expect(ownLimitOf(error)?.message).toBe(message);
+});
