@@ -3,6 +3,7 @@ import fs from 'node:fs/promises';
 import path from 'node:path';
 import { fileURLToPath } from 'node:url';
 import * as esbuild from 'esbuild';
+import * as pageAssets from '../lib/render/page/assets.ts';
 import { noticesFor } from './notices.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
@@ -22,6 +23,17 @@ const dropGeneratedApis: esbuild.Plugin = {
     bundler.onLoad({ filter: /node_modules[/\\]node-fetch[/\\]/ }, () => ({
       contents:
         'export function Headers(init) { return new globalThis.Headers(init); } export default (...request) => fetch(...request);',
+    }));
+  },
+};
+
+/** The page's script and stylesheet are files that their module reads. A bundle holds their text instead. */
+const inlinePageAssets: esbuild.Plugin = {
+  name: 'inline-page-assets',
+  setup(bundler) {
+    bundler.onLoad({ filter: /lib[/\\]render[/\\]page[/\\]assets\.ts$/ }, () => ({
+      contents: JSON.stringify({ ...pageAssets }),
+      loader: 'json',
     }));
   },
 };
@@ -49,7 +61,9 @@ function bundle(
     minifySyntax: true,
     legalComments: 'none',
     metafile: true,
-    plugins: [dropGeneratedApis],
+    // wrap-ansi measures as our tables do. Its own choice builds an Intl.Segmenter on import, which slows every command's start.
+    alias: { 'string-width': 'fast-string-width' },
+    plugins: [dropGeneratedApis, inlinePageAssets],
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },
