@@ -16,5 +16,7 @@ export function ownLimitOf(error: unknown): Failure | undefined {
   const isAllocation = error instanceof RangeError && error.message.includes('allocation failed');
   const code = isAllocation ? 'ENOMEM' : (codeOf(error) ?? '');
   const resource = RESOURCES.find(({ codes }) => codes.includes(code));
-  return resource && new Failure(`kubesweep ran out of ${resource.name} (${code})`, { cause: error, hint: resource.hint });
+  return (
+    resource && new Failure(`kubesweep ran out of ${resource.name} (${code})`, { cause: error, hint: resource.hint })
+  );
 }

@@ -6,13 +6,13 @@ import { ownLimitOf } from '../base/own-limits.ts';
 import { ApiError, isFromBudget } from './api-error.ts';
 import type { NetworkBudget } from './budget.ts';
 import type { Endpoint } from './endpoint.ts';
+import { Login } from './login.ts';
 import { TooLarge } from './net/body.ts';
 import { isTlsError } from './net/dial.ts';
 import type { Lane } from './net/slots.ts';
 import { TunnelRefused } from './net/tunnel.ts';
 import { ATTEMPTS, backoffMs, troubleOfError, troubleOfReply } from './retry.ts';
 import type { Trouble } from './retry.ts';
-import { Login } from './login.ts';
 import { NotSent, Transport } from './transport.ts';
 import type { Exchange, Reply } from './transport.ts';
 import { decodeBody, JSON_TYPE } from './wire.ts';
@@ -79,7 +79,14 @@ export class KubeClient {
     const timeoutMs = requestTimeout === 'disabled' ? undefined : Math.min(requestTimeout.ms, LONGEST_TIMER_MS);
     const { server, disableCompression } = endpoint;
     this.#endpoint = endpoint;
-    this.#transport = new Transport({ server, proxyUrl, compress: !disableCompression, concurrency, timeoutMs, budget });
+    this.#transport = new Transport({
+      server,
+      proxyUrl,
+      compress: !disableCompression,
+      concurrency,
+      timeoutMs,
+      budget,
+    });
     this.#login = new Login(endpoint);
     this.signal = signal;
   }

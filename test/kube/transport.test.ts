@@ -4,7 +4,14 @@ import * as z from 'zod';
 import { duration } from '../../lib/base/values.ts';
 import { NetworkBudget, SOCKETS_PER_CLUSTER } from '../../lib/kube/budget.ts';
 import { TooSlow } from '../../lib/kube/client.ts';
-import { createAuthority, listen, startConnectProxy, startFaultProxy, UNROUTABLE_DOMAIN, waitFor } from '../support/index.ts';
+import {
+  createAuthority,
+  listen,
+  startConnectProxy,
+  startFaultProxy,
+  UNROUTABLE_DOMAIN,
+  waitFor,
+} from '../support/index.ts';
 import type { Fault, ProxyOptions } from '../support/index.ts';
 import { startSocksProxy } from '../support/proxy/socks-proxy.ts';
 import { borrowControlPlane } from '../support/vitest/use.ts';
@@ -138,7 +145,9 @@ describe.for([
     const authority = await createAuthority('proxy');
     const hosts = { [name]: front.port };
     const certificate = scheme === 'https' ? await authority.issueServer() : undefined;
-    const proxy = stopping(await (scheme === 'socks5' ? startSocksProxy(hosts) : startConnectProxy(hosts, certificate)));
+    const proxy = stopping(
+      await (scheme === 'socks5' ? startSocksProxy(hosts) : startConnectProxy(hosts, certificate)),
+    );
     const proxyUrl = proxy.url.replace('//', '//me:p%40ss@');
 
     for (const url of [`https://${name}`, front.url]) {

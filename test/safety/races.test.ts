@@ -1,6 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { Lease } from '../../lib/apply/lease.ts';
+import { NetworkBudget } from '../../lib/kube/budget.ts';
 import { KubeClient } from '../../lib/kube/client.ts';
 import {
   ago,
@@ -305,9 +306,9 @@ describe.concurrent('the Lease', () => {
   test('is not trusted on a reply that took a minute', async ({ onTestFinished }) => {
     const box = await open();
     const credentials = async () => ({ tls: { ca: box.upstream.ca }, headers: {} });
-    const client = await KubeClient.open(
+    const client = new KubeClient(
       { server: box.upstream.url, credentials, hints: { unauthorized: async () => '', unreachable: '' } },
-      { concurrency: 1, requestTimeout: 'disabled', signal: new AbortController().signal },
+      { concurrency: 1, requestTimeout: 'disabled', budget: new NetworkBudget(), signal: new AbortController().signal },
     );
     onTestFinished(() => client.close());
     // A minute passes between any two looks at the clock.

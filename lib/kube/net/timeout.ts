@@ -13,7 +13,9 @@ export async function withTimeout<T>(
   const follow = (): void => controller.abort(outer.reason);
   outer.addEventListener('abort', follow);
   const timer =
-    ms === undefined ? undefined : setTimeout(() => controller.abort(new TimedOut(`no answer within ${ms / SECOND}s`)), ms);
+    ms === undefined
+      ? undefined
+      : setTimeout(() => controller.abort(new TimedOut(`no answer within ${ms / SECOND}s`)), ms);
   try {
     return await work(controller);
   } finally {

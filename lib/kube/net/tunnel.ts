@@ -33,7 +33,8 @@ function byConnect(socket: Socket, proxy: URL, server: URL): Promise<void> {
       .on('error', reject)
       .on('connect', ({ statusCode = 0 }) => {
         if (statusCode >= 200 && statusCode < 300) resolve();
-        else reject(new TunnelRefused(proxy, `${statusCode} ${http.STATUS_CODES[statusCode] ?? ''}`, statusCode >= 500));
+        else
+          reject(new TunnelRefused(proxy, `${statusCode} ${http.STATUS_CODES[statusCode] ?? ''}`, statusCode >= 500));
       })
       .end();
   });

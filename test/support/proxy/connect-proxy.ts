@@ -13,7 +13,10 @@ export interface ConnectProxy {
 }
 
 /** An HTTP proxy that tunnels to loopback and nowhere else. Given a certificate, it is reached over TLS. */
-export async function startConnectProxy(hosts: Record<string, number> = {}, tls?: { cert: string; key: string }): Promise<ConnectProxy> {
+export async function startConnectProxy(
+  hosts: Record<string, number> = {},
+  tls?: { cert: string; key: string },
+): Promise<ConnectProxy> {
   const tunnels: ConnectProxy['tunnels'] = [];
   const server = tls ? createSecureServer(tls) : createServer();
   server.on('request', (_request, response) => response.writeHead(405).end());

@@ -63,7 +63,9 @@ const PER_HOP = new Set(['host', 'connection', 'keep-alive', 'transfer-encoding'
 
 function endToEnd(headers: IncomingHttpHeaders): IncomingHttpHeaders {
   return Object.fromEntries(
-    Object.entries(headers).filter(([name, value]) => value !== undefined && !PER_HOP.has(name) && !name.startsWith(':')),
+    Object.entries(headers).filter(
+      ([name, value]) => value !== undefined && !PER_HOP.has(name) && !name.startsWith(':'),
+    ),
   );
 }
 
@@ -160,7 +162,11 @@ export async function startFaultProxy(upstream: Endpoint, options: ProxyOptions 
   });
 
   const { port, stop } = await listen(server);
-  const blank = () => ({ hook: undefined, requests: [], stats: { connections: 0, peakConnections: 0, peakInFlight: 0, bytes: 0 } });
+  const blank = () => ({
+    hook: undefined,
+    requests: [],
+    stats: { connections: 0, peakConnections: 0, peakInFlight: 0, bytes: 0 },
+  });
   const proxy: FaultProxy = {
     ...blank(),
     ...options,

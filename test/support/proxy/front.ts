@@ -37,7 +37,8 @@ export function createFront({ cert, key, http2, streamLimit = 250 }: Offer, onVi
     settings: { maxConcurrentStreams: streamLimit },
   });
   // Node reads this for each new connection, after the listeners that are put before its own.
-  const alpn = (...names: string[]) => Buffer.from(names.map((name) => String.fromCharCode(name.length) + name).join(''));
+  const alpn = (...names: string[]) =>
+    Buffer.from(names.map((name) => String.fromCharCode(name.length) + name).join(''));
   server.prependListener('connection', (socket: Socket) => {
     Object.assign(server, { ALPNProtocols: http2() ? alpn('h2', 'http/1.1') : alpn('http/1.1') });
     const { remotePort } = socket;
