@@ -30,7 +30,7 @@ export function endpointOf({ url, ca }: { url: string; ca: string }, token: stri
 }
 
 /** Calls whatever `stop` the thing has when the test ends. */
-export function stopping<T extends { stop: () => unknown }>(thing: T): T {
-  onTestFinished(async () => void (await thing.stop()));
+export function stopping<T extends { stop: () => Promise<void> }>(thing: T): T {
+  onTestFinished(() => thing.stop());
   return thing;
 }

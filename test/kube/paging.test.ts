@@ -16,7 +16,7 @@ const bigPod = (name: string) => {
 };
 await plane.seed(names.map(bigPod));
 
-async function list({ http2 = true, disableCompression = false, budget = new NetworkBudget(), hook = undefined }) {
+async function list({ http2 = true, disableCompression = false, budget = new NetworkBudget(), hook }) {
   const proxy = stopping(await startFaultProxy(plane, { http2, hook }));
   const client = clientOf({ ...endpointOf(proxy, plane.tokens.admin), disableCompression }, { budget });
   const found = await listPages(client, PODS, { namespace: 'big', signal: undefined }, (pod) => pod.metadata.name);
@@ -39,7 +39,9 @@ test('with the budget of page bytes spent, a list goes on in small pages and giv
 });
 
 test('pages of several sizes are of one snapshot', async () => {
-  const hook = async ({ query }) => void (query.has('continue') && (await plane.seed([evictedPod('big/zz')])));
+  const hook = async ({ query }) => {
+    if (query.has('continue')) await plane.seed([evictedPod('big/zz')]);
+  };
   expect((await list({ hook })).found).toEqual(names);
 });
 

@@ -43,8 +43,8 @@ function countingGate(isOpen = () => true) {
     refused: 0,
     open: async () => {},
     isOpen,
-    onSent: () => void gate.sent++,
-    onRefused: () => void gate.refused++,
+    onSent: () => gate.sent++,
+    onRefused: () => gate.refused++,
   };
   return gate;
 }

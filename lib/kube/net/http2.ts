@@ -27,7 +27,9 @@ export class Http2Channel implements Channel {
       settings: { enablePush: false, initialWindowSize: STREAM_WINDOW },
     });
     this.#session.setLocalWindowSize(SESSION_WINDOW);
-    this.#session.on('remoteSettings', ({ maxConcurrentStreams = Infinity }) => onStreamLimit(maxConcurrentStreams));
+    this.#session.on('remoteSettings', (settings: http2.Settings) =>
+      onStreamLimit(settings.maxConcurrentStreams ?? Infinity),
+    );
     this.#session.on('goaway', () => this.retire());
     // Each request in flight gets the error too.
     this.#session.on('error', () => this.close());

@@ -51,7 +51,9 @@ export function createFront({ cert, key, http2, streamLimit = 250 }: Offer, onVi
     const [incoming, response] = [request, reply] as unknown as [IncomingMessage, ServerResponse];
     const stream = request instanceof Http2ServerRequest ? request.stream : undefined;
     const tcp = tcpSockets.get(request.socket.remotePort);
-    const resetConnection = () => void (tcp && !tcp.destroyed && tcp.resetAndDestroy());
+    const resetConnection = () => {
+      if (tcp && !tcp.destroyed) tcp.resetAndDestroy();
+    };
     const isFirst = tcp !== undefined && !greeted.has(tcp);
     if (tcp) greeted.add(tcp);
     onVisit({

@@ -28,7 +28,10 @@ export async function startSocksProxy(hosts: Record<string, number> = {}) {
     const asked = request.readUInt16BE(request.length - 2);
     tunnels.push({ target: `${host}:${asked}`, login });
     const port = hosts[host] ?? (isLoopback(host) ? asked : undefined);
-    if (!port) return void answer(NOT_ALLOWED);
+    if (!port) {
+      answer(NOT_ALLOWED);
+      return;
+    }
     const upstream = connect(port, LOOPBACK).on('error', () => client.destroy());
     client.once('close', () => upstream.destroy());
     answer(0);
