@@ -15,6 +15,8 @@ export interface Collector<S = unknown> {
   reasons: Reasons;
   /** What it may change. */
   kinds: readonly Resource[];
+  /** Further kinds that it may delete, as its settings name them. The engine resolves them, and asks for their rights. */
+  namedKinds?(settings: S): NamedKind[];
   /** An add-on's resource. A cluster that does not serve it has none of this litter, and needs none of these rights. */
   requires?: Resource;
 
@@ -23,11 +25,13 @@ export interface Collector<S = unknown> {
    * entry need not occur together, so ask about one key at a time.
    */
   rights(possible: readonly S[], serverVersion: string | undefined): Right[];
-  /** Why these settings take nothing, whatever the object. Then nothing is read. */
+  /** Why these settings take nothing, whatever the object. Then nothing is read. With no version: in any cluster. */
   whyIdle?(settings: S, serverVersion: string | undefined): Keep | undefined;
   /** Reads what its rules need, and asks them. Undefined where the cluster has nothing for it to look at. */
   scan(scan: Scan, settings: S): Promise<Judgement[] | undefined>;
 
+  /** Faults of a section that its schema cannot see, since the code that finds them is loaded only when it is needed. */
+  verify?(settings: S): Promise<{ path: readonly PropertyKey[]; message: string }[]>;
   /** Keys whose values can contradict each other, even from different layers. */
   conflict?: { keys: readonly string[]; find(settings: S): string | undefined };
   /** Valid settings that cannot do what their author meant. */
@@ -42,6 +46,12 @@ export interface Collector<S = unknown> {
   decidedBy?: Readonly<Record<string, readonly string[]>>;
   /** The annotation that best protects one of its objects, where that is not the keep mark. */
   keepWith?: string;
+}
+
+export interface NamedKind {
+  name: string;
+  /** This entry only plans, whatever the section's own mode. */
+  isTrial?: boolean;
 }
 
 /** A cluster that `doctor` is looking at. */
@@ -66,6 +76,8 @@ export interface Explained {
 export interface Background<S> {
   /** Settings that the cluster itself gives, and the section with those filled in. */
   inherited?: { origin: string; values: unknown; effective: S } | undefined;
+  /** Settings that the object's owners give it. They take the place of the policy's. */
+  overrides?: Setting[] | undefined;
   /** Another object that the verdict turns on. `key` is its field in the JSON. */
   related?: { key: string; values: Setting[] | undefined; ifAbsent: string };
 }

@@ -5,7 +5,7 @@ export const FINALIZER_HINT =
   'Find the controller that owns the finalizer, and mend it so that it finishes its clean-up. Remove the finalizer by hand only once that work is done.';
 
 /** Kubernetes's own, on claims and volumes, which it removes by itself. A Namespace's own is not in its metadata. */
-const NORMAL = new Set(['kubernetes.io/pvc-protection', 'kubernetes.io/pv-protection']);
+const NORMAL = new Set(['kubernetes.io/pvc-protection', 'kubernetes.io/pv-protection', 'kubernetes.io/pv-controller']);
 
 /** Those that may hold an object for good. */
 export function holding(finalizers: readonly string[]): string[] {

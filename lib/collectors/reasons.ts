@@ -6,14 +6,20 @@ export const COMMON_REASONS = {
   stays: {
     OutOfScope: 'outside the namespaces that the policy selects',
     NamespaceUnknown: 'its Namespace was not seen, so a keep mark there cannot be ruled out',
-    KeepMark: 'it, or something it belongs to, is marked kubesweep/keep',
+    KeepMark: 'it, something it belongs to, or something that would go with it is marked kubesweep/keep',
     Unreadable: 'it is not in a form that kubesweep understands',
     MirrorPod: 'a mirror of a static pod',
     Disabled: 'the setting that would collect it is disabled',
     BeingDeleted: 'already being deleted',
+    Controlled: 'it has a controller, which decides how long it lives',
+    WriteTimeUnknown: 'it has no managedFields, so when it was written is not known',
+    SystemNamespace: 'a namespace of Kubernetes itself',
+    Managed: 'a Job that Argo CD, Flux or Helm would run again',
+    Mounted: 'a pod mounts it, or a claim that would go with it',
+    Bound: 'a volume that is bound to a claim',
   },
   goes: {},
-  blocked: { Finalizers: 'finalizers hold it' },
+  blocked: { Finalizers: 'finalizers hold it', Volumes: 'a claim or a volume would go, and deleteVolumes is false' },
 } as const satisfies Reasons;
 
 type CodesIn<R extends Reasons> = keyof (R['stays'] & R['goes'] & R['blocked']) & string;

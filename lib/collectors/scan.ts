@@ -4,7 +4,8 @@ import type { Problem } from '../base/problem.ts';
 import type { Meta, Named, OwnerReference } from '../kube/objects/meta.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader, ListOptions } from '../kube/reader.ts';
-import type { Change, Verdict } from './verdict.ts';
+import type { Contents } from './contents.ts';
+import type { Change, Guard, Verdict } from './verdict.ts';
 
 /** What the engine gives a collector, for one look at one cluster. */
 export interface Scan {
@@ -36,7 +37,19 @@ export interface Scan {
   /** The controllers of some objects, for a rule that turns on them. Ask for all at once: many are read by one list. */
   chainsOf(objects: readonly Meta[]): Promise<(object: Meta) => Chain>;
 
-  /** Hands in a rule's verdict. The engine puts the scope and the keep marks, its workload's too, before it. */
+  /**
+   * Runs `judge` once for each kind that `entries` name, with the entries that name it. A kind that the cluster lacks is
+   * a warning. One that is refused or cannot be read is an error, and stops no other.
+   */
+  eachKind<E>(
+    entries: readonly E[],
+    nameOf: (entry: E) => string,
+    judge: (resource: Resource, entries: E[]) => Promise<Judgement[]>,
+  ): Promise<Judgement[]>;
+  /** The pods, claims, workloads and Knative objects of some namespaces. Name all at once: many are read by one list. */
+  contentsIn(namespaces: readonly (string | undefined)[]): (namespace: string | undefined) => Promise<Cached<Contents>>;
+
+  /** Hands in a rule's verdict. The engine adds the scope, the keep marks, its workload's too, and the safeguards. */
   judge(found: Found): Judgement;
   /** For an object that stays, and was not read whole. */
   count(namespace: string | undefined, reason: string): Judgement;
@@ -65,9 +78,11 @@ export interface Found {
   resource: Resource;
   metadata: Meta;
   verdict: Verdict;
-  /** The object as the server sent it. Without it, the archive reads it again. */
+  /** The whole object, as the server sent it. Without it, the archive reads it again. */
   raw?: (() => unknown) | undefined;
   recheck?: Recheck | undefined;
+  /** Where several rules were asked: the guards to warn of, whichever rule gave the verdict. */
+  doubts?: readonly Guard[];
   node?: string | undefined;
   /** The entry of `rules` that gave the verdict. */
   rule?: string | undefined;

@@ -6,6 +6,8 @@ export interface Guard<Code extends string = string> {
   message: string;
   /** When it lapses, where time alone ends it. */
   until?: number;
+  /** Set where the guard is a fault that someone should mend. The run then warns, with this as the next step. */
+  hint?: string;
 }
 
 export interface Keep<Code extends string = string> {
@@ -42,6 +44,11 @@ export type Verdict<Code extends string = string> = Keep<Code> | Change<Code> | 
 
 export function keep<Code extends string>(reason: Code, message: string, until?: number): Keep<Code> {
   return { decision: 'keep', guards: [{ reason, message, until }] };
+}
+
+/** Keeps an object that cannot be judged, with a warning. */
+export function doubt<Code extends string>(reason: Code, message: string, hint: string): Keep<Code> {
+  return { decision: 'keep', guards: [{ reason, message, hint }] };
 }
 
 export function change<Code extends string>(

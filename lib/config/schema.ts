@@ -17,7 +17,7 @@ import {
 import { COLLECTOR_SECTIONS } from '../collectors/index.ts';
 import { MODES } from '../contract/event.ts';
 import { namespacePattern } from '../kube/objects/names.ts';
-import { fleetSection } from './fleet.ts';
+import { ACCOUNT_NUMBERS, fleetSection } from './fleet.ts';
 
 const EKS_STATUSES = ['CREATING', 'ACTIVE', 'UPDATING', 'DELETING', 'FAILED', 'PENDING'] as const;
 
@@ -46,6 +46,11 @@ const settingsShape = {
   namespaces,
   limits,
   ...COLLECTOR_SECTIONS,
+  deleteVolumes: flag
+    .prefault(false)
+    .describe(
+      'Lets jobs, replicaSets, expiry and rules delete claims and volumes, and whatever would take a claim along.',
+    ),
   archive: section({
     redact: flag.prefault(true).describe('A saved object keeps only what is known to hold no secret.'),
   }),
@@ -58,7 +63,7 @@ const matchSchema = mapOf({
   name: glob(/^[^\s,]+$/, 'one cluster name')
     .refine((name) => !name.startsWith('arn:'), 'an ARN never matches here; use name, account and region')
     .optional(),
-  account: glob(/^(\d{12}|[\d?]*[*?][\d*?]*)$/, 'an account id of 12 digits').optional(),
+  account: glob(/^(\d{12}|[\d?]*[*?][\d*?]*)$/, 'an account id of 12 digits', ACCOUNT_NUMBERS).optional(),
   region: glob(/^[a-z0-9*?-]+$/, 'a region').optional(),
   status: word(EKS_STATUSES).optional(),
   tags: pairs.optional(),

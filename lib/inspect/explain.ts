@@ -8,15 +8,19 @@ import { KEEP_MARK } from '../collectors/marks.ts';
 import { guardsOf } from '../collectors/verdict.ts';
 import type { Verdict } from '../collectors/verdict.ts';
 import { listSettings } from '../config/resolve.ts';
+import type { Settings } from '../config/schema.ts';
 import type { Mode } from '../contract/event.ts';
 import type { ActionType } from '../contract/report.ts';
 import type { Setting } from '../contract/setting.ts';
 import { qualifiedName } from '../kube/objects/meta.ts';
 import { fullName, isKind } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { getOrFind } from '../kube/reads.ts';
 import { remembering } from '../kube/remembering-reader.ts';
 import { forecast } from '../scan/forecast.ts';
+import { scopeOf } from '../scan/guards.ts';
+import { kindsOf } from '../scan/named-kinds.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
 import { LimitedView } from './limited-view.ts';
 import { verdictOn } from './verdict.ts';
@@ -59,14 +63,18 @@ export async function explain(sweep: ClusterSweep, live: ClusterReader, object: 
       hint: 'Check the name and -n. If it was swept, `kubesweep history` tells when and why.',
     });
   }
-  const collectors = COLLECTOR_NAMES.filter((each) => COLLECTORS[each].kinds.some((kind) => isKind(kind, resource)));
+  const collectors = await collectorsFor(resource, sweep.settings, reader);
   const view = new LimitedView(reader, sweep.settings.namespaces.labels);
   const answerAt = (now: number): Promise<Answer> => verdictOn(object, { ...sweep, collectors }, view.reader, now);
   const answer = await answerAt(reader.now);
   const { verdict } = answer;
   const isSure = isCertain(answer, view, collectors);
   const ahead = await forecast(verdict, async (now) => (await answerAt(now)).verdict);
-  const reasons = [...reasonsOf(verdict), ...ahead.later.flatMap((each) => reasonsOf(each.verdict, each.at))];
+  const reasons = [
+    ...reasonsOf(verdict),
+    ...(answer.others ?? []).map(({ reason, message }) => ({ reason, message })),
+    ...ahead.later.flatMap((each) => reasonsOf(each.verdict, each.at)),
+  ];
 
   // What could not be read is an error only where this object's verdict turns on it.
   const unread = [...answer.errors, ...view.guesses].map(problemOf);
@@ -78,7 +86,10 @@ export async function explain(sweep: ClusterSweep, live: ClusterReader, object: 
       ...(await COLLECTORS[collector].explain?.({ reader, address: object, warn }, sweep.settings[collector])),
     })),
   );
-  const scope = resource.isNamespaced ? listSettings({ namespaces: sweep.settings.namespaces }, sweep.layers) : [];
+  const scope =
+    scopeOf(resource, object) !== undefined
+      ? listSettings({ namespaces: sweep.settings.namespaces }, sweep.layers)
+      : [];
   const settings = [
     ...scope,
     ...backgrounds.flatMap(({ collector, inherited }) => settingsOf(sweep, collector, inherited)),
@@ -107,6 +118,11 @@ export async function explain(sweep: ClusterSweep, live: ClusterReader, object: 
     errors: isSure ? [] : unread,
     warnings,
   };
+}
+
+async function collectorsFor(resource: Resource, settings: Settings, reader: ClusterReader): Promise<CollectorName[]> {
+  const kinds = await Promise.all(COLLECTOR_NAMES.map((name) => kindsOf(name, settings, reader)));
+  return COLLECTOR_NAMES.filter((_, at) => kinds[at]?.some((kind) => isKind(kind, resource)));
 }
 
 /** A sweep keeps or blocks what it cannot read about, but a sweep with more rights than the asker's can read it. */

@@ -1,10 +1,15 @@
 import { LEASE_RIGHTS } from '../apply/lease.ts';
 import { unique } from '../base/collections.ts';
-import { COLLECTORS, enabledCollectors, switchesOf } from '../collectors/index.ts';
+import { COLLECTOR_NAMES, COLLECTORS, isSafeguarded, namedKindsOf, switchesOf } from '../collectors/index.ts';
+import type { CollectorName } from '../collectors/index.ts';
 import type { NamespaceSettings, Settings } from '../config/schema.ts';
 import type { Right } from '../kube/objects/resources.ts';
+import { namedKindRights } from '../scan/named-kinds.ts';
 import { fewNamespaces, namedNamespaces, scopeRights } from '../scan/namespaces.ts';
+import { SAFEGUARD_KINDS, safeguardRights } from '../scan/safeguard.ts';
 import { chainRights } from '../scan/workloads.ts';
+import { certainMeanings } from './kinds.ts';
+import type { Meanings } from './kinds.ts';
 
 /** A right in one namespace, or everywhere. */
 export interface Grant extends Omit<Right, 'where'> {
@@ -16,34 +21,53 @@ export interface Grant extends Omit<Right, 'where'> {
 export interface GrantOptions {
   readOnly: boolean;
   serverVersion?: string | undefined;
-  collectors?: readonly string[] | undefined;
+  collectors?: readonly CollectorName[] | undefined;
+  meanings?: Meanings | undefined;
 }
 
 /**
  * The rights for any settings whose keys each have a value that some entry of `possible` has. Each key is bounded by
  * itself, so no combination of layers can need more.
  */
-export function grantsFor(
-  possible: readonly Settings[],
-  { readOnly, serverVersion, collectors }: GrantOptions,
-): Grant[] {
-  const enabled = unique(possible.flatMap((settings) => enabledCollectors(settings, collectors)));
-  const own = enabled.flatMap((name) => {
-    const rights = COLLECTORS[name].rights(
-      possible.map((settings) => settings[name]),
-      serverVersion,
-    );
-    const chains = rights.filter(({ applyOnly }) => applyOnly).flatMap(({ resource }) => chainRights(resource));
-    const mayApply = !readOnly && possible.some((settings) => !switchesOf(settings, name).isTrial);
-    return [...rights, ...chains].filter(({ applyOnly }) => mayApply || !applyOnly);
-  });
+export function grantsFor(possible: readonly Settings[], options: GrantOptions): Grant[] {
+  const own = (options.collectors ?? COLLECTOR_NAMES)
+    .filter((name) => possible.some((settings) => switchesOf(settings, name).enabled))
+    .flatMap((name) => rightsOf(name, possible, options));
   if (own.length === 0) return [];
 
   const scopes = possible.map(({ namespaces }) => namespaces);
-  const forScope = own.some(({ where }) => where === 'scope') ? scopes.flatMap(scopeRights) : [];
+  // What belongs to an object outside all namespaces is kept by the marks of its own Namespace.
+  const forScope = own.some(
+    ({ resource, where }) => where === 'scope' || (where === 'cluster' && resource.isNamespaced),
+  )
+    ? scopes.flatMap(scopeRights)
+    : [];
   const lease = own.some(({ applyOnly }) => applyOnly) ? LEASE_RIGHTS : [];
   const grants = [...forScope, ...own, ...lease].flatMap((right) => place(right, scopes));
   return [...new Map(grants.map((grant) => [JSON.stringify(grant), grant])).values()];
+}
+
+/** A collector's own, and those for what the engine reads about its candidates. */
+function rightsOf(name: CollectorName, possible: readonly Settings[], options: GrantOptions): Right[] {
+  const { readOnly, serverVersion, meanings = certainMeanings } = options;
+  const own = COLLECTORS[name].rights(
+    possible.map((settings) => settings[name]),
+    serverVersion,
+  );
+  const named = possible
+    .flatMap((settings) => namedKindsOf(settings, name))
+    .flatMap(({ name: kind, isTrial }) => meanings(kind).map((resource) => ({ resource, isTrial })));
+  const forNamed = named.flatMap(({ resource, isTrial }) =>
+    namedKindRights(resource).filter(({ applyOnly }) => !isTrial || !applyOnly),
+  );
+  const swept = [...own.filter(({ applyOnly }) => applyOnly), ...named].map(({ resource }) => resource);
+  const checked = isSafeguarded(name) ? SAFEGUARD_KINDS.flatMap(meanings) : [];
+  const forEngine = unique(swept).flatMap((resource) => [
+    ...chainRights(resource).map((right) => (isSafeguarded(name) ? { ...right, ifMissing: undefined } : right)),
+    ...safeguardRights(resource, checked),
+  ]);
+  const mayApply = !readOnly && possible.some((settings) => !switchesOf(settings, name).isTrial);
+  return [...own, ...forNamed, ...forEngine].filter(({ applyOnly }) => mayApply || !applyOnly);
 }
 
 function place({ where, ...right }: Right, scopes: readonly NamespaceSettings[]): Grant[] {

@@ -10,6 +10,7 @@ import { isKind } from '../kube/objects/resources.ts';
 import type { Verb } from '../kube/objects/resources.ts';
 import { grantsFor } from './grants.ts';
 import type { Grant } from './grants.ts';
+import type { Meanings } from './kinds.ts';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 const VERB_ORDER: readonly Verb[] = ['get', 'list', 'create', 'update', 'patch', 'delete'];
@@ -25,10 +26,10 @@ interface Rule {
 export function rbacFor(
   config: Config,
   clusters: readonly ClusterIdentity[] | undefined,
-  { group, readOnly }: { group: string; readOnly: boolean },
+  { group, readOnly, meanings }: { group: string; readOnly: boolean; meanings?: Meanings },
 ): object[] {
   // The rule of a grant that moves to the whole cluster still names its objects.
-  const grants = grantsFor(possibleSettings(config, clusters), { readOnly }).map((grant) =>
+  const grants = grantsFor(possibleSettings(config, clusters), { readOnly, meanings }).map((grant) =>
     grant.mayBeAbsent ? { ...grant, namespace: undefined } : grant,
   );
   const needed = grants.filter((grant) => !grants.some((other) => isWider(other, grant)));
@@ -55,7 +56,7 @@ export function rbacFor(
 }
 
 /** The policy alone, and under each layer that may apply. A key's value comes from one layer, so this has every value. */
-function possibleSettings(
+export function possibleSettings(
   { base, overrides, clusterLayers }: Config,
   clusters: readonly ClusterIdentity[] | undefined,
 ): Settings[] {

@@ -1,9 +1,9 @@
 import { isSelected } from '../base/match.ts';
-import { COLLECTORS, switchesOf } from '../collectors/index.ts';
+import { whyOff } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import type { JudgedObject } from '../collectors/scan.ts';
 import { guardsOf, keep, keptBy } from '../collectors/verdict.ts';
-import type { Keep, Verdict } from '../collectors/verdict.ts';
+import type { Guard, Keep, Verdict } from '../collectors/verdict.ts';
 import type { Named } from '../kube/objects/meta.ts';
 import { isKind } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
@@ -22,6 +22,8 @@ export interface ObjectName extends Named {
 /** What a sweep's collectors make of one object. */
 export interface Answer extends Pick<ScanResult, 'errors' | 'warnings'> {
   verdict: Verdict;
+  /** For an object that stays: the reasons of the collectors besides the one that would take it first. */
+  others?: readonly Guard[];
   /** Unset where no scan was needed, or none could judge it. */
   judged?: JudgedObject | undefined;
 }
@@ -34,10 +36,7 @@ export async function verdictOn(
   now: number,
 ): Promise<Answer> {
   const { resource, namespace, name } = object;
-  const whyIdle = (each: CollectorName): Keep | undefined =>
-    switchesOf(settings, each).enabled
-      ? COLLECTORS[each].whyIdle?.(settings[each], reader.version)
-      : keep('Disabled', `${each}.enabled is false`);
+  const whyIdle = (each: CollectorName): Keep | undefined => whyOff(settings, each, reader.version);
   const active = collectors.filter((each) => !whyIdle(each));
   if (active.length === 0) {
     const verdict = keptBy(collectors.flatMap((each) => whyIdle(each)?.guards ?? []));
@@ -54,6 +53,7 @@ export async function verdictOn(
     settings,
     collectors: active,
     namespaces,
+    onlyKind: resource,
     isDetailed: true,
     now,
   });
@@ -63,10 +63,10 @@ export async function verdictOn(
   const [judged] = arbitrate(own);
   if (judged) {
     // It stays only because every collector has a reason, so all are told.
-    const guards = new Map(own.flatMap(({ verdict }) => guardsOf(verdict)).map((guard) => [guard.message, guard]));
-    const verdict =
-      judged.verdict.decision === 'keep' ? (keptBy([...guards.values()]) ?? judged.verdict) : judged.verdict;
-    return { verdict, judged, errors, warnings };
+    const { verdict } = judged;
+    const guards = new Map(own.flatMap((each) => guardsOf(each.verdict)).map((guard) => [guard.message, guard]));
+    for (const { message } of guardsOf(verdict)) guards.delete(message);
+    return { verdict, others: verdict.decision === 'keep' ? [...guards.values()] : [], judged, errors, warnings };
   }
 
   // A sweep does not even list a namespace that the policy leaves out.

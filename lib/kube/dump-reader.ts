@@ -2,6 +2,7 @@ import { getOrAdd, unique } from '../base/collections.ts';
 import type { Problem } from '../base/problem.ts';
 import { itemsOf } from './dump-files.ts';
 import type { Item } from './dump-files.ts';
+import { kindInDump } from './dump-kinds.ts';
 import { SERVING } from './objects/knative.ts';
 import {
   AUTOSCALERS,
@@ -13,6 +14,7 @@ import {
   REVISIONS,
   ROUTES,
   SERVICES,
+  WORKLOAD_KINDS,
 } from './objects/resources.ts';
 import type { Resource } from './objects/resources.ts';
 import { NotInDump } from './reader.ts';
@@ -29,8 +31,11 @@ function addHint(what: string): string {
 export class DumpReader implements ClusterReader {
   readonly now = Date.now();
   readonly version = undefined;
+  readonly isDump = true;
   readonly #items = new Map<string, Item[]>();
-  readonly #warnings = new Map<Resource, Problem>();
+  /** By kind, without what is only assumed. */
+  readonly #dumped: readonly Item[][];
+  readonly #warnings = new Map<string, Problem>();
 
   constructor(dumps: readonly { origin: string; text: string }[]) {
     // An object that is in two of the files counts once, or it would fill a minimum twice.
@@ -39,6 +44,7 @@ export class DumpReader implements ClusterReader {
       items.map((item) => [`${typeOf(item)} ${item.metadata.namespace}/${item.metadata.name}`, item]),
     );
     for (const item of distinct.values()) getOrAdd(this.#items, typeOf(item), () => []).push(item);
+    this.#dumped = [...this.#items.values()];
   }
 
   /** The guards that were asked for and could not be checked. */
@@ -48,6 +54,10 @@ export class DumpReader implements ClusterReader {
 
   has(resource: Resource): boolean {
     return this.#items.has(keyOf(resource));
+  }
+
+  async resolve(name: string): Promise<Resource | undefined> {
+    return kindInDump(name, this.#dumped);
   }
 
   async list<T>(resource: Resource, { namespace }: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]> {
@@ -60,8 +70,8 @@ export class DumpReader implements ClusterReader {
       ({ metadata }) => metadata.name === name && metadata.namespace === namespace,
     );
     if (!found && resource === CONFIG_MAPS) {
-      this.#warnings.set(resource, {
-        message: `the dump has no ConfigMap ${namespace}/${name}, so the retention that the cluster sets is not known, and a real run may decide otherwise`,
+      this.#warnings.set(`${namespace}/${name}`, {
+        message: `the dump has no ConfigMap ${namespace}/${name}, so what the cluster sets there is not known, and a real run may decide otherwise`,
         hint: addHint(`configmap ${name} -n ${namespace}`),
       });
     }
@@ -85,7 +95,8 @@ export class DumpReader implements ClusterReader {
       .get(keyOf(REVISIONS))
       ?.some(({ metadata }) => SERVING.service in metadata.labels);
     if (resource === CONFIG_MAPS || (resource === SERVICES && !isOwnedByService)) return [];
-    const wanted = KNATIVE.includes(resource) ? KNATIVE.filter((each) => !this.has(each)) : [resource];
+    const family = [KNATIVE, WORKLOAD_KINDS].find((kinds) => kinds.includes(resource)) ?? [resource];
+    const wanted = family.filter((each) => !this.has(each));
     throw new NotInDump(`the dump has no ${fullName(resource)}, which a guard needs`, {
       hint: `If the cluster has none, plan against it directly. ${addHint(`${wanted.map(fullName).join(',')} -A`)}`,
     });
@@ -93,7 +104,7 @@ export class DumpReader implements ClusterReader {
 
   /** A dump of pods alone is the usual one, and a plan from it can delete nothing. */
   #assumedNamespaces(): Item[] {
-    this.#warnings.set(NAMESPACES, {
+    this.#warnings.set(NAMESPACES.kind, {
       message:
         'the dump has no Namespaces, so their keep marks and labels were not checked, and a real run may decide otherwise',
       hint: addHint('namespaces'),

@@ -1,8 +1,9 @@
 import * as z from 'zod';
-import { anyOf } from '../base/abort.ts';
+import { anyOf, untilAborted } from '../base/abort.ts';
 import { Failure } from '../base/errors.ts';
 import { hasStatus, isNotServed, isObjectMissing } from './api-error.ts';
 import type { KubeClient } from './client.ts';
+import { Discovery } from './discovery.ts';
 import type { Named } from './objects/meta.ts';
 import { qualifiedName } from './objects/meta.ts';
 import { fullName } from './objects/resources.ts';
@@ -18,11 +19,14 @@ const anyObjectSchema = z.looseObject({ metadata: z.looseObject({ name: z.string
 export class LiveReader implements ClusterReader {
   readonly now: number;
   readonly version: string;
+  readonly isDump = false;
   readonly #client: KubeClient;
+  readonly #discovery: Discovery;
   readonly #signal: AbortSignal | undefined;
   readonly #connectedAt = performance.now();
 
-  private constructor(client: KubeClient, version: string, now: number, signal?: AbortSignal) {
+  private constructor(client: KubeClient, version: string, now: number, discovery: Discovery, signal?: AbortSignal) {
+    this.#discovery = discovery;
     this.#client = client;
     this.#signal = signal;
     this.version = version;
@@ -37,12 +41,16 @@ export class LiveReader implements ClusterReader {
         hint: 'Let the proxy in front of it pass that header.',
       });
     }
-    return new LiveReader(client, body.gitVersion, date);
+    return new LiveReader(client, body.gitVersion, date, new Discovery(client));
   }
 
   /** The server's clock as it runs on. `now` stays put, so that one sweep judges every object alike. */
   clock(): number {
     return this.now + Math.floor(performance.now() - this.#connectedAt);
+  }
+
+  resolve(name: string): Promise<Resource | undefined> {
+    return untilAborted(this.#discovery.resolve(name), this.#signal ?? this.#client.signal);
   }
 
   async list<T>(resource: Resource, options: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]> {
@@ -67,7 +75,13 @@ export class LiveReader implements ClusterReader {
   }
 
   until(signal: AbortSignal): ClusterReader {
-    return new LiveReader(this.#client, this.version, this.now, anyOf(this.#signal ?? this.#client.signal, signal));
+    return new LiveReader(
+      this.#client,
+      this.version,
+      this.now,
+      this.#discovery,
+      anyOf(this.#signal ?? this.#client.signal, signal),
+    );
   }
 
   async isNotInstalled(resource: Resource, error: unknown): Promise<boolean> {

@@ -5,6 +5,8 @@ export function readerOver(reader: ClusterReader, own: Partial<Pick<ClusterReade
   const over: ClusterReader = {
     now: reader.now,
     version: reader.version,
+    isDump: reader.isDump,
+    resolve: (name) => reader.resolve(name),
     list: (...request) => reader.list(...request),
     get: (...request) => reader.get(...request),
     isNotInstalled: (...request) => reader.isNotInstalled(...request),

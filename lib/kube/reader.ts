@@ -17,6 +17,10 @@ export interface ClusterReader {
   /** The API server's clock when the sweep began. */
   readonly now: number;
   readonly version: string | undefined;
+  /** What a dump lacks, the cluster may still have. */
+  readonly isDump: boolean;
+  /** A kind, by any name that kubectl takes. Undefined where there is no such kind. */
+  resolve(name: string): Promise<Resource | undefined>;
   /**
    * The whole list or an error, never a part. Each item is handed to `pick` as its page arrives, and only what that
    * returns is held. A list may start over, so `pick` must have no effects.

@@ -38,6 +38,7 @@ export async function findByName(
   { namespace, name }: Named,
   form?: Form,
 ): Promise<unknown> {
+  if (reader.isDump) return reader.get(resource, { namespace, name });
   // Names of roles may hold the characters that a selector gives a meaning to.
   const fieldSelector = `metadata.name=${name.replaceAll(/[\\,=]/g, '\\$&')}`;
   return (await reader.list(resource, { namespace, fieldSelector, form }, (raw) => raw))[0];

@@ -1,8 +1,10 @@
 import type * as z from 'zod';
-import { getOrAdd } from '../base/collections.ts';
+import type { Cached } from '../base/cached.ts';
+import { getOrAdd, groupBy } from '../base/collections.ts';
 import { messageOf, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
-import { COLLECTORS, switchesOf } from '../collectors/index.ts';
+import type { Contents } from '../collectors/contents.ts';
+import { COLLECTORS, isSafeguarded, switchesOf } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import type { Chain, Found, JudgedObject, Judgement, Scan } from '../collectors/scan.ts';
 import { leadOf } from '../collectors/verdict.ts';
@@ -10,14 +12,18 @@ import type { Settings } from '../config/schema.ts';
 import { controllerOf } from '../kube/objects/meta.ts';
 import type { Meta, Named, OwnerReference } from '../kube/objects/meta.ts';
 import { describeUnreadable } from '../kube/objects/parse.ts';
-import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
+import { fullName, isKind, NAMESPACES } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader, ListOptions } from '../kube/reader.ts';
 import { listIn } from '../kube/reads.ts';
 import { isCandidate, isLitter } from './candidate.ts';
+import { recheckChains } from './chain-recheck.ts';
+import { Doubts } from './doubts.ts';
 import { eligibleAt } from './forecast.ts';
-import { mayGoUnread, scopeOf, underChain, underGuards } from './guards.ts';
+import { scopeOf, underChain, underGuards } from './guards.ts';
 import type { Manifests } from './manifests.ts';
+import { absenceOf, resolveDeletable } from './named-kinds.ts';
+import { Safeguard } from './safeguard.ts';
 import type { NamespaceScope } from './scope.ts';
 import { ownerKindsOf, WITHOUT_CHAINS, Workloads } from './workloads.ts';
 import type { Owned } from './workloads.ts';
@@ -30,6 +36,8 @@ export interface Shared {
   scope: NamespaceScope;
   /** Set where what is changed will be archived. */
   manifests: Manifests | undefined;
+  /** Of the kinds that the policy names, the only one that is asked about. */
+  onlyKind?: Resource | undefined;
 }
 
 /** One collector's look at a cluster. Every verdict passes through here, so no collector can forget a guard. */
@@ -45,7 +53,10 @@ export class CollectorScan implements Scan {
   readonly #collector: CollectorName;
   readonly #settings: Settings;
   readonly #manifests: Manifests | undefined;
+  readonly #onlyKind: Resource | undefined;
   readonly #workloads: Workloads;
+  readonly #safeguard: Safeguard;
+  readonly #doubts = new Doubts();
   /** By uid, so that the pods of one owner share one. */
   readonly #controllers = new Map<string, OwnerReference>();
   #chainWarning: Problem | undefined;
@@ -53,7 +64,7 @@ export class CollectorScan implements Scan {
   constructor(
     collector: CollectorName,
     reader: ClusterReader,
-    { settings, now, isDetailed, scope, manifests }: Shared,
+    { settings, now, isDetailed, scope, manifests, onlyKind }: Shared,
   ) {
     this.#collector = collector;
     this.reader = reader;
@@ -63,6 +74,8 @@ export class CollectorScan implements Scan {
     this.#settings = settings;
     this.#manifests = manifests;
     this.#workloads = new Workloads(reader, scope.places);
+    this.#safeguard = new Safeguard(reader, settings, scope);
+    this.#onlyKind = onlyKind;
   }
 
   /** Undefined where the cluster has nothing for this collector. */
@@ -77,8 +90,47 @@ export class CollectorScan implements Scan {
     );
     await this.#workloads.read(owned);
     for (const object of owned) this.#putUnderChain(object);
-    if (this.#chainWarning) this.warn(this.#chainWarning);
-    return judgements;
+    if (isSafeguarded(this.#collector)) {
+      const litter = (judgements ?? []).filter((each) => typeof each === 'object').filter(isLitter);
+      await this.#safeguard.settle(litter, (error) => this.fail(error));
+    }
+    recheckChains(this.#workloads, owned);
+    const warnings = [this.#chainWarning, this.#safeguard.inventory.warning, ...this.#doubts.warnings()];
+    this.warnings.push(...warnings.filter((warning) => warning !== undefined));
+    return judgements?.map((each) =>
+      typeof each === 'object' && !isLitter(each) && !this.isDetailed ? leadOf(each.verdict).reason : each,
+    );
+  }
+
+  async eachKind<E>(
+    entries: readonly E[],
+    nameOf: (entry: E) => string,
+    judge: (resource: Resource, entries: E[]) => Promise<Judgement[]>,
+  ): Promise<Judgement[]> {
+    const failed = (error: unknown): never[] => {
+      this.fail(error);
+      return [];
+    };
+    const resolving = [...groupBy(entries, nameOf)].map(async ([name, named]) => {
+      const resource = await resolveDeletable(this.reader, name);
+      if (!resource && !this.#onlyKind) this.warn(absenceOf(name, this.reader));
+      return resource && isKind(resource, this.#onlyKind ?? resource)
+        ? named.map((entry) => ({ resource, entry }))
+        : [];
+    });
+    const resolved = (await Promise.all(resolving.map((each) => each.catch(failed)))).flat();
+    const judging = [...groupBy(resolved, ({ resource }) => fullName(resource)).values()].map(async (same) => {
+      const own = entries.filter((entry) => same.some((each) => each.entry === entry));
+      const resource = same[0]?.resource;
+      return resource && this.scope.mayCover(resource) ? judge(resource, own).catch(failed) : [];
+    });
+    return (await Promise.all(judging)).flat();
+  }
+
+  contentsIn(
+    namespaces: readonly (string | undefined)[],
+  ): (namespace: string | undefined) => Promise<Cached<Contents>> {
+    return this.#safeguard.inventory.in(namespaces);
   }
 
   async chainsOf(objects: readonly Meta[]): Promise<(object: Meta) => Chain> {
@@ -114,7 +166,10 @@ export class CollectorScan implements Scan {
   judge(found: Found): Judgement {
     const { resource, metadata, raw, recheck, node, rule, isTrial = false } = found;
     const within = scopeOf(resource, metadata);
-    const verdict = underGuards(found, within === undefined ? [] : this.scope.guards(within));
+    const outer = within === undefined ? [] : this.scope.guards(within);
+    const guarded = underGuards(found, outer);
+    const verdict = isSafeguarded(this.#collector) ? this.#safeguard.admit({ ...found, verdict: guarded }) : guarded;
+    if (outer.length === 0) this.#doubts.note(found);
     if (verdict.decision === 'keep' && !this.isDetailed) return leadOf(verdict).reason;
 
     const { namespace, name, uid, resourceVersion } = metadata;
@@ -161,7 +216,7 @@ export class CollectorScan implements Scan {
     object.workload = chain.workload;
     object.verdict = underChain(object, chain);
     if (!chain.gap || verdict.decision === 'keep') return;
-    if (!mayGoUnread(object, chain)) this.fail(chain.gap.error);
+    if (!chain.gap.isWantOfRights || this.#collector !== 'pods') this.fail(chain.gap.error);
     else
       this.#chainWarning ??= {
         ...problemOf(chain.gap.error),

@@ -41,7 +41,7 @@ export function underChain(object: JudgedObject, chain: Chain): Verdict {
 }
 
 /** Roles from before chains were read must go on sweeping the pods that they swept then. */
-export function mayGoUnread({ collector, verdict }: JudgedObject, { gap }: Chain): boolean {
+function mayGoUnread({ collector, verdict }: JudgedObject, { gap }: Chain): boolean {
   return (
     gap?.isWantOfRights === true && collector === 'pods' && verdict.decision !== 'keep' && verdict.action !== 'evict'
   );

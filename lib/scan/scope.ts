@@ -9,7 +9,8 @@ import type { Guard } from '../collectors/verdict.ts';
 import type { NamespaceSettings } from '../config/schema.ts';
 import { markedSchema } from '../kube/objects/meta.ts';
 import type { Marked } from '../kube/objects/meta.ts';
-import { NAMESPACES } from '../kube/objects/resources.ts';
+import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import type { Places } from '../kube/reads.ts';
 import { fewNamespaces, namespaceGuards } from './namespaces.ts';
@@ -56,6 +57,11 @@ export class NamespaceScope implements Scope {
   /** False where the run was narrowed to other namespaces. An object outside all namespaces is in no narrowed run. */
   covers(namespace: string | undefined): boolean {
     return !this.#narrowedTo || (namespace !== undefined && matchesAny(this.#narrowedTo, namespace));
+  }
+
+  /** Whether the run can cover any object of a kind. */
+  mayCover(resource: Resource): boolean {
+    return !this.isNarrowed || resource.isNamespaced || isKind(resource, NAMESPACES);
   }
 
   guards(namespace: string): Guard[] {

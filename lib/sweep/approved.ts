@@ -1,17 +1,27 @@
 import { COLLECTORS, isCollectorName } from '../collectors/index.ts';
+import type { Settings } from '../config/schema.ts';
 import type { Action } from '../contract/report.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { findByName } from '../kube/reads.ts';
+import { kindsOf } from '../scan/named-kinds.ts';
 
 /** What was shown to a person and is no candidate any more still needs an outcome. Failures are added to `errors`. */
-export function accountFor(lapsed: readonly Action[], reader: ClusterReader, errors: unknown[]): Promise<Action[]> {
+export function accountFor(
+  lapsed: readonly Action[],
+  reader: ClusterReader,
+  errors: unknown[],
+  settings?: Settings,
+): Promise<Action[]> {
   const outcomeOf = async (action: Action): Promise<Action> => {
     const unjudged: Action = { ...action, outcome: 'deferred', detail: 'it could not be judged again' };
-    const kinds = isCollectorName(action.policy) ? COLLECTORS[action.policy].kinds : [];
-    const resource = kinds.find(({ kind }) => kind === action.kind);
-    if (!resource || errors.length > 0) return unjudged;
+    if (!isCollectorName(action.policy) || errors.length > 0) return unjudged;
+    const all = settings ? await kindsOf(action.policy, settings, reader) : COLLECTORS[action.policy].kinds;
+    // Two groups can each have a kind of this name.
+    const kinds = all.filter(({ kind }) => kind === action.kind);
+    if (kinds.length === 0) return unjudged;
     try {
-      return (await findByName(reader, resource, action, 'metadata'))
+      const found = await Promise.all(kinds.map((resource) => findByName(reader, resource, action, 'metadata')));
+      return found.some(Boolean)
         ? { ...action, outcome: 'changed', detail: 'it is no longer a candidate' }
         : { ...action, outcome: 'gone' };
     } catch (error) {

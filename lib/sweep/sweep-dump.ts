@@ -1,4 +1,4 @@
-import { COLLECTORS } from '../collectors/index.ts';
+import { COLLECTORS, namedKindsOf } from '../collectors/index.ts';
 import type { ClusterReport } from '../contract/report.ts';
 import type { DumpReader } from '../kube/dump-reader.ts';
 import { choose } from '../scan/choose.ts';
@@ -10,7 +10,9 @@ import type { ClusterSweep } from './target.ts';
 /** Plans from a dump, by the code that plans from a cluster. */
 export async function planDump(sweep: ClusterSweep, reader: DumpReader, aheadMs = 0): Promise<ClusterReport> {
   const { settings, namespaces } = sweep;
-  const collectors = sweep.collectors.filter((name) => COLLECTORS[name].kinds.some((kind) => reader.has(kind)));
+  const collectors = sweep.collectors.filter(
+    (name) => COLLECTORS[name].kinds.some((kind) => reader.has(kind)) || namedKindsOf(settings, name).length > 0,
+  );
   const scan = await scanCluster(reader, {
     settings,
     collectors,

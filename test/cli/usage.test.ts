@@ -36,7 +36,7 @@ test.concurrent.for([
   [['plan', '--yes'], /unknown option '--yes'/],
   [['apply', '--yes', 'shop'], /too many arguments/],
   [['plan', '-o', 'xml'], /table, json, html/],
-  [['plan', '--only', 'jobs'], /Expected pods or revisions or nodes/],
+  [['plan', '--only', 'secrets'], /Expected pods or revisions or nodes/],
   [['apply', '--yes', '-n', ''], /namespace name/],
   [['apply', '--yes', '--context', ''], /It is empty/],
   [['plan', '--fleet', '--context', 'a'], /cannot be used with/],
@@ -45,7 +45,7 @@ test.concurrent.for([
   [['plan', '--config', fileWith('pods: {ded: {}}')], /pods\.ded.*did you mean "dead"/],
   [['plan'], /no kubeconfig at .*pass --kubeconfig/],
   [['apply'], /no terminal.*--yes/],
-  [['explain', 'deployment/web'], /write pod\/NAME, revision\/NAME or node\/NAME/],
+  [['explain', 'shop/deployment/web'], /write KIND\/NAME/],
   [['rbac', '--group', 'system:authenticated'], /does not start with system:/],
   [['plan', '--\u001b[2J'], /unknown option '--\\u001b\[2J'/],
 ])('%j exits 2, with the cause on stderr and no result', async ([args, cause]) => {

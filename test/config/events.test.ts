@@ -42,7 +42,7 @@ describe('an event', () => {
     [{ clusters: 'prod' }, /event.clusters: expected a list/],
     [{ namespaces: [] }, /event.namespaces: the list is empty/],
     [{ namespaces: null }, /event.namespaces: expected a list/],
-    [{ policies: ['jobs'] }, /event.policies\[0\]: expected pods or revisions or nodes/],
+    [{ policies: ['secrets'] }, /event.policies\[0\]: expected pods or revisions or nodes/],
     ['{"mode": "plan"}', /event: expected a map/],
     [[], /event: expected a map/],
     [{ ...RULE, mode: 'plan' }, /only a plain Scheduled Event/],

@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
 import { human } from '../../base/duration.ts';
+import { InputError } from '../../base/errors.ts';
 import { NO_POLICY } from '../../config/config.ts';
 import { explain } from '../../inspect/explain.ts';
 import type { Explanation } from '../../inspect/explain.ts';
@@ -47,18 +48,21 @@ export function explainCommand(shell: Shell): Command {
     targetOptions(),
     configOptions(),
   )
-    .argument('<kind/name>', 'such as pod/NAME, revision/NAME or node/NAME')
+    .argument('<kind/name>', 'any kind as kubectl names it, such as pod/NAME or job/NAME')
     .argument('[name]', 'for the form KIND NAME')
     .usage('[options] <kind/name>')
     .action(async (typed: string, apart: string | undefined, flags: ExplainFlags) => {
-      const { resource, name } = parseObjectName(apart === undefined ? typed : `${typed}/${apart}`);
+      const { kind, resource: own, name } = parseObjectName(apart === undefined ? typed : `${typed}/${apart}`);
       const sweep = await oneSweep(shell, flags);
-      const namespace = resource.isNamespaced
-        ? (flags.namespace ?? sweep.target.defaultNamespace ?? 'default')
-        : undefined;
-      const explanation = await withConnection(sweep, shell.stop, ({ reader }) =>
-        explain(sweep, reader, { resource, namespace, name }),
-      );
+      const explanation = await withConnection(sweep, shell.stop, async ({ reader }) => {
+        const resource = own ?? (await reader.resolve(kind));
+        if (!resource)
+          throw new InputError(`the cluster has no kind ${kind}; \`kubectl api-resources\` lists those that it has`);
+        const namespace = resource.isNamespaced
+          ? (flags.namespace ?? sweep.target.defaultNamespace ?? 'default')
+          : undefined;
+        return explain(sweep, reader, { resource, namespace, name });
+      });
 
       const usesDefaults = sweep.layers[0]?.origin === NO_POLICY.origin;
       if (flags.output === 'json') shell.print(toJson(jsonOf(explanation, usesDefaults)));

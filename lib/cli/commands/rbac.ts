@@ -2,8 +2,10 @@ import { Option } from 'commander';
 import type { Command } from 'commander';
 import { visit } from 'yaml';
 import { accessEntryCommand, DEFAULT_GROUP } from '../../aws/eks-hints.ts';
+import { problemOf } from '../../base/errors.ts';
 import { text } from '../../base/values.ts';
-import { rbacFor } from '../../inspect/rbac.ts';
+import { kindsFor, namesIn } from '../../inspect/kinds.ts';
+import { possibleSettings, rbacFor } from '../../inspect/rbac.ts';
 import { printable } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
 import { checkedBy, command, configOptions, targetOptions, withOptions } from '../flags.ts';
@@ -34,7 +36,10 @@ export function rbacCommand(shell: Shell): Command {
     const { config } = await loadConfig(shell, flags);
     const run = hasTarget(flags) ? await inspectRun(shell, flags, config) : undefined;
     const clusters = run?.sweeps.map(({ target }) => target.identity);
-    shell.tell('error', run?.errors ?? []);
+    const possible = possibleSettings(config, clusters);
+    const { meanings, warnings, errors } = await kindsFor(namesIn(possible), run?.sweeps, shell.stop);
+    shell.tell('warning', warnings);
+    shell.tell('error', [...(run?.errors ?? []), ...errors.map(problemOf)]);
 
     const [only] = clusters?.length === 1 ? clusters : [];
     const cluster = only?.region ? { name: only.name, region: only.region } : { name: 'CLUSTER', region: 'REGION' };
@@ -42,11 +47,21 @@ export function rbacCommand(shell: Shell): Command {
       `What kubesweep needs to ${readOnly ? 'plan' : 'plan and apply'} by ${printable(config.base.origin)}.`,
       "On EKS, put kubesweep's IAM role in the group with an access entry:",
       `  ${accessEntryCommand(cluster, 'ROLE_ARN', group)}`,
+      ...delegationOf(namesIn(possible), readOnly),
     ];
-    const objects = rbacFor(config, clusters, { group, readOnly });
+    const objects = rbacFor(config, clusters, { group, readOnly, meanings });
     if (objects.length === 0) shell.tell('warning', [{ message: 'the policy sweeps nothing, so it needs no rights' }]);
     shell.print(comment.map((line) => `# ${line}\n`).join('') + objects.map(render).join(''));
   });
+}
+
+/** A mark or a label is enough to have an object deleted, so these rights pass to more people than the group. */
+function delegationOf(names: readonly string[], readOnly: boolean): string[] {
+  if (readOnly || names.length === 0) return [];
+  return [
+    'Whoever can patch an object of these kinds can have it deleted, by expiry or a rule:',
+    `  ${names.join(', ')}`,
+  ];
 }
 
 /** Each rule on a line of its own, to be audited and compared. */

@@ -6,7 +6,10 @@ export interface Resource {
   version: string;
   plural: string;
   isNamespaced: boolean;
+  singular?: string | undefined;
   shortNames?: readonly string[] | undefined;
+  /** The server has no way to delete one. */
+  isReadOnly?: boolean;
 }
 
 function resource(kind: string, group = '', version = 'v1'): Resource {
@@ -15,8 +18,10 @@ function resource(kind: string, group = '', version = 'v1'): Resource {
 
 export const PODS: Resource = { ...resource('Pod'), shortNames: ['po'] };
 export const NODES: Resource = { ...resource('Node'), isNamespaced: false, shortNames: ['no'] };
-export const NAMESPACES: Resource = { ...resource('Namespace'), isNamespaced: false };
-export const CONFIG_MAPS = resource('ConfigMap');
+export const NAMESPACES: Resource = { ...resource('Namespace'), isNamespaced: false, shortNames: ['ns'] };
+export const CONFIG_MAPS: Resource = { ...resource('ConfigMap'), shortNames: ['cm'] };
+export const CLAIMS: Resource = { ...resource('PersistentVolumeClaim'), shortNames: ['pvc'] };
+export const VOLUMES: Resource = { ...resource('PersistentVolume'), isNamespaced: false, shortNames: ['pv'] };
 export const REPLICA_SETS: Resource = { ...resource('ReplicaSet', 'apps'), shortNames: ['rs'] };
 export const DEPLOYMENTS: Resource = { ...resource('Deployment', 'apps'), shortNames: ['deploy'] };
 export const STATEFUL_SETS: Resource = { ...resource('StatefulSet', 'apps'), shortNames: ['sts'] };
@@ -30,6 +35,8 @@ export const CONFIGURATIONS = resource('Configuration', 'serving.knative.dev');
 export const ROUTES = resource('Route', 'serving.knative.dev');
 export const SERVICES = resource('Service', 'serving.knative.dev');
 export const AUTOSCALERS = resource('PodAutoscaler', 'autoscaling.internal.knative.dev', 'v1alpha1');
+
+export const WORKLOAD_KINDS = [REPLICA_SETS, DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, JOBS, CRON_JOBS];
 
 /** In whichever version. */
 export function isKind(a: Pick<Resource, 'group' | 'kind'>, b: Pick<Resource, 'group' | 'kind'>): boolean {
@@ -63,5 +70,5 @@ export interface Right {
   /** A plan does without it. */
   applyOnly?: boolean;
   /** A sweep without it is still `ok`, and does less: this says what. */
-  ifMissing?: string;
+  ifMissing?: string | undefined;
 }

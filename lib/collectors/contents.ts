@@ -1,0 +1,52 @@
+import { getOrAdd, groupBy } from '../base/collections.ts';
+import type { Named } from '../kube/objects/meta.ts';
+import {
+  CLAIMS,
+  CONFIGURATIONS,
+  isKind,
+  NAMESPACES,
+  PODS,
+  REVISIONS,
+  ROUTES,
+  SERVICES,
+  WORKLOAD_KINDS,
+} from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+
+export const KNATIVE_KINDS = [SERVICES, CONFIGURATIONS, ROUTES, REVISIONS];
+
+/** The kinds that are looked at before a deletion takes them along. */
+export const CHECKED_KINDS = [PODS, CLAIMS, ...WORKLOAD_KINDS, ...KNATIVE_KINDS];
+
+/** An object of one of those kinds, as far as it matters to the deletion of another. */
+export interface Content extends Named {
+  resource: Resource;
+  uid: string;
+  /** The uids of all its owners, controllers or not. */
+  owners: readonly string[];
+  /** The mark that protects it. */
+  mark: string | undefined;
+  /** Set for what people deploy: the top of a chain of controllers, or a Knative Service. */
+  deployed: { at: number | undefined } | undefined;
+}
+
+/** The objects of the checked kinds in some part of a cluster, at one moment. */
+export class Contents {
+  readonly all: readonly Content[];
+  readonly #byNamespace: ReadonlyMap<string | undefined, readonly Content[]>;
+  readonly #byOwner = new Map<string, Content[]>();
+
+  constructor(all: readonly Content[]) {
+    this.all = all;
+    this.#byNamespace = groupBy(all, ({ namespace }) => namespace);
+    for (const content of all)
+      for (const owner of content.owners) getOrAdd(this.#byOwner, owner, () => []).push(content);
+  }
+
+  /** What deleting an object would take. One that has another owner too might stay, and still counts. */
+  alongWith({ resource, name, uid }: { resource: Resource; name: string; uid: string }): Content[] {
+    const along = new Set(isKind(resource, NAMESPACES) ? this.#byNamespace.get(name) : this.#byOwner.get(uid));
+    for (const content of along) for (const owned of this.#byOwner.get(content.uid) ?? []) along.add(owned);
+    return [...along];
+  }
+}

@@ -1,0 +1,101 @@
+import { human } from '../../base/duration.ts';
+import { controllerOf } from '../../kube/objects/meta.ts';
+import { keyWritten, lastWritten } from '../../kube/objects/written.ts';
+import type { WrittenMeta } from '../../kube/objects/written.ts';
+import type { Content } from '../contents.ts';
+import type { CodeOf, Reasons } from '../reasons.ts';
+import { change, doubt, keep } from '../verdict.ts';
+import type { Verdict } from '../verdict.ts';
+import { writeTimeUnknown } from '../waiting.ts';
+import { marksOn } from './marks.ts';
+import type { Mark, Term } from './marks.ts';
+import type { ExpirySettings } from './settings.ts';
+
+export const EXPIRY_REASONS = {
+  stays: {
+    NoExpiryMark: 'it has no expiry mark that the policy honours',
+    InvalidMark: 'its expiry mark cannot be understood',
+    NotExpired: 'its expiry mark has not run out',
+    RecentlyMarked: 'its expiry mark was written too recently',
+  },
+  goes: { Expired: 'its expiry mark has run out' },
+  blocked: {},
+} as const satisfies Reasons;
+
+const LONGEST_QUOTE = 64;
+
+interface Deadline {
+  mark: Mark;
+  runsOut: number;
+  /** No sooner than the end of its grace. */
+  goesAt: number;
+}
+
+/** `inside` is what a Namespace holds: deploying to it renews its `kubesweep/ttl`. */
+export function judgeExpiry(
+  metadata: WrittenMeta,
+  inside: readonly Content[],
+  { marks: tools, grace }: ExpirySettings,
+  now: number,
+): Verdict<CodeOf<typeof EXPIRY_REASONS>> {
+  const marks = marksOn(metadata, tools);
+  if (marks.length === 0) return keep('NoExpiryMark', `it has no expiry mark of ${tools.join(' or ')}`);
+  const controller = controllerOf(metadata);
+  if (controller)
+    return keep('Controlled', `its mark may be a copy, since ${controller.kind} ${controller.name} controls it`);
+  const invalid = marks.find(({ term }) => !term);
+  if (invalid)
+    return doubt(
+      'InvalidMark',
+      `${quote(invalid)} cannot be understood`,
+      `Write ${invalid.key} as ${invalid.expected}.`,
+    );
+
+  const own = lastWritten(metadata);
+  if (own === undefined) return writeTimeUnknown();
+  const isRenewable = marks.some(({ term }) => term && 'from' in term && term.from === 'lastWrite');
+  const untimed = isRenewable ? inside.find(({ deployed }) => deployed && deployed.at === undefined) : undefined;
+  if (untimed) return writeTimeUnknown(`${untimed.resource.kind} ${untimed.name} in it`);
+  const lastWrite = inside.reduce((latest, { deployed }) => Math.max(latest, deployed?.at ?? latest), own);
+
+  const { mark, runsOut, goesAt } = decisive(
+    marks.map((each) => {
+      const end = endOf(each.term, { creation: metadata.creationTimestamp, lastWrite });
+      const graceEnds = (keyWritten(metadata, each.where, each.key) ?? Infinity) + grace.ms;
+      return { mark: each, runsOut: end, goesAt: Math.max(end, graceEnds) };
+    }),
+  );
+  if (runsOut === Infinity) return keep('NotExpired', `${quote(mark)} never runs out`);
+  if (now <= runsOut) return keep('NotExpired', `${quote(mark)} runs out in ${human(runsOut - now)}`, goesAt);
+  if (now <= goesAt)
+    return keep(
+      'RecentlyMarked',
+      `${quote(mark)} was written less than expiry.grace (${grace.toString()}) ago`,
+      goesAt,
+    );
+  return {
+    ...change('delete', 'Expired', `${quote(mark)} ran out ${human(now - runsOut)} ago`, goesAt),
+    cause: `Expired: ${mark.key}`,
+  };
+}
+
+function endOf(term: Term | undefined, starts: Record<'creation' | 'lastWrite', number>): number {
+  if (!term) return Infinity;
+  return 'at' in term ? term.at : starts[term.from] + term.ttlMs;
+}
+
+/** Of our own marks the last to run out counts, so that adding one never hastens the end. Any other tool's is enough by itself. */
+function decisive(deadlines: readonly Deadline[]): Deadline {
+  const lastOwn = deadlines.filter(isOwn).toSorted((a, b) => b.goesAt - a.goesAt)[0];
+  return deadlines
+    .filter((each) => !isOwn(each) || each === lastOwn)
+    .reduce((first, each) => (each.goesAt < first.goesAt ? each : first));
+}
+
+function isOwn({ mark }: Deadline): boolean {
+  return mark.tool === 'kubesweep';
+}
+
+function quote({ key, value }: Mark): string {
+  return `${key}=${value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}…` : value}`;
+}

@@ -1,0 +1,40 @@
+import * as z from 'zod';
+import { listOf, optional, part, timeSchema } from './fields.ts';
+import { metaSchema } from './meta.ts';
+
+// When an object was written, by its `managedFields`.
+
+const keysSchema = optional(z.record(z.string(), z.unknown()));
+
+const entrySchema = z.object({
+  time: optional(timeSchema),
+  subresource: optional(z.string()),
+  fieldsV1: part({ 'f:metadata': part({ 'f:labels': keysSchema, 'f:annotations': keysSchema }) }),
+});
+type Entry = z.output<typeof entrySchema>;
+
+export const writtenMetaSchema = metaSchema.extend({ managedFields: listOf(entrySchema) });
+export type WrittenMeta = z.output<typeof writtenMetaSchema>;
+
+export const writtenSchema = z.object({ metadata: writtenMetaSchema });
+
+/** Status and scale do not count. Undefined where the object has no record of its writes. */
+export function lastWritten({ creationTimestamp, managedFields }: WrittenMeta): number | undefined {
+  if (timesOf(managedFields).length === 0) return undefined;
+  return Math.max(creationTimestamp, ...timesOf(managedFields.filter(({ subresource }) => !subresource)));
+}
+
+/** No earlier than a label or annotation was last set, through a subresource or not. */
+export function keyWritten(
+  { creationTimestamp, managedFields }: WrittenMeta,
+  where: 'labels' | 'annotations',
+  key: string,
+): number | undefined {
+  const owning = timesOf(managedFields.filter(({ fieldsV1 }) => fieldsV1['f:metadata'][`f:${where}`]?.[`f:${key}`]));
+  const times = owning.length > 0 ? owning : timesOf(managedFields);
+  return times.length > 0 ? Math.max(creationTimestamp, ...times) : undefined;
+}
+
+function timesOf(entries: readonly Entry[]): number[] {
+  return entries.flatMap(({ time }) => time ?? []);
+}
