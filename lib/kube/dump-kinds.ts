@@ -24,7 +24,7 @@ const definitionSchema = z.object({
  * definition in the dump does either, the name is taken for a kind's if it is a regular plural of it.
  */
 export function kindInDump(name: string, dumped: readonly (readonly Item[])[]): Resource | undefined {
-  const [{ word = '' } = {}] = readingsOf(name);
+  const word = readingsOf(name)[0]?.word ?? '';
   const definitions = dumped
     .filter(([first]) => first?.kind === 'CustomResourceDefinition')
     .flatMap((items) => items.flatMap(({ raw }) => definitionSchema.safeParse(raw).data?.spec ?? []))
