@@ -87,7 +87,7 @@ function production(): Scene {
 
       goes('StaleRevision', thumbs(10, '21d'), thumbs(11, '18d'), thumbs(14, '9d')),
       stays('Routed', 'tagged at 0% of traffic', thumbs(12, '16d')),
-      stays('Running', 'old, but still has a pod', thumbs(13, '12d')),
+      blocked('StillRunning', thumbs(13, '12d')),
       stays('WithinMinimum', 'config-gc retains two', thumbs(15, '6d'), thumbs(16, '4d')),
       stays('LatestReady', 'serving', thumbs(17, '4d', { routingState: 'active' })),
       stays('LatestCreated', 'failed; Knative would recreate it', thumbs(18, '3d', { ready: false })),

@@ -41,7 +41,7 @@ await plane.seed([
 const KNATIVE = ['revisions', 'configurations', 'routes', 'services'].map((plural) => `${plural}.serving.knative.dev`);
 const ALL = ['namespaces', 'nodes', 'pods', ...KNATIVE, 'podautoscalers.autoscaling.internal.knative.dev'];
 const PODS = ['blocked Pod shop/on-live-node', 'planned Pod shop/evicted', 'planned Pod shop/on-dead-node'];
-const EXPECTED = [...PODS, 'planned Revision shop/web-00001'];
+const EXPECTED = [...PODS, 'blocked Revision shop/web-00004', 'planned Revision shop/web-00001'].toSorted();
 
 async function kubectl(...args) {
   const { code, stdout, stderr } = await plane.kubectl(args);
@@ -98,6 +98,17 @@ test('the commands that it offers for what is missing make the dump whole', asyn
   const added = await Promise.all(commands.map((command) => kubectl(...command.split(' '))));
   const { code, json: report } = await runJson(from(first, ...added));
   expect([code, actionsOf(report)]).toEqual([0, EXPECTED]);
+});
+
+test('a dump without config-autoscaler is warned of that alone, and only where a verdict can turn on it', async () => {
+  const atTwoPods = json.replace('"actualScale": 1', '"actualScale": 2');
+  const warningsOf = async (text) =>
+    (await runJson([...from(text, gc), '--only', 'revisions'])).json.clusters[0].warnings;
+
+  expect(await warningsOf(atTwoPods)).toEqual([]);
+  expect(await warningsOf(json)).toMatchObject([
+    { message: expect.stringMatching(/^the dump has no ConfigMap knative-serving\/config-autoscaler(?!.*retention)/) },
+  ]);
 });
 
 test('overrides apply only once --cluster says whose dump it is', async () => {

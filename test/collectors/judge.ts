@@ -1,4 +1,6 @@
 import { groupBy } from '../../lib/base/collections.ts';
+import { scalesToZero } from '../../lib/collectors/revisions/autoscaler-view.ts';
+import { indexRunning } from '../../lib/collectors/revisions/autoscaler.ts';
 import { effectiveRetention, parseConfigGc } from '../../lib/collectors/revisions/config-gc.ts';
 import { familyOf, indexByName, indexRouters } from '../../lib/collectors/revisions/family.ts';
 import { judgeRevisions } from '../../lib/collectors/revisions/judge.ts';
@@ -27,7 +29,12 @@ export function brief(verdict: Verdict): string {
 }
 
 /** The verdict on each Revision among `objects`, by `namespace/name`. */
-export function revisionVerdicts(objects: Fixture[], policy: object = {}, configGc: Record<string, string> = {}) {
+export function revisionVerdicts(
+  objects: Fixture[],
+  policy: object = {},
+  configGc: Record<string, string> = {},
+  configAutoscaler: Record<string, string> = {},
+) {
   const all = <T>(kind: string, schema: { parse: (item: unknown) => T }) =>
     objects.filter((object) => object.kind === kind).map((object) => schema.parse(served(object)));
   const { revisions: settings } = settingsOf({ revisions: policy });
@@ -36,7 +43,11 @@ export function revisionVerdicts(objects: Fixture[], policy: object = {}, config
     configurations: indexByName(all('Configuration', configurationSchema)),
     routes: indexRouters('Route', all('Route', routerSchema)),
     services: indexRouters('Service', all('Service', routerSchema)),
-    autoscalers: indexByName(all('PodAutoscaler', autoscalerSchema)),
+    running: indexRunning(
+      settings.keepRunning ? all('PodAutoscaler', autoscalerSchema) : [],
+      scalesToZero(configAutoscaler),
+      NOW,
+    ),
   };
   return new Map(
     [...groupBy(all('Revision', revisionSchema), familyOf).values()]

@@ -54,7 +54,7 @@ describe.each(['routingState', 'lastPinned'])('under %s, an old Revision', (stra
       'keep KeepMark',
     ],
     ['beside a marked Service of another name', [service('other', { labels: KEEP })], STALE],
-    ['that runs', [podAutoscaler('web-1', { scale: 1 })], 'keep Running'],
+    ['that runs', [podAutoscaler('web-1', { scale: 1 })], 'block StillRunning'],
     ['whose namesake runs in another namespace', [podAutoscaler('other/web-1', { scale: 1 })], STALE],
     ['whose Configuration is behind', [web({ behind: true })], 'keep ConfigurationBehind'],
     [
@@ -93,7 +93,7 @@ test.each([
 
 describe('a PodAutoscaler', () => {
   const protects = (options: PodAutoscalerOptions, policy = {}) =>
-    judged([web(), old(), podAutoscaler('web-1', options)], { ...NO_MINIMUM, ...policy })['web-1'] === 'keep Running';
+    judged([web(), old(), podAutoscaler('web-1', options)], { ...NO_MINIMUM, ...policy })['web-1'] !== STALE;
   const annotated = (values: Record<string, string>) =>
     Object.fromEntries(Object.entries(values).map(([key, value]) => [`autoscaling.knative.dev/${key}`, value]));
 
@@ -149,7 +149,49 @@ describe('a PodAutoscaler', () => {
     expect(protects({ since, annotations: annotated(values) })).toBe(expected);
   });
 
+  test.each<[string, PodAutoscalerOptions, string]>([
+    ['false', {}, STALE],
+    [' False\n', {}, STALE],
+    ['true', {}, 'block StillRunning'],
+    ['never', {}, 'block StillRunning'],
+    ['false', { scale: 2 }, 'block StillRunning'],
+    ['false', { reachability: 'Reachable' }, 'block StillRunning'],
+    ['false', { reachability: '' }, 'block StillRunning'],
+    ['false', { behind: true }, 'block StillRunning'],
+  ])('at one pod, where enable-scale-to-zero is %j, with %j: %s', (value, options, verdict) => {
+    const objects = [web(), old(), podAutoscaler('web-1', { active: 'True', scale: 1, ...options })];
+    expect(judged(objects, NO_MINIMUM, {}, { 'enable-scale-to-zero': value })).toEqual({ 'web-1': verdict });
+  });
+
   test('protects nothing without keepRunning', () => {
     expect(protects({ reachability: 'Reachable', active: 'True', scale: 3 }, { keepRunning: false })).toBe(false);
+  });
+});
+
+describe('a Revision that still runs', () => {
+  const running = podAutoscaler('web-1', { active: 'True', scale: 2 });
+
+  test.each<[string, Fixture[], object, string]>([
+    ['a day after it was last active', [old({ lastActive: '24h' }), running], {}, 'keep Running'],
+    ['a second later', [old({ lastActive: '24h1s' }), running], {}, 'block StillRunning'],
+    ['within its retention', [old({ lastActive: '2d' }), running], { retainSinceLastActiveTime: '3d' }, 'keep Running'],
+    ['within the minimum', [old(), running], { minNonActiveRevisions: 1 }, 'keep Running'],
+    ['and is routed', [old(), running, route('r', { traffic: ['web-1'] })], {}, 'keep Routed'],
+    ['and has no-gc', [noGc('true'), running], {}, 'keep NoGc'],
+    ['but is winding down', [old(), podAutoscaler('web-1', { since: '1m' })], {}, 'keep Running'],
+  ])('%s', (_, objects, policy, verdict) => {
+    expect(judged([web(), ...objects], { ...NO_MINIMUM, ...policy })).toEqual({ 'web-1': verdict });
+  });
+
+  test.each([
+    ['a day after it was last active', {}, '8d'],
+    ['the end of a longer retention', { retainSinceLastActiveTime: '7d' }, '2d'],
+    ['a day, where the maximum cuts that short', { retainSinceLastActiveTime: '90d', maxNonActiveRevisions: 0 }, '8d'],
+  ])('is blocked since %s, with a next step', (_, policy, age) => {
+    const verdicts = revisionVerdicts([web(), old({ lastActive: '9d' }), running], { ...NO_MINIMUM, ...policy });
+    expect(verdicts.get('default/web-1')).toMatchObject({
+      since: NOW - millis(age),
+      hint: expect.stringMatching(/describe podautoscaler web-1.*no-gc/),
+    });
   });
 });

@@ -145,7 +145,7 @@ test('no cluster loses a Revision that is in use, though most lose some', () => 
   fc.assert(
     fc.property(anyCluster, ({ families, policy }) => {
       const verdicts = Object.entries(judged(families.flatMap(objectsOf), policy));
-      const gone = verdicts.flatMap(([id, verdict]) => (verdict.startsWith('keep') ? [] : id));
+      const gone = verdicts.flatMap(([id, verdict]) => (verdict.startsWith('delete') ? id : []));
       const spare = families.flatMap((family, at) => idle(family, at, policy));
       expect(gone.filter((id) => !spare.includes(id))).toEqual([]);
       for (const [, verdict] of verdicts) reached.add(verdict.split(' ')[1]!);
@@ -156,7 +156,7 @@ test('no cluster loses a Revision that is in use, though most lose some', () => 
   expect(losers).toBeGreaterThan(RUNS.numRuns / 2);
   expect([...reached].toSorted().join(' ')).toBe(
     'ConfigurationBehind Disabled KeepMark LatestCreated LatestReady NeverPinned NoGc NotReserve OverMaximum ' +
-      'RecentlyActive RecentlyCreated Routed Running StaleRevision UnreadableTime WithinMinimum',
+      'RecentlyActive RecentlyCreated Routed Running StaleRevision StillRunning UnreadableTime WithinMinimum',
   );
 });
 

@@ -164,6 +164,9 @@ describe('config-gc', () => {
     [{ [MIN]: '0', [CREATE]: 'disabled', [ACTIVE]: 'disabled', [MAX]: '2' }, {}, ['web-1']],
     [{ [MIN]: '2', [CREATE]: '', [ACTIVE]: '', [MAX]: '' }, {}, ['web-1']],
     [{ [GENERATIONS]: '0' }, {}, []],
+    [{ [MIN]: ' 0\n', [CREATE]: ' 168h', [ACTIVE]: '48h\n', [MAX]: 'disabled ' }, {}, ['web-1']],
+    [{ [MIN]: '-0', [CREATE]: '-0', [ACTIVE]: '-0s', [MAX]: ' ' }, {}, ['web-1', 'web-2', 'web-3']],
+    [{ [MIN]: '2', [GENERATIONS]: 'many', 'stale-revision-timeout': '' }, {}, ['web-1']],
     [{ [MIN]: '50' }, { minNonActiveRevisions: 2 }, ['web-1']],
     [{ [MIN]: '50', [CREATE]: '168h' }, { minNonActiveRevisions: 0 }, ['web-1']],
     [{ [MIN]: '0', [CREATE]: '999h' }, { retainSinceCreateTime: '4d' }, ['web-1', 'web-2']],
@@ -184,18 +187,17 @@ describe('config-gc', () => {
   test.each([
     [CREATE, '2d'],
     [CREATE, '-1h'],
-    [ACTIVE, ' 15h'],
+    [CREATE, '-0h1s'],
+    [ACTIVE, '15 h'],
     [MIN, ''],
     [MIN, 'disabled'],
     [MIN, '-1'],
     [MIN, '1.5'],
     [MAX, '-1'],
     [MAX, '+50'],
+    [MAX, '-0'],
     [MAX, '9223372036854775808'],
     [MAX, '10'],
-    ['stale-revision-timeout', ''],
-    ['stale-revision-create-delay', 'disabled'],
-    [GENERATIONS, 'many'],
   ])('%s: "%s" is refused, as Knative refuses it, even where the policy sets its own', (key, value) => {
     expect(() => deleted(modern, bounds(0), { [key]: value })).toThrow(key);
   });

@@ -1,5 +1,15 @@
 import { describe, expect, it } from 'vitest';
-import { configuration, faults, revision, runCli, type Fixture, type KubeObject } from '../support/index.ts';
+import {
+  builtFile,
+  configuration,
+  faults,
+  revision,
+  runCli,
+  safeEnvironment,
+  start,
+  type Fixture,
+  type KubeObject,
+} from '../support/index.ts';
 import { useControlPlane, useFaultProxy } from '../support/vitest/use.ts';
 import { inFolder, putBatch, type RawStore } from './stores.ts';
 
@@ -10,6 +20,7 @@ const ID = 'shop/web-00001';
 const digest = (name: string) => `registry.example/${name}@sha256:${'a'.repeat(64)}`;
 const tagged = (name: string) => ({ name, image: `registry.example/${name}:latest` });
 const owner = () => configuration('shop/web', { latestReady: 'web-00002' });
+const serving = () => [owner(), revision('shop/web-00002')];
 const writes = () => proxy.requests.filter(({ method }) => method !== 'GET');
 
 const cli = ({ location }: RawStore, args: string, input?: string) =>
@@ -57,17 +68,20 @@ describe('kubesweep restore', () => {
           'serving.knative.dev/configuration': 'web',
           'serving.knative.dev/configurationUID': present.metadata.uid,
         },
-        annotations: { 'kubesweep/keep': 'true', 'serving.knative.dev/no-gc': 'true' },
         ownerReferences: [{ kind: 'Configuration', name: 'web', uid: present.metadata.uid, controller: true }],
       },
       spec: { containers: [{ ...app, image: digest('app') }], timeoutSeconds: 30 },
+    });
+    expect((await plane.get('Revision', ID)).metadata.annotations).toEqual({
+      'serving.knative.dev/no-gc': 'true',
+      'kubesweep/restored-from': stale.metadata.uid,
     });
     expect((await sweep()).code).toBe(0);
     expect(await plane.names('Revision')).toEqual([ID, 'shop/web-00002']);
   });
 
   it('pins each container to its own digest, and warns of one that has none', async () => {
-    await plane.seed([owner()]);
+    await plane.seed(serving());
     const statusOf = (name: string) => ({ name, imageDigest: digest(name) });
     const archived = revision(ID, {
       spec: { containers: ['app', 'bare', 'proxy'].map(tagged), initContainers: [tagged('init')] },
@@ -84,7 +98,7 @@ describe('kubesweep restore', () => {
   });
 
   it("takes the newest copy from this cluster, even with an unknown outcome and an old Knative's digest", async () => {
-    await plane.seed([owner()]);
+    await plane.seed(serving());
     const copy = (name: string) =>
       revision(ID, { status: { containerStatuses: undefined, imageDigest: digest(name) } });
     const store = inFolder();
@@ -98,14 +112,14 @@ describe('kubesweep restore', () => {
   });
 
   it('succeeds where the reply to its create is lost', async () => {
-    await plane.seed([owner()]);
+    await plane.seed(serving());
     proxy.hook = ({ method }) => (method === 'POST' && writes().length === 1 ? { reset: 'after' } : undefined);
     expect((await restore(archiveOf())).code).toBe(0);
-    expect(await plane.names('Revision')).toEqual([ID]);
+    expect(await plane.names('Revision')).toEqual([ID, 'shop/web-00002']);
   });
 
   it('does not overwrite a Revision that appears at the last moment', async () => {
-    await plane.seed([owner()]);
+    await plane.seed(serving());
     let rival: KubeObject | undefined;
     proxy.hook = async ({ method }) => {
       if (method !== 'POST') return;
@@ -116,8 +130,26 @@ describe('kubesweep restore', () => {
     expect(await plane.get('Revision', ID)).toEqual(rival);
   });
 
+  // `script` takes other arguments outside Linux.
+  it.runIf(process.platform === 'linux')('looks again after a person has answered', async () => {
+    await plane.seed(serving());
+    const words = [process.execPath, builtFile('cli'), 'restore', 'revision/web-00001', '-n', 'shop'];
+    const command = [...words, '--store', archiveOf().location].map((word) => `'${word}'`).join(' ');
+    const running = start('script', ['-qec', command, '/dev/null'], {
+      env: await safeEnvironment({ KUBECONFIG: plane.kubeconfig({ server: proxy }), SHELL: '/bin/sh' }),
+      input: null,
+    });
+    await running.waitForOutput(/\[y\/N\]/);
+    await plane.delete('Configuration', 'shop/web');
+    await plane.seed([configuration('shop/web')]);
+    running.child.stdin.write('y\r');
+
+    expect(await running.done).toMatchObject({ code: 1, stdout: expect.stringMatching(/no\s+ready\s+Revision/) });
+    expect(writes()).toEqual([]);
+  });
+
   it('fails where the server refuses the create', async () => {
-    await plane.seed([owner()]);
+    await plane.seed(serving());
     proxy.hook = ({ method }) => (method === 'POST' ? faults.status(403) : undefined);
     expect(await restore(archiveOf())).toMatchObject({
       code: 1,
@@ -129,6 +161,14 @@ describe('kubesweep restore', () => {
   it.each([
     ['the Revision exists', [owner(), revision(ID)], 'revision/web-00001 -n shop --yes', 1, 'never overwrites'],
     ['its Configuration is gone', [], 'revision/web-00001 -n shop --yes', 1, 'Configuration shop/web is gone'],
+    [
+      'it would become the latest ready',
+      [configuration('shop/web', { latestReady: 'web-old' }), revision('shop/web-old', { generation: 0 })],
+      'revision/web-00001 -n shop --yes',
+      1,
+      'its generation (1) is above',
+    ],
+    ['its latest ready Revision is gone', [owner()], 'revision/web-00001 -n shop --yes', 1, 'has no ready Revision'],
     ['it is not in the archive', [], 'revision/web-00001 -n other --yes', 1, 'has no Revision other/web-00001'],
     ['it is a pod', [], 'pod/web -n shop --yes', 2, 'would run its work again'],
     ['no namespace is given', [], 'revision/web-00001 --yes', 2, 'with -n'],

@@ -173,7 +173,7 @@ describe('Revisions', () => {
       revision('a/web-3'),
       revision('a/web-4'),
       revision('a/web-5', { routingState: 'active' }),
-      revision('a/web-6'),
+      revision('a/web-6', { lastActive: '20h' }),
       revision('a/web-7', { annotations: { 'serving.knative.dev/no-gc': 'true' } }),
       revision('a/web-8', { routingState: 'active' }),
       revision('a/web-9', { ready: false }),

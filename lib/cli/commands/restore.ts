@@ -4,6 +4,7 @@ import { unique } from '../../base/collections.ts';
 import { DAY, Duration } from '../../base/duration.ts';
 import { Failure, InputError } from '../../base/errors.ts';
 import { clusterId } from '../../contract/cluster.ts';
+import { SERVING } from '../../kube/objects/knative.ts';
 import { namespaceName } from '../../kube/objects/names.ts';
 import { REVISIONS } from '../../kube/objects/resources.ts';
 import { printable } from '../../render/terminal.ts';
@@ -86,15 +87,20 @@ async function restoreRevision(shell: Shell, typed: string, flags: RestoreFlags)
   }
 
   await withConnection(sweep, shell.stop, async ({ client, reader }) => {
-    const restoration = await prepareRestoration(reader, removal.manifest);
-    shell.say(
-      `Revision ${namespace}/${name} was archived at ${removal.time}. It would run ${restoration.images.join(', ')}.`,
-    );
-    shell.tell('warning', restoration.warnings);
-    if (!yes && !(await shell.confirm(`Create it in ${cluster}?`))) return;
+    let restoration = await prepareRestoration(reader, removal.manifest);
+    const { images, warnings: told } = restoration;
+    shell.say(`Revision ${namespace}/${name} was archived at ${removal.time}. It would run ${images.join(', ')}.`);
+    shell.tell('warning', told);
+    if (!yes) {
+      if (!(await shell.confirm(`Create it in ${cluster}?`))) return;
+      // The Service may have changed while the question was open.
+      restoration = await prepareRestoration(reader, removal.manifest);
+      const untold = restoration.warnings.filter(({ message }) => told.every((each) => each.message !== message));
+      shell.tell('warning', untold);
+    }
     await restore(client, reader, restoration);
     shell.print(
-      `${printable(`Restored Revision ${namespace}/${name} in ${cluster}, marked so that no collector takes it again.`)}\n`,
+      `${printable(`Restored Revision ${namespace}/${name} in ${cluster}, annotated ${SERVING.noGc} so that no collector takes it again.`)}\n`,
     );
   });
 }

@@ -7,6 +7,7 @@ import { findCondition, isTrue } from '../../kube/objects/meta.ts';
 import { annotationOf, HPA_CLASS } from './autoscaler.ts';
 
 export const CONFIG_AUTOSCALER = 'config-autoscaler';
+const SCALE_TO_ZERO = 'enable-scale-to-zero';
 
 type Reading<T> = { value: T; origin: string };
 type Parse<T> = (text: string) => T | undefined;
@@ -18,6 +19,10 @@ const asInteger: Parse<number> = (text) => (/^[+-]?\d+$/.test(text) ? Number(tex
 const asDuration: Parse<string> = (text) => Duration.parseGo(text)?.toString();
 const asFlag: Parse<boolean> = (text) =>
   /^(1|t|true)$/i.test(text) ? true : /^(0|f|false)$/i.test(text) ? false : undefined;
+
+export function scalesToZero(config: Labels): boolean {
+  return asFlag(config[SCALE_TO_ZERO]?.trim() ?? '') ?? true;
+}
 
 /** A PodAutoscaler as Knative reads it: its annotations, over `config-autoscaler`, over Knative's defaults. */
 export function viewAutoscaler(autoscaler: Autoscaler, config: Labels, now: number): Setting[] {
@@ -34,7 +39,10 @@ export function viewAutoscaler(autoscaler: Autoscaler, config: Labels, now: numb
     };
     return (
       from(annotation && annotationOf(autoscaler, annotation), 'annotation') ??
-      from(configKey && config[configKey], CONFIG_AUTOSCALER) ?? { value: fallback, origin: "Knative's default" }
+      from(configKey && config[configKey]?.trim(), CONFIG_AUTOSCALER) ?? {
+        value: fallback,
+        origin: "Knative's default",
+      }
     );
   };
   const same = <T>(parse: Parse<T>, key: string, fallback: T): Reading<T> => read(parse, key, key, fallback);
@@ -79,7 +87,7 @@ export function viewAutoscaler(autoscaler: Autoscaler, config: Labels, now: numb
     panicWindowPercentage: same(asNumber, 'panic-window-percentage', 10),
     panicThresholdPercentage: same(asNumber, 'panic-threshold-percentage', 200),
     scaleDownDelay: same(asDuration, 'scale-down-delay', '0'),
-    scaleToZero: read(asFlag, undefined, 'enable-scale-to-zero', true),
+    scaleToZero: read(asFlag, undefined, SCALE_TO_ZERO, true),
     scaleToZeroGracePeriod: read(asDuration, undefined, 'scale-to-zero-grace-period', '30s'),
     scaleToZeroPodRetentionPeriod: same(asDuration, 'scale-to-zero-pod-retention-period', '0'),
     reachability: { value: reachability || 'unknown', origin: 'spec' },

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { unique } from '../../base/collections.ts';
+import { mapValues, unique } from '../../base/collections.ts';
 import { Duration } from '../../base/duration.ts';
 import { Failure } from '../../base/errors.ts';
 import type { Labels } from '../../base/match.ts';
@@ -9,17 +9,17 @@ import type { RevisionSettings } from './settings.ts';
 
 export const CONFIG_GC = 'config-gc';
 
-// As strict as Knative's own parser: nothing is trimmed, and there are no days.
+// As strict as Knative's own parser: there are no days, and only zero may have a minus sign.
 const goDuration = z
   .string()
-  .transform((text) => Duration.parseGo(text))
+  .transform((text) => Duration.parseGo(text.replace(/^-(?=[^1-9+]+$)/, '')))
   .pipe(z.instanceof(Duration));
 const int64 = (form: RegExp): z.ZodType<number> =>
   z
     .string()
     .refine((text) => form.test(text) && BigInt(text) < 2n ** 63n)
-    .transform(Number);
-const count = int64(/^\+?\d+$/);
+    .transform((text) => Number(BigInt(text)));
+const count = int64(/^(\+?\d+|-0+)$/);
 const unsignedCount = int64(/^\d+$/);
 
 function switchable<T>(value: z.ZodType<T>): z.ZodType<T | 'disabled' | undefined> {
@@ -30,20 +30,27 @@ function switchable<T>(value: z.ZodType<T>): z.ZodType<T | 'disabled' | undefine
   return z.union([z.literal('').transform(() => undefined), disabled, value]).optional();
 }
 
-const dataSchema = z.object({
+const currentSchema = z.object({
   'retain-since-create-time': switchable(goDuration),
   'retain-since-last-active-time': switchable(goDuration),
   'min-non-active-revisions': count.optional(),
   'max-non-active-revisions': switchable(unsignedCount),
-  'stale-revision-create-delay': goDuration.optional(),
-  'stale-revision-timeout': goDuration.optional(),
-  'stale-revision-minimum-generations': count.optional(),
 });
 
+/** Today's Knative admits anything under its obsolete keys, so a bad value there matters only where it would be used. */
+function obsolete<T>(value: z.ZodType<T>, isUsed: boolean): z.ZodType<T | undefined> {
+  return isUsed ? value.optional() : value.optional().catch(undefined);
+}
+
 /** What a cluster's owner set, under old keys and new. Throws where Knative would reject the map. */
-export function parseConfigGc(data: Labels): PartialRetention {
+export function parseConfigGc(data: Labels, { usesLastPinned = false } = {}): PartialRetention {
   const hint = `Correct the ConfigMap ${CONFIG_GC}. Until then, what its owner wants retained is not known.`;
-  const parsed = dataSchema.safeParse(data);
+  const schema = currentSchema.extend({
+    'stale-revision-create-delay': obsolete(goDuration, usesLastPinned),
+    'stale-revision-timeout': obsolete(goDuration, usesLastPinned),
+    'stale-revision-minimum-generations': obsolete(count, usesLastPinned),
+  });
+  const parsed = schema.safeParse(mapValues(data, (text) => text.trim()));
   if (!parsed.success) {
     const keys = unique(parsed.error.issues.map(({ path }) => String(path[0])));
     const values = keys.map((key) => `${key}: ${JSON.stringify(data[key]?.slice(0, 40))}`);

@@ -1,10 +1,12 @@
 import { failed, passed, warned } from '../../contract/check.ts';
 import type { Check } from '../../contract/check.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
+import type { Named } from '../../kube/objects/meta.ts';
 import type { Examined } from '../collector.ts';
 import { guardsOf } from '../verdict.ts';
 import { CONFIG_GC, effectiveRetention } from './config-gc.ts';
 import { readConfigGc } from './config-map.ts';
+import { isByAnnotation } from './keep-more.ts';
 import { collectsNothing, retainsMore, DEFAULT_RETENTION, retentionOver } from './retention.ts';
 import type { RevisionSettings } from './settings.ts';
 
@@ -31,6 +33,11 @@ async function checkInstalled(
   if (errors.length > 0) return errors.map((error) => failed('knative', error));
 
   const checks = [passed('knative', `installed, and its own collector is ${collectsNothing(theirs) ? 'off' : 'on'}`)];
+  const [running, ...others] = objects.filter(({ verdict }) => verdict.decision === 'block');
+  if (running?.verdict.decision === 'block') {
+    const message = `Revisions still run long after their retention: ${named(running, others.length + 1)}`;
+    checks.push(warned('knative', { message, hint: running.verdict.hint }));
+  }
   if (collectsNothing(ours) && !collectsNothing(settings)) {
     checks.push(
       warned('knative', {
@@ -49,13 +56,22 @@ async function checkInstalled(
         hint: TAKE_OVER_HINT,
       }),
     );
-  const exposed = objects.filter(({ verdict }) => {
-    const reasons = guardsOf(verdict).map(({ reason }) => reason);
-    return reasons.includes('KeepMark') && !reasons.some((reason) => SAFE_FROM_KNATIVE.includes(reason));
-  });
-  if (exposed[0]) {
-    const message = `Knative's own collector ignores keep marks, so it may delete ${qualifiedName(exposed[0])}${exposed.length > 1 ? ` and ${exposed.length - 1} more` : ''}`;
+  const exposed = objects.filter(({ verdict }) =>
+    guardsOf(verdict).every(({ reason }) => !SAFE_FROM_KNATIVE.includes(reason)),
+  );
+  const marked = exposed.filter(({ verdict }) => guardsOf(verdict).some(({ reason }) => reason === 'KeepMark'));
+  if (marked[0]) {
+    const message = `Knative's own collector ignores keep marks, so it may delete ${named(marked[0], marked.length)}`;
     checks.push(warned('knative', { message, hint: 'Annotate them serving.knative.dev/no-gc: "true" as well.' }));
   }
+  const annotated = exposed.filter(({ verdict }) => guardsOf(verdict).some(isByAnnotation));
+  if (annotated[0]) {
+    const message = `Knative's own collector ignores retention annotations, so it may delete ${named(annotated[0], annotated.length)}`;
+    checks.push(warned('knative', { message, hint: TAKE_OVER_HINT }));
+  }
   return checks;
+}
+
+function named(first: Named, count: number): string {
+  return `${qualifiedName(first)}${count > 1 ? ` and ${count - 1} more` : ''}`;
 }

@@ -1,8 +1,9 @@
 import { compareText, getOrAdd, unique } from '../../base/collections.ts';
 import { SERVING } from '../../kube/objects/knative.ts';
-import type { Autoscaler, Configuration, Revision, Router } from '../../kube/objects/knative.ts';
+import type { Configuration, Revision, Router } from '../../kube/objects/knative.ts';
 import { controllerOf, qualifiedName } from '../../kube/objects/meta.ts';
 import type { KubeObject } from '../../kube/objects/meta.ts';
+import type { RevisionGuard } from './reasons.ts';
 
 /** Objects by `namespace/name`. */
 export type Index<T> = ReadonlyMap<string, T>;
@@ -37,7 +38,26 @@ export interface Surroundings {
   configurations: Index<Configuration>;
   routes: Routers;
   services: Routers;
-  autoscalers: Index<Autoscaler>;
+  /** For each Revision that its autoscaler keeps, why. */
+  running: Index<RevisionGuard>;
+}
+
+/** One Configuration, with its Revisions and the Service that they belong to. */
+export interface Family {
+  configuration: Configuration;
+  services: readonly Router[];
+  revisions: readonly Revision[];
+}
+
+/** Undefined where the Configuration of `revisions` is gone. */
+export function familyAmong(
+  revisions: readonly Revision[],
+  around: Pick<Surroundings, 'configurations' | 'services'>,
+): Family | undefined {
+  const configuration = revisions[0] && around.configurations.get(familyOf(revisions[0]));
+  if (!configuration) return undefined;
+  const services = unique(revisions.flatMap((revision) => servicesOf(revision, configuration, around.services)));
+  return { configuration, services, revisions };
 }
 
 /** The `namespace/name` of a Revision's Configuration. Knative goes by the label, not by owner references. */
@@ -58,8 +78,31 @@ export function servicesOf(revision: Revision, { metadata }: Configuration, { by
   );
 }
 
+/** The generation of its Configuration that a Revision was made from. */
+export function generationOf({ metadata }: KubeObject): number | undefined {
+  const label = metadata.labels[SERVING.configurationGeneration] ?? '';
+  return /^\d+$/.test(label) ? Number(label) : undefined;
+}
+
 /** For ties: Knative's times are whole seconds. */
 export function compareGenerations(a: Revision, b: Revision): number {
-  const generation = ({ metadata }: Revision): number => Number(metadata.labels[SERVING.configurationGeneration]) || 0;
-  return generation(a) - generation(b) || compareText(a.metadata.name, b.metadata.name);
+  return (generationOf(a) ?? 0) - (generationOf(b) ?? 0) || compareText(a.metadata.name, b.metadata.name);
+}
+
+export interface Dated {
+  revision: Revision;
+  lastActive: number;
+}
+
+/** The least recently active first. One whose time cannot be read is left out. */
+export function oldestFirst(
+  revisions: readonly Revision[],
+  timeOf: (revision: Revision) => number | undefined,
+): Dated[] {
+  return revisions
+    .flatMap((revision) => {
+      const lastActive = timeOf(revision);
+      return lastActive === undefined ? [] : { revision, lastActive };
+    })
+    .toSorted((a, b) => a.lastActive - b.lastActive || compareGenerations(a.revision, b.revision));
 }

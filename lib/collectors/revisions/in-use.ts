@@ -5,8 +5,7 @@ import { keepMarkOn } from '../marks.ts';
 import { servicesOf } from './family.ts';
 import type { Surroundings } from './family.ts';
 import type { RevisionGuard, RevisionReason } from './reasons.ts';
-
-export type Strategy = 'routingState' | 'lastPinned';
+import type { Strategy } from './retention.ts';
 
 /** Every sign, its autoscaler aside, that a Revision is wanted. */
 export function inUseGuards(

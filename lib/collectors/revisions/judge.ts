@@ -2,59 +2,78 @@ import { SERVING } from '../../kube/objects/knative.ts';
 import type { Revision } from '../../kube/objects/knative.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
 import { keep, keptBy } from '../verdict.ts';
-import { autoscalerGuards } from './autoscaler.ts';
-import { familyOf } from './family.ts';
+import { readWishes } from './annotations.ts';
+import { familyAmong, oldestFirst } from './family.ts';
 import type { Surroundings } from './family.ts';
 import { inUseGuards } from './in-use.ts';
-import type { Strategy } from './in-use.ts';
-import { judgeByLastPinned } from './last-pinned.ts';
-import type { RevisionVerdict } from './reasons.ts';
-import type { Retention } from './retention.ts';
-import { judgeByRoutingState } from './routing-state.ts';
+import { keepMore } from './keep-more.ts';
+import { judgeByLastPinned, lastPinnedTime } from './last-pinned.ts';
+import type { RevisionGuard, RevisionVerdict } from './reasons.ts';
+import { floorOf } from './retention.ts';
+import type { Retention, Strategy } from './retention.ts';
+import { judgeByRoutingState, lastActiveTime } from './routing-state.ts';
 import type { RevisionSettings } from './settings.ts';
+import { blockIfStillRunning } from './still-running.ts';
 
 /** The policy's settings, with the cluster's `config-gc` and the defaults filled in. */
-export type RevisionRules = Retention & Pick<RevisionSettings, 'strategy' | 'keepRunning'>;
+export type RevisionRules = Retention & Pick<RevisionSettings, 'strategy'>;
 
-/** Gives a verdict on each of `family`: all the Revisions of one Configuration. */
+type Verdicts = Map<Revision, RevisionVerdict>;
+
+/** Gives a verdict on each of `revisions`: all those of one Configuration. */
 export function judgeRevisions(
-  family: readonly Revision[],
+  revisions: readonly Revision[],
   surroundings: Surroundings,
   rules: RevisionRules,
   now: number,
-): Map<Revision, RevisionVerdict> {
-  const keepAll = (verdict: RevisionVerdict): Map<Revision, RevisionVerdict> =>
-    new Map(family.map((revision) => [revision, verdict]));
-  const configuration = family[0] && surroundings.configurations.get(familyOf(family[0]));
-  if (!configuration) return keepAll(keep('NoConfiguration', 'it has no Configuration'));
-  const { metadata, status } = configuration;
+): Verdicts {
+  const keepAll = (verdict: RevisionVerdict): Verdicts => new Map(revisions.map((revision) => [revision, verdict]));
+  const family = familyAmong(revisions, surroundings);
+  if (!family) return keepAll(keep('NoConfiguration', 'it has no Configuration'));
+  const { metadata, status } = family.configuration;
   if (status.observedGeneration < metadata.generation) {
     const message = `Configuration ${metadata.name} is at generation ${metadata.generation}, and Knative has seen ${status.observedGeneration}`;
     return keepAll(keep('ConfigurationBehind', message));
   }
 
-  const strategy = strategyFor(family, rules);
-  const present = family.filter((revision) => revision.metadata.deletionTimestamp === undefined);
-  const inUse = new Map<Revision, RevisionVerdict>();
+  const strategy = strategyFor(revisions, rules);
+  const { granted: wishes, unreadable } = readWishes(family, rules, strategy);
+  const doubts = unreadable.map(({ message }): RevisionGuard => ({ reason: 'UnreadableRetention', message }));
+  const present = revisions.filter((revision) => revision.metadata.deletionTimestamp === undefined);
+
+  const inUse: Verdicts = new Map();
+  const onlyRunning = new Map<Revision, RevisionGuard>();
   for (const revision of present) {
-    const autoscaler = rules.keepRunning ? surroundings.autoscalers.get(qualifiedName(revision.metadata)) : undefined;
-    const kept = keptBy([
-      ...inUseGuards(revision, configuration, surroundings, strategy),
-      ...autoscalerGuards(autoscaler, now),
-    ]);
+    const guards = [...inUseGuards(revision, family.configuration, surroundings, strategy), ...doubts];
+    const running = surroundings.running.get(qualifiedName(revision.metadata));
+    const kept = keptBy(running ? [...guards, running] : guards);
     if (kept) inUse.set(revision, kept);
+    if (running && guards.length === 0) onlyRunning.set(revision, running);
   }
 
+  const judgeIdle = (idle: readonly Revision[]): Verdicts => {
+    const [byPolicy, timeOf] =
+      strategy === 'routingState'
+        ? [judgeByRoutingState(idle, rules, now), lastActiveTime]
+        : [judgeByLastPinned(present, rules.lastPinned, now), lastPinnedTime];
+    return wishes.length > 0 ? keepMore(byPolicy, oldestFirst(idle, timeOf), wishes, rules, now) : byPolicy;
+  };
   const idle = present.filter((revision) => !inUse.has(revision));
-  const byRetention =
-    strategy === 'routingState'
-      ? judgeByRoutingState(idle, rules, now)
-      : judgeByLastPinned(present, rules.lastPinned, now);
+  const byRetention = judgeIdle(idle);
+
+  const onceStopped = onlyRunning.size > 0 ? judgeIdle([...idle, ...onlyRunning.keys()]) : byRetention;
+  const retained = { floor: floorOf(rules, strategy), wishes };
+  for (const [revision, running] of onlyRunning) {
+    const wanted = onceStopped.get(revision);
+    const blocked = wanted?.decision === 'change' && blockIfStillRunning(revision, running, wanted, retained, now);
+    if (blocked) inUse.set(revision, blocked);
+  }
+
   const leaving = keep('BeingDeleted', 'it is already being deleted');
-  return new Map(family.map((revision) => [revision, inUse.get(revision) ?? byRetention.get(revision) ?? leaving]));
+  return new Map(revisions.map((revision) => [revision, inUse.get(revision) ?? byRetention.get(revision) ?? leaving]));
 }
 
-function strategyFor(family: readonly Revision[], { strategy }: RevisionRules): Strategy {
+export function strategyFor(revisions: readonly Revision[], { strategy }: Pick<RevisionRules, 'strategy'>): Strategy {
   if (strategy !== 'auto') return strategy;
-  return family.some(({ metadata }) => SERVING.routingState in metadata.labels) ? 'routingState' : 'lastPinned';
+  return revisions.some(({ metadata }) => SERVING.routingState in metadata.labels) ? 'routingState' : 'lastPinned';
 }

@@ -44,17 +44,23 @@ function ageGuards(
   return [{ reason: 'RecentlyCreated', message, until: created + createDelay.ms }];
 }
 
-/** A pin exactly as old as the timeout is kept. */
-function judgePin({ metadata, status }: Revision, { timeout }: Limits, now: number): RevisionVerdict {
-  if (timeout === 'disabled') return keep('Disabled', 'revisions.lastPinned.timeout is disabled');
+/** Its creation where it was never pinned. Undefined where the pin cannot be read. */
+export function lastPinnedTime({ metadata }: Revision): number | undefined {
   const pin = metadata.annotations[SERVING.lastPinned];
-  if (pin === undefined) {
-    if (isTrue(status.conditions, 'Ready')) return keep('NeverPinned', 'it is ready and was never pinned');
-    return change('delete', 'StaleRevision', 'never pinned, and not ready', metadata.creationTimestamp);
-  }
-  if (!/^[+-]?\d{1,18}$/.test(pin)) return keep('UnreadableTime', `${SERVING.lastPinned} is not a number of seconds`);
+  if (pin === undefined) return metadata.creationTimestamp;
+  return /^[+-]?\d{1,18}$/.test(pin) ? Number(pin) * SECOND : undefined;
+}
 
-  const pinned = Number(pin) * SECOND;
+/** A pin exactly as old as the timeout is kept. */
+function judgePin(revision: Revision, { timeout }: Limits, now: number): RevisionVerdict {
+  if (timeout === 'disabled') return keep('Disabled', 'revisions.lastPinned.timeout is disabled');
+  const pinned = lastPinnedTime(revision);
+  if (pinned === undefined) return keep('UnreadableTime', `${SERVING.lastPinned} is not a number of seconds`);
+  if (!(SERVING.lastPinned in revision.metadata.annotations)) {
+    if (isTrue(revision.status.conditions, 'Ready')) return keep('NeverPinned', 'it is ready and was never pinned');
+    return change('delete', 'StaleRevision', 'never pinned, and not ready', pinned);
+  }
+
   const story = `last pinned ${human(now - pinned)} ago`;
   if (now - pinned > timeout.ms) return change('delete', 'StaleRevision', story, pinned);
   return keep('RecentlyActive', `${story}, and retained for ${timeout.toString()}`, pinned + timeout.ms);

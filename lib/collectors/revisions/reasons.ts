@@ -11,6 +11,7 @@ export const REVISION_REASONS = {
     NotReserve: 'its routingState is not reserve',
     NoGc: 'annotated serving.knative.dev/no-gc',
     UnreadableTime: 'a time that the algorithm needs cannot be parsed',
+    UnreadableRetention: 'a retention annotation of its Service or Configuration cannot be parsed',
     Running: 'its autoscaler shows that it runs, or ran a moment ago',
     WithinMinimum: 'within the minimum number to retain',
     RecentlyCreated: 'created too recently',
@@ -21,8 +22,25 @@ export const REVISION_REASONS = {
     StaleRevision: 'not in use, and past its retention',
     OverMaximum: 'not in use, and over the maximum number to retain',
   },
-  blocked: {},
+  blocked: { StillRunning: 'past its retention, and kept only by its autoscaler for more than a day' },
 } as const satisfies Reasons;
+
+const MINIMUM = ['revisions.minNonActiveRevisions', 'revisions.lastPinned.minimumGenerations'];
+const SINCE_CREATED = ['revisions.retainSinceCreateTime', 'revisions.lastPinned.createDelay'];
+const SINCE_ACTIVE = ['revisions.retainSinceLastActiveTime', 'revisions.lastPinned.timeout'];
+const RUNNING = ['revisions.keepRunning', 'autoscaler'];
+
+export const DECIDED_BY = {
+  Disabled: ['revisions.enabled', ...SINCE_CREATED, ...SINCE_ACTIVE],
+  Running: RUNNING,
+  StillRunning: RUNNING,
+  WithinMinimum: MINIMUM,
+  RecentlyCreated: SINCE_CREATED,
+  RecentlyActive: SINCE_ACTIVE,
+  NeverPinned: ['revisions.strategy'],
+  StaleRevision: [...MINIMUM, ...SINCE_CREATED, ...SINCE_ACTIVE],
+  OverMaximum: ['revisions.maxNonActiveRevisions'],
+} satisfies Partial<Record<RevisionReason, string[]>>;
 
 export type RevisionReason = CodeOf<typeof REVISION_REASONS>;
 export type RevisionGuard = Guard<RevisionReason>;

@@ -2,6 +2,8 @@ import { Duration, HOUR } from '../../base/duration.ts';
 import type { DurationOrDisabled } from '../../base/duration.ts';
 import type { RevisionSettings } from './settings.ts';
 
+export type Strategy = 'routingState' | 'lastPinned';
+
 /** The seven settings that a cluster's `config-gc` can also give. */
 export interface Retention {
   retainSinceCreateTime: DurationOrDisabled;
@@ -64,22 +66,43 @@ export function collectsNothing({
   );
 }
 
+/** For each thing that an annotation can raise: how much is retained without it, and by which setting. */
+export type Floor = Record<'count' | 'sinceCreated' | 'sinceActive', { setting: string; amount: number }>;
+
+export function floorOf(retention: Retention, strategy: Strategy): Floor {
+  const { createDelay, timeout, minimumGenerations } = retention.lastPinned;
+  const isAgeless = strategy === 'routingState' ? isNeverStale(retention) : timeout === 'disabled';
+  const span = (setting: string, value: DurationOrDisabled): Floor[keyof Floor] => ({
+    setting,
+    amount: isAgeless ? Infinity : value === 'disabled' ? 0 : value.ms,
+  });
+  return strategy === 'routingState'
+    ? {
+        count: { setting: 'minNonActiveRevisions', amount: retention.minNonActiveRevisions },
+        sinceCreated: span('retainSinceCreateTime', retention.retainSinceCreateTime),
+        sinceActive: span('retainSinceLastActiveTime', retention.retainSinceLastActiveTime),
+      }
+    : {
+        count: { setting: 'lastPinned.minimumGenerations', amount: minimumGenerations },
+        sinceCreated: span('lastPinned.createDelay', createDelay),
+        sinceActive: span('lastPinned.timeout', timeout),
+      };
+}
+
+function isNeverStale({ retainSinceCreateTime, retainSinceLastActiveTime }: Retention): boolean {
+  return retainSinceCreateTime === 'disabled' && retainSinceLastActiveTime === 'disabled';
+}
+
 /** The keys by which `ours` retains Revisions that a collector with `theirs` would delete. */
 export function retainsMore(ours: Retention, theirs: Retention): string[] {
-  const neverStale = (retention: Retention): boolean =>
-    retention.retainSinceCreateTime === 'disabled' && retention.retainSinceLastActiveTime === 'disabled';
-  const span = (retention: Retention, key: 'retainSinceCreateTime' | 'retainSinceLastActiveTime'): number => {
-    const value = retention[key];
-    return neverStale(retention) ? Infinity : value === 'disabled' ? 0 : value.ms;
-  };
+  const [ourFloor, theirFloor] = [floorOf(ours, 'routingState'), floorOf(theirs, 'routingState')];
   const most = ({ maxNonActiveRevisions: max }: Retention): number => (max === 'disabled' ? Infinity : max);
-  const fewest = (retention: Retention): number =>
-    neverStale(retention) ? most(retention) : retention.minNonActiveRevisions;
+  const fewest = isNeverStale(theirs) ? most(theirs) : theirs.minNonActiveRevisions;
   return [
-    ...(['retainSinceCreateTime', 'retainSinceLastActiveTime'] as const).filter(
-      (key) => span(ours, key) > span(theirs, key),
-    ),
-    ...(ours.minNonActiveRevisions > fewest(theirs) ? ['minNonActiveRevisions'] : []),
+    ...(['sinceCreated', 'sinceActive'] as const)
+      .filter((span) => ourFloor[span].amount > theirFloor[span].amount)
+      .map((span) => ourFloor[span].setting),
+    ...(ours.minNonActiveRevisions > fewest ? ['minNonActiveRevisions'] : []),
     ...(most(ours) > most(theirs) ? ['maxNonActiveRevisions'] : []),
   ];
 }

@@ -4,7 +4,7 @@ import { timeSchema } from '../../kube/objects/fields.ts';
 import { SERVING } from '../../kube/objects/knative.ts';
 import type { Revision } from '../../kube/objects/knative.ts';
 import { change, keep, keptBy } from '../verdict.ts';
-import { compareGenerations } from './family.ts';
+import { oldestFirst } from './family.ts';
 import type { RevisionGuard, RevisionReason, RevisionVerdict } from './reasons.ts';
 import type { Retention } from './retention.ts';
 
@@ -14,17 +14,10 @@ export function judgeByRoutingState(
   retention: Retention,
   now: number,
 ): Map<Revision, RevisionVerdict> {
-  const verdicts = new Map<Revision, RevisionVerdict>();
-  const dated: { revision: Revision; lastActive: number }[] = [];
-  for (const revision of idle) {
-    const lastActive = lastActiveTime(revision);
-    if (lastActive === undefined)
-      verdicts.set(revision, keep('UnreadableTime', `${SERVING.routingStateModified} is not an RFC 3339 time`));
-    else dated.push({ revision, lastActive });
-  }
-  const oldestFirst = dated.toSorted(
-    (a, b) => a.lastActive - b.lastActive || compareGenerations(a.revision, b.revision),
-  );
+  const dated = oldestFirst(idle, lastActiveTime);
+  // This stays the verdict of those that have no date.
+  const undated = keep('UnreadableTime', `${SERVING.routingStateModified} is not an RFC 3339 time`);
+  const verdicts = new Map<Revision, RevisionVerdict>(idle.map((revision) => [revision, undated]));
 
   const { minNonActiveRevisions: min, maxNonActiveRevisions: max } = retention;
   const withinMinimum: RevisionGuard = {
@@ -33,7 +26,7 @@ export function judgeByRoutingState(
   };
   const survivors: typeof dated = [];
   let left = dated.length;
-  for (const [rank, entry] of oldestFirst.entries()) {
+  for (const [rank, entry] of dated.entries()) {
     const { revision, lastActive } = entry;
     const young = ageGuards(revision, lastActive, retention, now);
     // Ageing will not free one of the newest: the older ones go first, and leave it in the minimum.
@@ -57,7 +50,7 @@ export function judgeByRoutingState(
 }
 
 /** Undefined where the annotation is there and cannot be read. Knative would fall back to an older time. */
-function lastActiveTime({ metadata }: Revision): number | undefined {
+export function lastActiveTime({ metadata }: Revision): number | undefined {
   const stamp = metadata.annotations[SERVING.routingStateModified];
   return stamp === undefined ? metadata.creationTimestamp : timeSchema.safeParse(stamp).data;
 }
