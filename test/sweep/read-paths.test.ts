@@ -10,6 +10,7 @@ import {
   node,
   OLD_VERSION,
   podAutoscaler,
+  replicaSet,
   revision,
   route,
   runningPod,
@@ -27,7 +28,7 @@ const POLICY = {
   namespaces: { exclude: ['excluded'] },
   nodes: { conditions: [{ type: 'Old', heartbeatOlderThan: '1d' }] },
 };
-const DUMPED = 'namespaces,nodes,pods,configmaps,revisions,configurations,routes,podautoscalers';
+const DUMPED = 'namespaces,nodes,pods,replicasets,configmaps,revisions,configurations,routes,podautoscalers';
 
 /** Each pod with what becomes of it in a namespace that is swept. */
 const specimens = (ns: string) =>
@@ -59,6 +60,8 @@ const cluster = () => [
   namespace('marked', { labels: KEEP }),
   node('node-1', { conditions: [{ type: 'Old', heartbeat: '3d' }] }),
   node('node-2'),
+  // A dump with none of a kind counts as lacking that kind.
+  replicaSet('a/other'),
   configGc({ 'min-non-active-revisions': '1' }),
   configuration('a/web', { latestReady: 'web-5' }),
   ...several(5, (n) => revision(`a/web-${n}`)),
