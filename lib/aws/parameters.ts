@@ -7,6 +7,7 @@ import {
 } from '@aws-sdk/client-ssm';
 import type { GetParameterResult, ParameterMetadata } from '@aws-sdk/client-ssm';
 import { InputError } from '../base/errors.ts';
+import { STANDARD_TIER_BYTES, whyRefused } from '../contract/parameter-value.ts';
 import { failedWith } from './session.ts';
 import type { AwsSession, CallOptions } from './session.ts';
 
@@ -15,8 +16,6 @@ export interface Parameter {
   value: string;
 }
 
-const STANDARD_TIER_BYTES = 4096;
-const ADVANCED_TIER_BYTES = 8192;
 const THROTTLED_HINT =
   "Parameter Store allows an account 40 reads a second in a region. Lower the stack's `concurrency`, or turn on Parameter Store's higher throughput.";
 
@@ -66,7 +65,8 @@ export class ParameterStore {
     const isLarge = [before, value].some((text) => Buffer.byteLength(text) > STANDARD_TIER_BYTES);
     // Asked only where it matters, so that `pause` needs as few rights as it can.
     const { KeyId, Tier } = (Type === 'SecureString' || isLarge ? await this.#describe(name) : undefined) ?? {};
-    mustFit(name, value, Tier === 'Advanced');
+    const refusal = whyRefused(name, value, Tier === 'Advanced');
+    if (refusal) throw new InputError(refusal);
     return { Type, KeyId, Tier };
   }
 
@@ -94,21 +94,4 @@ export class ParameterStore {
   #call<T>(what: string, hint: string, send: (options: CallOptions) => Promise<T>): Promise<T> {
     return this.#session.call(what, hint, send, THROTTLED_HINT);
   }
-}
-
-function mustFit(name: string, value: string, isAdvanced: boolean): void {
-  const size = Buffer.byteLength(value);
-  const limit = isAdvanced ? ADVANCED_TIER_BYTES : STANDARD_TIER_BYTES;
-  if (size > limit) {
-    // The advanced tier is billed and cannot be left, so that step is the owner's to take.
-    const orUpgrade = isAdvanced
-      ? ''
-      : `, or move the parameter to the advanced tier (${ADVANCED_TIER_BYTES} bytes, billed)`;
-    throw new InputError(
-      `${name} holds ${limit} bytes and this is ${size}; drop comments, move overrides to the clusters' own parameters${orUpgrade}`,
-    );
-  }
-  if (value.trim() === '') throw new InputError('Parameter Store takes no empty value; write {} for the defaults');
-  if (/\{\{.*\}\}/s.test(value))
-    throw new InputError('Parameter Store takes no value with {{ and }} in it; put a space between the braces');
 }

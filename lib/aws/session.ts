@@ -4,6 +4,7 @@ import { untilAborted } from '../base/abort.ts';
 import { SECOND } from '../base/duration.ts';
 import { codeOf, Failure, messageOf } from '../base/errors.ts';
 import type { FailureKind } from '../base/errors.ts';
+import { ownLimitOf } from '../base/own-limits.ts';
 
 export interface CallOptions {
   abortSignal: AbortSignal;
@@ -14,6 +15,9 @@ export interface ClientConfig {
   requestHandler: Record<string, unknown>;
 }
 
+/** The limit is for each host. Node's own 250 ms for each of a host's addresses is too little for a far region. */
+const POOLING = { keepAlive: true, maxSockets: 32, autoSelectFamilyAttemptTimeout: 2 * SECOND };
+
 const THROTTLED_HINT = 'AWS kept throttling the call. The next run tries again; if this lasts, sweep less often.';
 const VPC_HINT = 'A function in a VPC needs a NAT gateway or VPC endpoints.';
 
@@ -22,8 +26,8 @@ const DENIED =
 
 /** The connections to AWS of one invocation or command. None outlives it: a socket that Lambda froze may be dead. */
 export class AwsSession {
-  readonly #httpAgent = new http.Agent({ keepAlive: true, maxSockets: 64 });
-  readonly #httpsAgent = new https.Agent({ keepAlive: true, maxSockets: 64 });
+  readonly #httpAgent = new http.Agent(POOLING);
+  readonly #httpsAgent = new https.Agent(POOLING);
   readonly #signal: AbortSignal;
 
   /** No call lasts beyond `signal`. */
@@ -55,7 +59,8 @@ export class AwsSession {
       // The SDK's own waits between retries do not watch the signal.
       return await untilAborted(send({ abortSignal: this.#signal }), this.#signal);
     } catch (cause) {
-      if (cause instanceof Failure) throw Failure.within(`cannot ${what}`, cause);
+      const known = cause instanceof Failure ? cause : ownLimitOf(cause);
+      if (known) throw Failure.within(`cannot ${what}`, known);
       const name = nameOf(cause);
       const words = ['', 'Error'].includes(name) ? messageOf(cause) : `${name}: ${messageOf(cause)}`;
       throw new Failure(`cannot ${what}: ${words}`, {
@@ -64,6 +69,12 @@ export class AwsSession {
         hint: generalHint(cause, throttledHint) ?? hint,
       });
     }
+  }
+
+  /** Gives back the sockets that no call is using. */
+  closeIdle(): void {
+    const idle = [this.#httpAgent, this.#httpsAgent].flatMap(({ freeSockets }) => Object.values(freeSockets).flat());
+    for (const socket of idle) socket?.destroy();
   }
 
   close(): void {

@@ -13,10 +13,11 @@ export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<
 /** A longer delay overflows and fires at once. */
 export const LONGEST_TIMER_MS = 2 ** 31 - 1;
 
-/** Aborts after a time, with a reason that people can read. It keeps no process alive. */
-export function abortAfter(ms: number, reason: Error): AbortSignal {
+/** Aborts after a time, with a reason that people can read. It keeps no process alive. `unless` calls it off. */
+export function abortAfter(ms: number, reason: Error, unless?: AbortSignal): AbortSignal {
   const controller = new AbortController();
-  setTimeout(() => controller.abort(reason), Math.min(Math.max(ms, 0), LONGEST_TIMER_MS)).unref();
+  const timer = setTimeout(() => controller.abort(reason), Math.min(Math.max(ms, 0), LONGEST_TIMER_MS)).unref();
+  unless?.addEventListener('abort', () => clearTimeout(timer), { once: true });
   return controller.signal;
 }
 

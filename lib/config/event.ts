@@ -35,6 +35,19 @@ export function parseEvent(event: unknown): SweepEvent {
   throw new InputError(...describeIssues(parsed.error, (path) => formatPath(['event', ...path])), EXAMPLE);
 }
 
+export interface Trigger {
+  kind: 'schedule' | 'parameterChange' | 'request';
+  /** EventBridge's, which stays the same when an event is tried again. */
+  id?: string | undefined;
+}
+
+/** What sent an event that `parseEvent` took. */
+export function triggerOf(event: unknown): Trigger {
+  if (!isRecord(event) || !('detail-type' in event)) return { kind: 'request' };
+  const id = typeof event.id === 'string' ? event.id : undefined;
+  return { kind: event.source === 'aws.ssm' ? 'parameterChange' : 'schedule', id };
+}
+
 function parseEventBridge({ source, 'detail-type': type, detail, ...rest }: Record<string, unknown>): SweepEvent {
   // Settings beside or inside an envelope would be lost, and the run would be wider than its sender meant.
   const isBare = Object.keys(rest).every((key) => ENVELOPE_KEYS.has(key));

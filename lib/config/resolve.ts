@@ -1,4 +1,4 @@
-import { groupBy, isRecord, unique } from '../base/collections.ts';
+import { getOrAdd, groupBy, isRecord, unique } from '../base/collections.ts';
 import { InputError } from '../base/errors.ts';
 import { hasAll, matchesAny } from '../base/match.ts';
 import { namesOf } from '../contract/cluster.ts';
@@ -36,11 +36,16 @@ export function matches(match: Match, cluster: ClusterIdentity): boolean | undef
   return answers.includes(undefined) ? undefined : true;
 }
 
+/** Most clusters of a fleet have the same layers, and so share one copy of their settings. */
+const parsedByConfig = new WeakMap<Config, Map<string, Settings>>();
+
 export function resolveSettings(config: Config, cluster: ClusterIdentity): Resolved {
   const byAnswer = groupBy([...config.overrides, ...config.clusterLayers], ({ match }) => matches(match, cluster));
   const layers = [config.base, ...(byAnswer.get(true) ?? [])];
   const undecided = (byAnswer.get(undefined) ?? []).map(({ origin }) => origin);
-  const settings = settingsSchema.parse(mergeLayers(layers));
+  const parsed = getOrAdd(parsedByConfig, config, () => new Map<string, Settings>());
+  const origins = JSON.stringify(layers.map(({ origin }) => origin));
+  const settings = getOrAdd(parsed, origins, () => settingsSchema.parse(mergeLayers(layers)));
   const conflict = conflictOf(settings);
   if (conflict) {
     throw new InputError(

@@ -24,6 +24,8 @@ export const findingsSchema = z.object({
   Reachable: findingSchema.optional(),
   Authorized: findingSchema.optional(),
   Swept: findingSchema.optional(),
+  /** The run stopped before this cluster was done. `hadTurn`: it ran for at least as long as it had waited. */
+  cutOff: z.object({ message: z.string(), hint: z.string().optional(), hadTurn: z.boolean() }).optional(),
 });
 export type Findings = z.output<typeof findingsSchema>;
 
@@ -40,6 +42,11 @@ export const statusSchema = z.object({
   conditions: z.array(conditionSchema),
   /** The latest run that wrote this. */
   lastRun: z.object({ runId: z.string(), startedAt: z.string() }),
+  /** The start of the last run that gave the cluster its turn. The earliest go first. */
+  lastTurnTime: z.string().optional(),
+  /** How many whole runs in a row have stopped before it was done. */
+  misses: z.int().optional(),
+  lastMissedRunId: z.string().optional(),
   /** Whether the latest alert said that `Ready` is False. */
   down: z.boolean(),
   /** Changes of `Ready` that no message has told yet. */

@@ -22,6 +22,8 @@ export interface SummarizeOutput {
   runId: string;
   status: RunStatus;
   totals: Totals;
-  /** The stored report. */
+  /** The stored report. Empty where the run was skipped. */
   key: string;
+  /** Why nothing was swept, where another run does this one's work. */
+  skipped?: string | undefined;
 }

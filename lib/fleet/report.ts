@@ -1,7 +1,7 @@
 import type { Problem } from '../base/problem.ts';
 import { sumTotals } from '../contract/report.ts';
 import type { Action, ClusterReport, Outcome, Report, RunStatus } from '../contract/report.ts';
-import type { Run } from './run.ts';
+import type { Run, RunStamp } from './run.ts';
 
 export function reportOf(
   run: Run,
@@ -20,6 +20,13 @@ export function reportOf(
     warnings: [...run.warnings, ...more.warnings],
     clusters,
   });
+}
+
+/** Of a run that did not start, since another does its work. */
+export function skippedReport(stamp: RunStamp, why: string): Report {
+  const nothing = { sweeps: [], accounts: [], discovery: undefined, errors: [], warnings: [] };
+  const run: Run = { ...stamp, ...nothing, paused: false, isNarrowed: true };
+  return reportOf(run, [], { errors: [], warnings: [{ message: `nothing was swept: ${why}` }] });
 }
 
 function statusOf(run: Run, clusters: readonly ClusterReport[], errors: readonly Problem[]): RunStatus {

@@ -3,6 +3,7 @@ import { InputError, problemOf } from '../base/errors.ts';
 import type { Failure } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { COLLECTOR_NAMES, enabledCollectors } from '../collectors/index.ts';
+import { cautionsOf } from '../config/cautions.ts';
 import type { Config } from '../config/config.ts';
 import { matches, resolveSettings } from '../config/resolve.ts';
 import { clusterId, isNamed } from '../contract/cluster.ts';
@@ -43,6 +44,8 @@ export interface Request extends SweepEvent {
   defaultMode: Mode;
   /** Look at the clusters even though sweeping is paused. They only plan, and the run warns of the pause. */
   whilePaused?: boolean | undefined;
+  /** A named cluster that is not in the fleet is no error. */
+  mayLackClusters?: boolean | undefined;
 }
 
 export function isStoppedByPause({ paused }: Config, { whilePaused }: Request): boolean {
@@ -54,10 +57,10 @@ export function planRun(stamp: RunStamp, config: Config, fleet: Fleet, request: 
   const { accounts = [], discovery } = fleet;
   const errors = [...(fleet.errors ?? []), ...accounts.flatMap(({ failures }) => failures.map(problemOf))];
   const paused = isStoppedByPause(config, request);
-  const targets = paused ? [] : chooseTargets(fleet.targets, request.clusters, errors);
+  const targets = paused ? [] : chooseTargets(fleet.targets, request, errors);
   const sweeps = targets.map((target) => sweepOf(target, config, request));
 
-  const warnings: Problem[] = [];
+  const warnings: Problem[] = cautionsOf(config);
   if (config.paused && !paused)
     warnings.push({
       message: 'sweeping is paused, so no run makes these changes',
@@ -68,8 +71,13 @@ export function planRun(stamp: RunStamp, config: Config, fleet: Fleet, request: 
   // Only a search that saw the whole fleet can tell what is not in it.
   if (fleet.accounts && !request.clusters && errors.length === 0) warnings.push(...fleetWarnings(config, targets));
 
-  const isNarrowed = [request.clusters, request.namespaces, request.policies, request.mode === 'plan'].some(Boolean);
+  const isNarrowed = asksForLess(request);
   return { ...stamp, sweeps, accounts, discovery, paused, isNarrowed, errors, warnings };
+}
+
+/** Whether it asks for less than a scheduled run does. */
+export function asksForLess({ clusters, namespaces, policies, mode }: SweepEvent): boolean {
+  return [clusters, namespaces, policies, mode === 'plan'].some(Boolean);
 }
 
 /** An event that asks to apply must not come back as a quiet plan. */
@@ -88,7 +96,7 @@ export function mustHonourMode({ mode }: SweepEvent, { sweeps, paused, errors }:
 
 function chooseTargets(
   targets: readonly Target[],
-  wanted: readonly string[] | undefined,
+  { clusters: wanted, mayLackClusters }: Request,
   errors: readonly Problem[],
 ): Target[] {
   if (!wanted) return [...targets];
@@ -97,7 +105,7 @@ function chooseTargets(
       .filter(({ identity }) => isNamed(identity, nameOrArn))
       .map(({ identity }) => clusterId(identity));
     if (named.length > 1) return [`several clusters are named ${nameOrArn}; give one ARN: ${named.join(', ')}`];
-    return named.length === 0
+    return named.length === 0 && !mayLackClusters
       ? [`cluster ${nameOrArn} is not in the fleet; check the name, and the policy's clusters section`]
       : [];
   });

@@ -1,9 +1,8 @@
-import pLimit from 'p-limit';
 import { abortAfter, untilAborted, anyOf } from '../base/abort.ts';
 import { SECOND } from '../base/duration.ts';
 import { problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
-import type { Report } from '../contract/report.ts';
+import type { ClusterReport, Report } from '../contract/report.ts';
 import { saveFleetNote } from '../store/fleet-note.ts';
 import { saveReport } from '../store/reports.ts';
 import type { Store } from '../store/store.ts';
@@ -11,12 +10,15 @@ import type { ClusterResult } from '../sweep/result.ts';
 import { sweepCluster } from '../sweep/sweep-cluster.ts';
 import type { SweepOptions } from '../sweep/sweep-cluster.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
+import { RunBudget } from './budget.ts';
+import { startingOrder } from './order.ts';
 import { limitActions, reportOf } from './report.ts';
 import type { Run } from './run.ts';
+import { isStarved } from './status/conditions.ts';
 import { StatusKeeper } from './status/keeper.ts';
 import type { SendAlert } from './status/keeper.ts';
 
-export interface FleetOptions extends Omit<SweepOptions, 'runId'> {
+export interface FleetOptions extends Omit<SweepOptions, 'runId' | 'network' | 'mostDeferred'> {
   /** Where in Parameter Store the policy was read, if it was. It is noted in the store, for `status`. */
   prefix?: string | undefined;
   sendAlert?: SendAlert | undefined;
@@ -25,75 +27,91 @@ export interface FleetOptions extends Omit<SweepOptions, 'runId'> {
   onSwept?: ((result: ClusterResult) => void) | undefined;
 }
 
+export interface ClosedRun {
+  report: Report;
+  results: readonly ClusterResult[];
+  /** Those that the deadline cut off, and that their status shows not to be starved. The next run starts with them. */
+  excused: ReadonlySet<ClusterReport>;
+}
+
+/** For the commands that only ask a question of each cluster. Sweeps go by the run's budget. */
 export const CLUSTERS_AT_ONCE = 24;
-/** A cluster that takes longer gives up its turn and runs on beside the others, so that hung ones starve none. */
-const LONGEST_TURN_MS = 3 * SECOND;
 const LONGEST_OPENING_MS = 30 * SECOND;
+/** A backlog says the same thing many times, so it is listed only while a cluster has used this part of its share. */
+const DEFERRED_PART = 1 / 5;
 
 /** Sweeps a run's clusters side by side in this process. */
-export async function sweepFleet(
-  run: Run,
-  options: FleetOptions,
-): Promise<{ report: Report; results: ClusterResult[] }> {
-  await openRun(run, options);
-  const turns = pLimit(CLUSTERS_AT_ONCE);
-  const inTurn = async (sweep: ClusterSweep): Promise<ClusterResult> => {
-    const { sweeping } = await turns(async () => {
-      const started = runSweep(run, sweep, options);
-      await untilAborted(started, AbortSignal.timeout(LONGEST_TURN_MS)).catch(() => {});
-      return { sweeping: started };
-    });
-    return sweeping;
-  };
-  const results = await Promise.all(run.sweeps.map(inTurn));
-  return { report: await closeRun(run, results, options), results };
+export async function sweepFleet(run: Run, options: FleetOptions): Promise<ClosedRun> {
+  const { order, keeper } = await openRun(run, options);
+  const budget = new RunBudget(options.stop);
+  const results: ClusterResult[] = [];
+  await Promise.all(
+    order.map(async (index) => {
+      const sweep = run.sweeps[index];
+      if (sweep) results[index] = await runSweep(run, sweep, options, budget);
+    }),
+  );
+  return closeRun(run, results, options, keeper);
 }
 
 // The three parts of a run. Under Step Functions, each is a Lambda invocation of its own.
 
-/** What fails here is tried again, and reported, when the run closes. A store that hangs must not use up the run. */
-export async function openRun(run: Run, { store, stop, prefix }: FleetOptions): Promise<void> {
-  if (!store) return;
-  const { runId, startedAt, paused } = run;
+/**
+ * Gives the indexes of the sweeps in the order in which they are to start. What fails here is tried again, and reported,
+ * when the run closes. A store that hangs must not use up the run.
+ */
+export async function openRun(
+  run: Run,
+  { store, stop, prefix }: FleetOptions,
+): Promise<{ order: number[]; keeper: StatusKeeper | undefined }> {
+  const { runId, startedAt, paused, sweeps } = run;
+  const keeper = store && new StatusKeeper(store, run);
   await untilAborted(
-    Promise.allSettled([
-      new StatusKeeper(store, run).open(),
-      prefix && saveFleetNote(store, { prefix, paused, runId, startedAt }),
-    ]),
+    Promise.allSettled([keeper?.open(), store && prefix && saveFleetNote(store, { prefix, paused, runId, startedAt })]),
     anyOf(stop, abortAfter(LONGEST_OPENING_MS, new Error('too slow'))),
   ).catch(() => {});
+  return { order: startingOrder(sweeps.map((sweep) => keeper?.statusOf(sweep))), keeper };
 }
 
 export async function runSweep(
   run: Pick<Run, 'runId' | 'sweeps'>,
   sweep: ClusterSweep,
   options: FleetOptions,
+  budget = new RunBudget(options.stop),
 ): Promise<ClusterResult> {
   const mostActions = Math.ceil((options.mostActions ?? Infinity) / run.sweeps.length);
-  const result = await sweepCluster(sweep, { ...options, runId: run.runId, mostActions });
+  const own = { runId: run.runId, network: budget.network, mostDeferred: Math.ceil(mostActions * DEFERRED_PART) };
+  const result = await budget.run((room) => sweepCluster(sweep, { ...options, ...own }, room));
   options.onSwept?.(result);
   return { ...result, report: limitActions(result.report, mostActions) };
 }
 
-/** `results` are in the order of the run's sweeps. */
+/** `results` are in the order of the run's sweeps. The keeper that opened the run saves reading each status again. */
 export async function closeRun(
   run: Run,
   results: readonly ClusterResult[],
   { store, sendAlert }: FleetOptions,
-): Promise<Report> {
+  keeper = store && new StatusKeeper(store, run),
+): Promise<ClosedRun> {
   const clusters = results.map(({ report }) => report);
-  if (!store) {
+  if (!store || !keeper) {
     const warning = { message: 'no alert can be sent without a store to keep status in', hint: 'Set KUBESWEEP_STORE.' };
-    return reportOf(run, clusters, { errors: [], warnings: sendAlert ? [warning] : [] });
+    const report = reportOf(run, clusters, { errors: [], warnings: sendAlert ? [warning] : [] });
+    return { report, results, excused: new Set() };
   }
-  const keeper = new StatusKeeper(store, run);
   await keeper.close(
     results.map(({ findings }) => findings),
     sendAlert,
   );
+  const statuses = run.sweeps.map((sweep) => keeper.statusOf(sweep));
+  const excused = new Set(
+    clusters.filter((_, at) => results[at]?.findings.cutOff && statuses[at] && !isStarved(statuses[at])),
+  );
   const report = reportOf(run, clusters, keeper);
   const failure = await trySaving(store, report);
-  return failure ? reportOf(run, clusters, { errors: [...keeper.errors, failure], warnings: keeper.warnings }) : report;
+  if (!failure) return { report, results, excused };
+  const errors = [...keeper.errors, failure];
+  return { report: reportOf(run, clusters, { errors, warnings: keeper.warnings }), results, excused };
 }
 
 function trySaving(store: Store, report: Report): Promise<Problem | undefined> {

@@ -17,12 +17,15 @@ export interface Invocation {
   session: AwsSession;
   /** A region that has not answered by then must leave time to sweep the others. */
   searchStop: AbortSignal;
+  /** How long a change of a parameter waits for another to follow it. */
+  quietMs: number;
   remote: RemoteConfig;
   telemetry: Telemetry;
   options: FleetOptions;
 }
 
 const LONGEST_INVOCATION_MS = 900 * SECOND;
+const LONGEST_QUIET_MS = 10 * SECOND;
 /** About 30 MB. */
 const MOST_ACTIONS = 50_000;
 
@@ -37,7 +40,8 @@ export async function withInvocation<T>(
     requestId: context?.awsRequestId ?? 'none',
     perCluster: flag.safeParse(env.KUBESWEEP_CLUSTER_METRICS).data ?? false,
   });
-  const { searchStop, stop, cutoff, graceMs } = deadlines(context?.getRemainingTimeInMillis() ?? LONGEST_INVOCATION_MS);
+  const remainingMs = context?.getRemainingTimeInMillis() ?? LONGEST_INVOCATION_MS;
+  const { searchStop, stop, cutoff, stopsAt, graceMs } = deadlines(remainingMs);
   const [session, windUp] = [new AwsSession(stop), new AwsSession(cutoff)];
   try {
     const topicArn = env.KUBESWEEP_TOPIC_ARN?.trim();
@@ -46,6 +50,7 @@ export async function withInvocation<T>(
       prefix: remote.prefix,
       operator: context?.functionName ?? 'kubesweep',
       stop,
+      stopsAt,
       graceMs,
       store: env.KUBESWEEP_STORE ? await openStore(env.KUBESWEEP_STORE, windUp) : undefined,
       sendAlert: topicArn
@@ -55,7 +60,8 @@ export async function withInvocation<T>(
       onSettled: (cluster, action) => telemetry.change(cluster, action),
       onSwept: (result) => telemetry.cluster(result),
     };
-    return await work({ session, searchStop, remote, telemetry, options });
+    const quietMs = Math.min(remainingMs / 10, LONGEST_QUIET_MS);
+    return await work({ session, searchStop, quietMs, remote, telemetry, options });
   } catch (error) {
     telemetry.couldNotStart(error);
     // Lambda shows only the message.
@@ -66,8 +72,10 @@ export async function withInvocation<T>(
   }
 }
 
+type Deadlines = Record<'searchStop' | 'stop' | 'cutoff', AbortSignal> & Record<'stopsAt' | 'graceMs', number>;
+
 /** Sweeping stops early enough for writes in flight to end, and for status, alert and report to be stored. */
-function deadlines(remainingMs: number): Record<'searchStop' | 'stop' | 'cutoff', AbortSignal> & { graceMs: number } {
+function deadlines(remainingMs: number): Deadlines {
   const reserveMs = Math.min(Math.max(remainingMs / 10, 6 * SECOND), remainingMs / 2, 30 * SECOND);
   const reason = new OutOfTime("Lambda's deadline is near", {
     hint: 'The next run goes on with the rest. If it never catches up, raise the timeout, or deploy with engine=stepfunctions.',
@@ -78,6 +86,7 @@ function deadlines(remainingMs: number): Record<'searchStop' | 'stop' | 'cutoff'
     ),
     stop: anyOf(abortAfter(remainingMs - reserveMs, reason)),
     cutoff: anyOf(abortAfter(remainingMs - reserveMs / 5, reason)),
+    stopsAt: performance.now() + remainingMs - reserveMs,
     graceMs: reserveMs / 5,
   };
 }

@@ -3,14 +3,12 @@ import * as z from 'zod';
 import { HOUR } from '../base/duration.ts';
 import { Failure, InputError, messageOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
-import { sweepEventSchema } from '../config/event.ts';
 import { parseParameters } from '../config/parameters.ts';
 import { clusterId } from '../contract/cluster.ts';
-import { clusterReportSchema, totalsSchema } from '../contract/report-schema.ts';
-import { findingsSchema } from '../contract/status.ts';
+import { noTotals } from '../contract/report.ts';
 import type { DiscoverOutput, SummarizeOutput, WorkerOutput } from '../contract/steps.ts';
-import { discoverySchema } from '../fleet/clusters/discovery-schema.ts';
 import { foundBefore } from '../fleet/clusters/discovery.ts';
+import { asksForLess } from '../fleet/run.ts';
 import type { Run } from '../fleet/run.ts';
 import { startRun } from '../fleet/start.ts';
 import { closeRun, openRun, runSweep } from '../fleet/sweep-fleet.ts';
@@ -21,74 +19,72 @@ import type { Store } from '../store/store.ts';
 import { Progress } from '../sweep/progress.ts';
 import { resultOf } from '../sweep/result.ts';
 import type { ClusterResult } from '../sweep/result.ts';
+import { ExecutionLock } from './execution-lock.ts';
 import type { Invocation } from './invocation.ts';
-import { requestOf, startFromEvent } from './start.ts';
+import { receive, requestOf, start } from './start.ts';
+import type { Received } from './start.ts';
+import {
+  FILES_AT_ONCE,
+  itemsKey,
+  loadForWorker,
+  loadRun,
+  resultKey,
+  resultSchema,
+  runIdSchema,
+  saveForWorkers,
+  saveRun,
+} from './step-files.ts';
+import type { Inputs, RunInputs } from './step-files.ts';
 
-// A run as three Step Functions steps. They share it through the store, since a state's payload stops at 256 KiB.
+// A run as three Step Functions steps.
 // A payload only points into the store: whoever can invoke a worker still cannot choose its policy or its endpoint.
 
-const RESULTS_AT_ONCE = 16;
 /** The state machine's own timeout. A redrive resets that, and would sweep with a policy that may be days old. */
 const OLDEST_RUN_MS = 6 * HOUR;
 
-const runIdSchema = z.string().regex(/^\d{8}T\d{6}Z-[0-9a-f]{8}$/);
-const inputsSchema = z.object({
-  schemaVersion: z.literal(1),
-  runId: runIdSchema,
-  startedAt: z.iso.datetime(),
-  event: sweepEventSchema,
-  prefix: z.string(),
-  parameters: z.array(z.object({ origin: z.string(), text: z.string() })),
-  discovery: discoverySchema.optional(),
-  /** The cluster of each sweep, in order. */
-  arns: z.array(z.string()),
-});
-type StoredInputs = z.output<typeof inputsSchema>;
 /** What the state machine caught, if the Map itself failed. */
 const mapErrorSchema = z.object({ Error: z.string().nullish(), Cause: z.string().nullish() });
-const resultSchema = z.object({
-  report: clusterReportSchema,
-  findings: findingsSchema,
-  changes: z.record(z.string(), totalsSchema),
-});
-
-const inputsKey = (runId: string): string => `runs/${runId}/run.json`;
-const itemsKey = (runId: string): string => `runs/${runId}/items.json`;
-const resultKey = (runId: string, index: number): string => `runs/${runId}/results/${index}.json`;
 
 export async function discoverStep(input: unknown, invocation: Invocation): Promise<DiscoverOutput> {
   const { store, bucket, prefix } = bucketOf(invocation);
-  const { run, event, parameters } = await startFromEvent(input, invocation);
-  const { runId, startedAt, discovery } = run;
-  const arns = run.sweeps.map(({ target }) => clusterId(target.identity));
-  const inputs: StoredInputs = {
-    schemaVersion: 1,
-    runId,
-    startedAt,
-    event,
-    prefix: invocation.remote.prefix,
-    parameters,
-    discovery,
-    arns,
-  };
-  await store.write(inputsKey(runId), JSON.stringify(inputs));
-  await store.write(itemsKey(runId), JSON.stringify(run.sweeps.map((_, index) => ({ runId, index }))));
-  await openRun(run, invocation.options);
-  return { runId, bucket, itemsKey: prefix + itemsKey(runId) };
+  const received = await receive(input, invocation);
+  const { stamp, event, parameters, trigger } = received;
+  const lock = new ExecutionLock(store, stamp.runId);
+  const skipped = received.skipped ?? (await whyNotNow(received, lock, invocation));
+  const common: Inputs = { schemaVersion: 1, ...stamp, event, prefix: invocation.remote.prefix, parameters };
+  try {
+    if (skipped) {
+      invocation.telemetry.skipped(skipped, trigger);
+      await saveRun(store, { ...common, parameters: [], arns: [], skipped }, []);
+    } else {
+      const { run, config } = await start(received, invocation);
+      const arns = run.sweeps.map(({ target }) => clusterId(target.identity));
+      const inputs: RunInputs = { ...common, discovery: run.discovery, arns };
+      await saveForWorkers(store, inputs, run.sweeps, config);
+      const { order, keeper } = await openRun(run, invocation.options);
+      await saveRun(store, { ...inputs, warnings: keeper?.warnings }, order);
+      await keepLock(lock.renew(), invocation);
+    }
+  } catch (error) {
+    await keepLock(lock.release(), invocation);
+    throw error;
+  }
+  return { runId: stamp.runId, bucket, itemsKey: prefix + itemsKey(stamp.runId) };
 }
 
 export async function workerStep(event: unknown, invocation: Invocation): Promise<WorkerOutput> {
   const { store, prefix } = bucketOf(invocation);
+  const { options, remote, telemetry } = invocation;
   const { runId, index } = parseInput(event, z.object({ runId: runIdSchema, index: z.int().min(0) }));
-  const inputs = await loadInputs(store, runId, invocation);
+  telemetry.setRun(runId);
+  const inputs = await loadForWorker(store, runId, index);
   if (Date.now() - Date.parse(inputs.startedAt) > OLDEST_RUN_MS)
     throw new InputError(`run ${runId} is too old, and its policy may have changed; start a new execution`);
-  const arn = inputs.arns[index];
-  const run = arn === undefined ? undefined : await runFrom(narrowedTo(arn, inputs), invocation);
-  const sweep = run?.sweeps[0];
-  if (!run || !sweep) throw new InputError(`run ${runId} has no cluster at index ${index}`);
-  const { options, remote } = invocation;
-  const mostActions = options.mostActions && options.mostActions / inputs.arns.length;
+  await keepLock(new ExecutionLock(store, runId).renew(), invocation);
+  const run = await runFrom(inputs, invocation);
+  const [sweep] = run.sweeps;
+  if (!sweep) throw new InputError(`run ${runId} has no cluster at index ${index}`);
+  const mostActions = options.mostActions && options.mostActions / inputs.fleetSize;
   const result = await runSweep(run, sweep, { ...options, mostActions, paused: remote.watchPaused() });
   await store.write(resultKey(runId, index), JSON.stringify(result));
   return { key: prefix + resultKey(runId, index) };
@@ -100,43 +96,66 @@ export async function summarizeStep(event: unknown, invocation: Invocation): Pro
     event,
     z.object({ runId: runIdSchema, error: mapErrorSchema.optional() }),
   );
-  const inputs = await loadInputs(store, runId, invocation);
+  invocation.telemetry.setRun(runId);
+  // No worker is left, so the next run may start whatever becomes of this step.
+  await keepLock(new ExecutionLock(store, runId).release(), invocation);
+  const inputs = await loadRun(store, runId);
+  if (inputs.skipped) return { runId, status: 'ok', totals: noTotals(), key: '', skipped: inputs.skipped };
+
   const run = await runFrom(inputs, invocation);
+  run.warnings.push(...(inputs.warnings ?? []));
   if (mapError) run.errors.push(mapProblem(mapError));
+  const closed = await closeRun(run, await readResults(store, run), invocation.options);
+  invocation.telemetry.run(closed, run, inputs.event);
+  const { report } = closed;
+  return { runId, status: report.status, totals: report.totals, key: prefix + reportKey(report) };
+}
+
+/** Only a whole run does a schedule's work, and only a schedule gives way: who starts a run by hand wants it now. */
+async function whyNotNow(
+  { event, trigger }: Received,
+  lock: ExecutionLock,
+  { telemetry }: Invocation,
+): Promise<string | undefined> {
+  if (asksForLess(event)) return undefined;
+  const { running, abandoned } = await lock.take();
+  if (abandoned)
+    telemetry.warn(
+      new Failure(`run ${abandoned} never ended and has gone silent, so this one starts in its place`, {
+        hint: 'If its execution is still running in Step Functions, stop it.',
+      }),
+    );
+  return running && trigger.kind === 'schedule' ? `run ${running} is still running` : undefined;
+}
+
+/** The lock lapses by itself, so trouble with it fails no step. */
+function keepLock(change: Promise<void>, { telemetry }: Invocation): Promise<void> {
+  return change.catch((error: unknown) =>
+    telemetry.warn(Failure.within('the next scheduled run may be skipped, or start beside this one', error)),
+  );
+}
+
+function readResults(store: Store, { runId, sweeps }: Run): Promise<ClusterResult[]> {
   const unfinished = new Failure('its worker failed or timed out before it left a result', {
     hint: "Look in the worker's log for this run. What it changed before that is there, and in `kubesweep history`.",
   });
-  const results = await pLimit(RESULTS_AT_ONCE).map(run.sweeps, (sweep, index): Promise<ClusterResult> =>
+  return pLimit(FILES_AT_ONCE).map(sweeps, (sweep, index): Promise<ClusterResult> =>
     readJson(store, resultKey(runId, index), resultSchema).then(
       (result) => result ?? resultOf(sweep, new Progress([unfinished])),
       (error: unknown) =>
         resultOf(sweep, new Progress([new Failure(`its worker's result could not be read: ${messageOf(error)}`)])),
     ),
   );
-  const report = await closeRun(run, results, invocation.options);
-  invocation.telemetry.run(report, results, run, inputs.event);
-  return { runId, status: report.status, totals: report.totals, key: prefix + reportKey(report) };
 }
 
-/** The same inputs give the same run, in whichever invocation. */
 function runFrom(
-  { runId, startedAt, event, prefix, parameters, discovery }: StoredInputs,
+  { runId, startedAt, event, prefix, parameters, discovery }: Inputs,
   { session }: Invocation,
 ): Promise<Run> {
   return startRun(parseParameters(prefix, parameters), foundBefore(session, discovery), requestOf(event), {
     runId,
     startedAt,
   });
-}
-
-/** Were each worker to resolve the settings of the whole fleet, a run's cost would grow with the fleet's square. */
-function narrowedTo(arn: string, inputs: StoredInputs): StoredInputs {
-  const { event, discovery } = inputs;
-  return {
-    ...inputs,
-    event: { ...event, clusters: [arn] },
-    discovery: discovery && { ...discovery, clusters: discovery.clusters.filter(({ cluster }) => cluster.arn === arn) },
-  };
 }
 
 function mapProblem(caught: z.output<typeof mapErrorSchema>): Problem {
@@ -156,11 +175,4 @@ function parseInput<T>(event: unknown, schema: z.ZodType<T>): T {
   const parsed = schema.safeParse(event);
   if (parsed.success) return parsed.data;
   throw new InputError('this handler takes only what the state machine hands it; start the state machine instead');
-}
-
-async function loadInputs(store: Store, runId: string, invocation: Invocation): Promise<StoredInputs> {
-  invocation.telemetry.setRun(runId);
-  const inputs = await readJson(store, inputsKey(runId), inputsSchema);
-  if (!inputs) throw new InputError(`run ${runId} is not in ${store.location}`);
-  return inputs;
 }

@@ -3,12 +3,14 @@ import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
 import { getOrAdd } from '../base/collections.ts';
 import { problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
+import type { Trigger } from '../config/event.ts';
 import { clusterId } from '../contract/cluster.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 import type { SweepEvent } from '../contract/event.ts';
 import { sumTotals } from '../contract/report.ts';
-import type { Action, ClusterReport, Report, Totals } from '../contract/report.ts';
+import type { Action, ClusterReport, Totals } from '../contract/report.ts';
 import type { Run } from '../fleet/run.ts';
+import type { ClosedRun } from '../fleet/sweep-fleet.ts';
 import type { ClusterResult } from '../sweep/result.ts';
 
 /** JSON log lines and CloudWatch's embedded metrics. */
@@ -46,13 +48,15 @@ export class Telemetry {
     this.#logger.info('cluster swept', { cluster, mode, status, reason, totals, kept });
   }
 
-  run(report: Report, results: readonly ClusterResult[], run: Run, event: SweepEvent): void {
+  run({ report, results, excused }: ClosedRun, run: Run, event: SweepEvent): void {
     const { status, totals, durationMs, errors, warnings, clusters } = report;
     this.#problems({}, errors, warnings);
     this.#logger.info('run finished', { status, totals, durationMs, clusters: clusters.length });
 
     const sawFleet = !event.clusters && status !== 'paused';
     const isWhole = sawFleet && !run.isNarrowed;
+    const hasFailed = (cluster: ClusterReport): boolean =>
+      ['failed', 'partial'].includes(cluster.status) && !excused.has(cluster);
     const failed = clusters.filter(hasFailed).length;
     this.#metrics.addMetric('Duration', MetricUnit.Milliseconds, durationMs);
     this.#count(
@@ -60,6 +64,7 @@ export class Telemetry {
       {
         Sweeps: Number(isWhole && clusters.some((cluster) => cluster.status !== 'skipped')),
         ...(isWhole && { Clusters: clusters.length }),
+        ...(excused.size > 0 && { UnfinishedClusters: excused.size }),
         // A zero clears an alarm, so only a run that would have met the fault writes one.
         ...((failed > 0 || (isWhole && run.errors.length === 0)) && { FailedClusters: failed }),
         ...((errors.length > 0 || sawFleet) && { RunErrors: errors.length }),
@@ -80,6 +85,16 @@ export class Telemetry {
     }
   }
 
+  /** One plan for a burst of changes is as it should be. A schedule that is shorter than a run is worth knowing of. */
+  skipped(why: string, { kind }: Trigger): void {
+    this.#logger[kind === 'schedule' ? 'warn' : 'info']('run skipped', { why });
+    if (kind === 'schedule') this.#count({}, { Overlaps: 1 });
+  }
+
+  warn(error: unknown): void {
+    this.#problems({}, [], [problemOf(error)]);
+  }
+
   couldNotStart(error: unknown): void {
     this.#problems({}, [problemOf(error)], []);
     this.#count({}, { RunErrors: 1 });
@@ -95,8 +110,4 @@ export class Telemetry {
     for (const [name, value] of Object.entries(counts)) this.#metrics.addMetric(name, MetricUnit.Count, value);
     this.#metrics.publishStoredMetrics();
   }
-}
-
-function hasFailed({ status }: ClusterReport): boolean {
-  return status === 'failed' || status === 'partial';
 }

@@ -4,6 +4,7 @@ import path from 'node:path';
 import { compareText } from '../base/collections.ts';
 import { SECOND } from '../base/duration.ts';
 import { codeOf, Failure, messageOf } from '../base/errors.ts';
+import { ownLimitOf } from '../base/own-limits.ts';
 import type { Store, Stored } from './store.ts';
 
 /** A lock is held for one small write, so one this old was left by a process that died. */
@@ -59,6 +60,8 @@ export class FolderStore implements Store {
       return await work(path.join(this.location, key));
     } catch (cause) {
       if (cause instanceof Failure) throw cause;
+      const ownLimit = ownLimitOf(cause);
+      if (ownLimit) throw Failure.within(`cannot ${verb} in the store`, ownLimit);
       const hint = `Check that ${this.location} is a folder that this user can write to, on a disk with room.`;
       throw new Failure(`cannot ${verb} in the store: ${messageOf(cause)}`, { cause, hint });
     }

@@ -1,4 +1,5 @@
 import type { Execution } from '../apply/executor.ts';
+import { Failure } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { PLANNED } from '../scan/choose.ts';
 import type { Choice } from '../scan/choose.ts';
@@ -11,14 +12,16 @@ export class Progress {
   isConnected = false;
   /** Some collector read all that it needs. */
   isScanned = false;
+  /** Set where nothing went wrong but that the run had to stop. */
+  cutOff: { hadTurn: boolean } | undefined;
   kept: Record<string, number> = {};
   readonly list: ActionList;
   readonly errors: unknown[];
   readonly warnings: Problem[] = [];
 
-  constructor(errors: unknown[] = [], mostActions?: number) {
+  constructor(errors: unknown[] = [], mostDeferred?: number) {
     this.errors = errors;
-    this.list = new ActionList(mostActions);
+    this.list = new ActionList(mostDeferred);
   }
 
   scanned({ isScanned, kept, errors, warnings }: ScanResult, choice: Choice): void {
@@ -36,5 +39,17 @@ export class Progress {
     this.list.addChoice(choice, (candidate) => results.get(candidate));
     this.errors.push(...errors);
     this.warnings.push(...warnings);
+  }
+
+  /** The run stopped for `reason`. That is held against a cluster only if it had long enough to answer, and did not. */
+  stopped(reason: unknown, { hasFairHearing, hadTurn }: { hasFairHearing: boolean; hadTurn: boolean }): void {
+    const isByStop = (error: unknown): boolean => error === reason || (error instanceof Error && isByStop(error.cause));
+    if (this.errors.length === 0 || !this.errors.every(isByStop)) return;
+    if (!this.isConnected) {
+      const isSilent = this.errors.some((error) => error instanceof Failure && error.kind === 'unreachable');
+      if (isSilent && hasFairHearing) return;
+      this.errors.splice(0, Infinity, reason);
+    }
+    this.cutOff = { hadTurn };
   }
 }

@@ -68,7 +68,7 @@ function wasCutShort(error: unknown): boolean {
 function findingsOf(
   { isNarrowed }: ClusterSweep,
   report: ClusterReport,
-  { isConnected }: Progress,
+  { isConnected, cutOff }: Progress,
   failures: readonly unknown[],
 ): Findings {
   const finding = (status: Finding['status'], reason: string, cause?: unknown): Finding => ({
@@ -89,6 +89,8 @@ function findingsOf(
 
   if (denied) findings.Authorized = finding('False', 'Denied', denied);
   else if (isConnected) findings.Authorized = finding('True', 'Allowed');
+
+  if (cutOff) return { ...findings, cutOff: { ...cutOff, ...problemOf(failures[0]) } };
 
   // The sweep that holds the Lease will tell. A schedule can fire twice, and that must wake nobody.
   const isLeftToAnother = failures.length > 0 && failures.every((error) => error instanceof LeaseHeld);

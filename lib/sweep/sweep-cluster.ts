@@ -1,11 +1,13 @@
 import { randomBytes } from 'node:crypto';
 import { Executor } from '../apply/executor.ts';
-import { abortAfter, anyOf, untilAborted } from '../base/abort.ts';
+import { anyOf, untilAborted } from '../base/abort.ts';
 import type { Cached } from '../base/cached.ts';
-import { OutOfTime, Paused } from '../base/stop.ts';
+import { SECOND } from '../base/duration.ts';
+import { Paused } from '../base/stop.ts';
 import { clusterId } from '../contract/cluster.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 import type { Action } from '../contract/report.ts';
+import type { NetworkBudget } from '../kube/budget.ts';
 import { actionOf } from '../scan/actions.ts';
 import { choose } from '../scan/choose.ts';
 import { Manifests } from '../scan/manifests.ts';
@@ -13,9 +15,12 @@ import { scanCluster } from '../scan/scan-cluster.ts';
 import { Archive } from '../store/archive.ts';
 import type { Store } from '../store/store.ts';
 import { accountFor } from './approved.ts';
+import { clusterDeadline, halfTime } from './deadlines.ts';
+import { MeteredReader } from './metered-reader.ts';
 import { Progress } from './progress.ts';
 import { resultOf } from './result.ts';
 import type { ClusterResult } from './result.ts';
+import type { Room } from './room.ts';
 import { withConnection } from './target.ts';
 import type { ClusterSweep, Connection } from './target.ts';
 
@@ -26,14 +31,17 @@ export interface SweepOptions {
   operator: string;
   /** The deadline, or Ctrl-C. */
   stop: AbortSignal;
+  /** When the deadline is, by `performance.now()`. */
+  stopsAt?: number | undefined;
   /** What a write in flight is given after `stop`. */
   graceMs: number;
+  network: NetworkBudget;
   store?: Store | undefined;
   paused?: Cached<boolean> | undefined;
   /** By cluster id: what a person was shown and agreed to. Nothing else is changed. */
   approved?: ReadonlyMap<string, readonly Action[]> | undefined;
   /** Past this many actions, those that are deferred are only counted. Unset: all are listed. */
-  mostActions?: number | undefined;
+  mostDeferred?: number | undefined;
   /** Judge as if it were this much later. Only for plans. */
   aheadMs?: number | undefined;
   onPlanned?: ((cluster: ClusterIdentity, changes: number) => void) | undefined;
@@ -41,45 +49,63 @@ export interface SweepOptions {
   onSettled?: ((cluster: ClusterIdentity, action: Action) => void) | undefined;
 }
 
+/** A cluster that had less time than this to answer has not shown that it cannot be reached. */
+const FAIR_HEARING_MS = 5 * SECOND;
+/** One for all sweeps: an error's stack trace keeps what was running in memory. */
+const ENDED = new Error('the sweep has ended');
+
 /** Scans, chooses and applies for one cluster. It never throws: whatever goes wrong is in the result. */
-export async function sweepCluster(sweep: ClusterSweep, options: SweepOptions): Promise<ClusterResult> {
-  const progress = new Progress([], options.mostActions);
-  const stop = anyOf(options.stop, clusterDeadline(sweep));
+export async function sweepCluster(sweep: ClusterSweep, options: SweepOptions, room: Room): Promise<ClusterResult> {
+  const { paused, network, stopsAt = -Infinity } = options;
+  const progress = new Progress([], options.mostDeferred);
+  const hasFairHearing = !options.stop.aborted && stopsAt - performance.now() >= FAIR_HEARING_MS;
+  const ending = new AbortController();
+  const { limits } = sweep.settings;
+  const stop = anyOf(options.stop, room.outgrown, ending.signal, clusterDeadline(limits, ending.signal));
+  const own = { ...options, stop, room, patience: halfTime(limits, ending.signal) };
   try {
     stop.throwIfAborted();
-    if (options.paused && (await untilAborted(options.paused.current(), stop))) throw new Paused();
-    await withConnection(sweep, stop, (connection) =>
-      sweepConnected(sweep, { ...options, stop }, connection, progress),
-    );
+    if (paused && (await untilAborted(paused.current(), stop))) throw new Paused();
+    await withConnection(sweep, stop, (connection) => sweepConnected(sweep, own, connection, progress), network);
   } catch (error) {
     progress.errors.push(error);
+  } finally {
+    ending.abort(ENDED);
   }
+  if (options.stop.aborted) progress.stopped(options.stop.reason, { hasFairHearing, hadTurn: room.hasHadTurn() });
   return resultOf(sweep, progress);
 }
 
 async function sweepConnected(
   sweep: ClusterSweep,
-  options: SweepOptions,
+  options: SweepOptions & { room: Room; patience: AbortSignal | undefined },
   { client, reader }: Connection,
   progress: Progress,
 ): Promise<void> {
   const { target, settings, collectors, namespaces, mode } = sweep;
   const { identity } = target;
-  const { runId, operator, store, paused, stop, graceMs } = options;
+  const { runId, operator, store, paused, stop, graceMs, room, patience } = options;
   progress.isConnected = true;
+  room.hold(0);
 
   const archiving =
     mode === 'apply' && store
-      ? { archive: new Archive(store, runId, identity), manifests: new Manifests(reader, settings) }
+      ? { archive: new Archive(store, runId, identity, sweep.policyDigest), manifests: new Manifests(reader, settings) }
       : undefined;
-  const scan = await scanCluster(reader, {
+  let heldBytes = 0;
+  const metered = new MeteredReader(reader, (bytes) => {
+    heldBytes += bytes;
+    room.hold(heldBytes + (archiving?.manifests.bytes ?? 0));
+  });
+  const scan = await scanCluster(metered, {
     settings,
     collectors,
     namespaces,
     now: reader.now + (mode === 'plan' ? (options.aheadMs ?? 0) : 0),
     manifests: archiving?.manifests,
-    patience: halfTime(sweep),
+    patience,
   });
+  room.settle();
   const approved = mode === 'apply' && options.approved ? (options.approved.get(clusterId(identity)) ?? []) : undefined;
   const choice = choose(scan.objects, settings.limits, approved);
   progress.scanned(scan, choice);
@@ -108,26 +134,4 @@ async function sweepConnected(
   const seen = new Set(scan.objects.map(({ uid }) => uid));
   const lapsed = approved.filter(({ uid }) => !seen.has(uid));
   for (const action of await accountFor(lapsed, reader, progress.errors)) progress.list.add(action);
-}
-
-function clusterDeadline({ settings: { limits } }: ClusterSweep): AbortSignal | undefined {
-  const { clusterTimeout } = limits;
-  if (clusterTimeout === 'disabled') return undefined;
-  const hint = 'The next run goes on with the rest. If it never catches up, raise limits.clusterTimeout.';
-  return abortAfter(
-    clusterTimeout.ms,
-    new OutOfTime(`limits.clusterTimeout (${clusterTimeout.toString()}) ran out`, { hint }),
-  );
-}
-
-/** Writes start only once all is chosen, so reads that hang must leave time for them. */
-function halfTime({ settings: { limits } }: ClusterSweep): AbortSignal | undefined {
-  const { clusterTimeout } = limits;
-  if (clusterTimeout === 'disabled') return undefined;
-  const hint =
-    'The other collectors went on. Check that this API answers; if the cluster is only large, raise limits.clusterTimeout.';
-  return abortAfter(
-    clusterTimeout.ms / 2,
-    new OutOfTime(`not done in half of limits.clusterTimeout (${clusterTimeout.toString()})`, { hint }),
-  );
 }

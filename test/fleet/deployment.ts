@@ -21,7 +21,12 @@ export function deployment(aws: LocalAws) {
     return { ...aws.env, KUBESWEEP_STORE: 's3://archive/prod', KUBESWEEP_TOPIC_ARN: TOPIC };
   };
   const call = <Result = Report>(name: Parameters<typeof invoke>[0], event?: unknown, options: Options = {}) =>
-    invoke<Result>(name, event, { ...options, env: { ...env(), ...options.env } });
+    // A change of a parameter waits a tenth of the timeout for others.
+    invoke<Result>(name, event, {
+      ...(event === PARAMETER_CHANGE && { timeoutMs: 30_000 }),
+      ...options,
+      env: { ...env(), ...options.env },
+    });
   const stored = <T>(folder: string) =>
     [...bucket()].filter(([key]) => key.startsWith(`prod/${folder}`)).map(([, body]) => JSON.parse(String(body)) as T);
 

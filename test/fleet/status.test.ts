@@ -201,24 +201,42 @@ describe('trouble with the topic or the store', () => {
     expect(status('prod').unsent).toEqual([]);
   });
 
-  test('a damaged status is reported, and decides nothing', async () => {
-    for (const name of ['damaged', 'fine']) await aws.eks.add(name, plane);
+  test.each(['{}', '{"schemaVersion":1,"kind":"Clu', ''])(
+    'a damaged status, %j, is set aside, and the alert is sent',
+    async (damaged) => {
+      const cluster = await aws.eks.add('prod', plane);
+      await sweep();
+      const key = [...bucket().keys()].find((each) => each.includes('status/clusters/prod.')) ?? '';
+      bucket().set(key, Buffer.from(damaged));
+      cluster.user = null;
+
+      const { errors, warnings } = await sweep();
+
+      expect([errors, subjects()]).toEqual([[], ['kubesweep: 1 not ready']]);
+      expect(warnings.map(({ message }) => message)).toContainEqual(expect.stringContaining('kept as damaged/status/'));
+      expect(String(bucket().get(key.replace('status/', 'damaged/status/')))).toBe(damaged);
+      expect(conditionsOf(status('prod')).Ready).toBe('False Denied');
+    },
+  );
+
+  test('a status from a later release is left alone and reported, and decides nothing', async () => {
+    for (const name of ['newer', 'fine']) await aws.eks.add(name, plane);
     await sweep();
-    const key = [...bucket().keys()].find((each) => each.includes('status/clusters/damaged.')) ?? '';
-    bucket().set(key, Buffer.from('{}'));
+    const key = [...bucket().keys()].find((each) => each.includes('status/clusters/newer.')) ?? '';
+    bucket().set(key, Buffer.from('{"schemaVersion":2}'));
     await plane.seed([evictedPod('shop/dead')]);
-    aws.ssm.put('/kubesweep/clusters/damaged', 'mode: apply');
+    aws.ssm.put('/kubesweep/clusters/newer', 'mode: apply');
     policy('{}');
 
     const report = await sweep();
 
     expect(await plane.names('Pod')).toEqual([]);
-    expect(statusesOf(report)).toEqual({ damaged: 'ok', fine: 'ok' });
+    expect(statusesOf(report)).toEqual({ newer: 'ok', fine: 'ok' });
     expect(report).toMatchObject({
       status: 'partial',
-      errors: [{ message: expect.stringContaining('status/clusters/damaged.') }],
+      errors: [{ message: expect.stringContaining('status/clusters/newer.') }],
     });
-    expect(status('fine').lastRun.runId).toBe(report.runId);
+    expect([status('fine').lastRun.runId, String(bucket().get(key))]).toEqual([report.runId, '{"schemaVersion":2}']);
   });
 
   test('a topic without a store is a warning', async () => {

@@ -1,5 +1,6 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import type { Report } from '../../lib/contract/report.ts';
 import { evictedPod, startCli, startFaultProxy, tempDir, waitFor } from '../support/index.ts';
@@ -39,7 +40,7 @@ describe.concurrent("Lambda's deadline", () => {
   test('hung clusters, more of them than run at once, starve no other', async () => {
     const box = await open();
     await plane.seed(box.pods(['a']));
-    const hung = numbered(26, 'hung-');
+    const hung = numbered(45, 'hung-');
     await box.aws.eks.remove(box.cluster);
     for (const name of hung) await box.aws.eks.add(name, box.upstream, { hook: () => ({ hang: true }) });
     await box.aws.eks.add('prod', box.upstream);
@@ -100,14 +101,15 @@ describe.concurrent('limits', () => {
     expect(await box.holder()).toBeUndefined();
   });
 
-  test('clusterTimeout ends a list that hangs, and leaves nothing planned', async () => {
+  test('clusterTimeout ends a list that hangs, and nothing is changed', async () => {
     const box = await open();
     await plane.seed(box.pods(['a']));
-    box.proxy.hook = hangAt('revisions');
-    const report = await sweepUntil(box, () => box.proxy.requests.some((each) => lists(each, 'revisions')), {
+    box.proxy.hook = hangAt('pods');
+    const report = await sweepUntil(box, () => box.proxy.requests.some((each) => lists(each, 'pods')), {
       limits: { clusterTimeout: '45s' },
     });
-    expect([report.status, outcomes(report), await box.left()]).toEqual(['partial', { a: 'deferred' }, ['a']]);
+    expect([report.status, outcomes(report), await box.left()]).toEqual(['partial', {}, ['a']]);
+    expect(messages(report)).toContainEqual(expect.stringContaining('limits.clusterTimeout (45s) ran out'));
   });
 
   test('clusterTimeout gives up on a cluster that never answers', async () => {
@@ -135,12 +137,19 @@ describe.concurrent('limits', () => {
   test.for([1, 5])('concurrency %i is reached, and never passed', async (concurrency) => {
     const box = await open();
     await plane.seed([box.pods(numbered(12)), box.family()]);
+    let [held, peak] = [0, 0];
     box.proxy.hook = async (request) => {
-      if (box.deletes().length > 2) await waitFor('full use', () => box.proxy.stats.peakInFlight >= concurrency);
-      return { delayMs: isDelete(request) ? 50 : 0 };
+      if (!isDelete(request)) return undefined;
+      peak = Math.max(peak, ++held);
+      if (box.deletes().length > 2) await waitFor('full use', () => peak >= concurrency);
+      await sleep(50);
+      held -= 1;
+      return undefined;
     };
     expect((await box.sweep({ limits: { concurrency } })).status).toBe('ok');
-    expect([box.proxy.stats.peakInFlight, await box.left()]).toEqual([concurrency, []]);
+    expect([peak, await box.left()]).toEqual([concurrency, []]);
+    // The Lease and one read each have a slot of their own.
+    expect(box.proxy.stats.peakInFlight).toBeLessThanOrEqual(concurrency + 2);
   });
 
   test('changesPerSecond holds across namespaces', async () => {

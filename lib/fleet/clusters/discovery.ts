@@ -134,7 +134,10 @@ function failureOf({ problem: { message, hint }, kind }: Trouble): Failure {
 export function findInEks(session: AwsSession, giveUp?: AbortSignal): FindFleet {
   return async ({ fleet }, { clusters }) => {
     const access = new EksAccess(session, fleet);
-    return fleetOf(await discover(access, clusters, giveUp), access);
+    const discovery = await discover(access, clusters, giveUp);
+    // Those to each region's EKS would count against the limit of open files for the whole run.
+    session.closeIdle();
+    return fleetOf(discovery, access);
   };
 }
 

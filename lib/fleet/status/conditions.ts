@@ -25,6 +25,13 @@ const MOST_UNSENT = 10;
 /** How long a run that dies before it sends can hold back the news. */
 const CLAIM_MS = 5 * MINUTE;
 
+/** A fleet that takes two or three runs to go round is still being swept. */
+const MISSES_THAT_STARVE = 3;
+
+export function isStarved({ misses = 0 }: Status): boolean {
+  return misses >= MISSES_THAT_STARVE;
+}
+
 export function conditionOf({ conditions }: Status, type: ConditionType): StatusCondition | undefined {
   return conditions.find((condition) => condition.type === type);
 }
@@ -47,6 +54,28 @@ export function begin(stored: Status | undefined, subject: StatusSubject, settin
   };
   const conditions = withFindings(before, { Ready: UNPROCESSED, Swept: UNPROCESSED }, run);
   return { ...before, generation: before.generation + 1, settingsDigest, conditions, lastRun };
+}
+
+/** After a sweep, before `finish`: keeps the cluster's place in the queue, and its count of misses. */
+export function noteTurn(status: Status, { cutOff, Swept }: Findings, isNarrowed: boolean, run: Writer): Status {
+  const { misses = 0 } = status;
+  // A sweep that was paused, or left to another, is neither a turn nor a miss.
+  if (isOvertaken(run, status.lastTurnTime ?? '') || !(isNarrowed || cutOff || Swept)) return status;
+  // A narrowed sweep does not make up for a whole one that is owed.
+  const hadTurn = (cutOff?.hadTurn ?? true) && !(isNarrowed && misses > 0);
+  const lastTurnTime = hadTurn ? run.startedAt : status.lastTurnTime;
+  // A step of the state machine can be run twice.
+  const isCounted = isNarrowed || (cutOff && status.lastMissedRunId === run.runId);
+  if (isCounted) return { ...status, lastTurnTime };
+  return { ...status, lastTurnTime, misses: cutOff && misses + 1, lastMissedRunId: cutOff && run.runId };
+}
+
+/** One miss says nothing of `Swept`. Too many in a row do. */
+export function withStarvation(findings: Findings, status: Status): Findings {
+  if (!findings.cutOff || !isStarved(status)) return findings;
+  const { message, hint } = findings.cutOff;
+  const starved = `${status.misses} runs in a row have stopped before it was swept: ${message}`;
+  return { ...findings, Swept: { status: 'False', reason: 'Starved', message: starved, hint } };
 }
 
 /** After a sweep. With `alerting`, a change of Ready is also queued to be told. */

@@ -4,13 +4,22 @@ import type { Problem } from '../../base/problem.ts';
 import { clusterId } from '../../contract/cluster.ts';
 import type { Finding, Findings, Status } from '../../contract/status.ts';
 import { ACCOUNT_STATUS_FOLDER, statusKey, STATUSES_AT_ONCE, updateStatus } from '../../store/statuses.ts';
-import type { StatusSubject } from '../../store/statuses.ts';
+import type { Kept, StatusSubject } from '../../store/statuses.ts';
 import type { Store } from '../../store/store.ts';
 import type { ClusterSweep } from '../../sweep/target.ts';
 import type { Run } from '../run.ts';
 import { alertFor } from './alert.ts';
 import type { Alert } from './alert.ts';
-import { begin, claimNews, conditionOf, finish, NEW_GENERATION, releaseNews } from './conditions.ts';
+import {
+  begin,
+  claimNews,
+  conditionOf,
+  finish,
+  NEW_GENERATION,
+  noteTurn,
+  releaseNews,
+  withStarvation,
+} from './conditions.ts';
 import type { Writer } from './conditions.ts';
 
 export type SendAlert = (alert: Alert) => Promise<void>;
@@ -20,6 +29,7 @@ interface Update {
   digest: string;
   /** The cluster could not be described, so the overrides that match its tags or status are missing from `digest`. */
   isGuess?: boolean;
+  isNarrowed?: boolean;
   findings: Findings;
 }
 
@@ -29,6 +39,8 @@ export class StatusKeeper {
   readonly warnings: Problem[] = [];
   readonly #store: Store;
   readonly #run: Run;
+  /** By the status's key. */
+  readonly #kept = new Map<string, Kept>();
 
   constructor(store: Store, run: Run) {
     this.#store = store;
@@ -37,13 +49,18 @@ export class StatusKeeper {
 
   /** Before any cluster is swept, so that a run that dies never looks ready for settings that it did not finish. */
   async open(): Promise<void> {
-    await this.#forEach(
-      this.#run.sweeps.map((sweep) => updateFor(sweep, {})),
-      (update) =>
-        updateStatus(this.#store, update.subject, (stored) =>
-          begin(stored, update.subject, digestOf(update, stored), this.#writer()),
-        ),
-    );
+    await pLimit(STATUSES_AT_ONCE).map(this.#run.sweeps, (sweep) => {
+      const update = updateFor(sweep, {});
+      // What fails here is tried again, and reported, when the run closes.
+      return this.#update(update.subject, (stored) =>
+        begin(stored, update.subject, digestOf(update, stored), this.#writer()),
+      ).catch(() => {});
+    });
+  }
+
+  /** As this run last read or wrote it. */
+  statusOf(sweep: ClusterSweep): Status | undefined {
+    return this.#kept.get(statusKey(subjectOf(sweep)))?.status;
   }
 
   /** `findings` are in the order of the run's sweeps. */
@@ -53,10 +70,18 @@ export class StatusKeeper {
       ...(await this.#accountUpdates()),
     ];
     const statuses = await this.#forEach(updates, (update) =>
-      updateStatus(this.#store, update.subject, (stored) => {
+      this.#update(update.subject, (stored) => {
         const [digest, writer] = [digestOf(update, stored), this.#writer()];
         const begun = begin(stored, update.subject, digest, writer);
-        const finished = finish(begun, digest, update.findings, writer, send !== undefined);
+        const { findings: found, isNarrowed = false } = update;
+        const noted = update.subject.kind === 'Cluster' ? noteTurn(begun, found, isNarrowed, writer) : begun;
+        const finished = finish(
+          noted,
+          digest,
+          isNarrowed ? found : withStarvation(found, noted),
+          writer,
+          send !== undefined,
+        );
         return send ? claimNews(finished, writer) : finished;
       }),
     );
@@ -76,6 +101,18 @@ export class StatusKeeper {
       );
   }
 
+  async #update(subject: StatusSubject, change: (stored: Status | undefined) => Status): Promise<Status> {
+    const key = statusKey(subject);
+    const kept = await updateStatus(this.#store, subject, change, this.#kept.get(key));
+    this.#kept.set(key, kept);
+    if (kept.setAside)
+      this.warnings.push({
+        message: `${key} in the store was damaged, so that status starts again; the file is kept as ${kept.setAside}`,
+        hint: 'Look for whatever else writes to the store.',
+      });
+    return kept.status;
+  }
+
   #writer(): Writer {
     return { runId: this.#run.runId, startedAt: this.#run.startedAt, now: new Date().toISOString() };
   }
@@ -88,9 +125,7 @@ export class StatusKeeper {
       (error: unknown) => (this.errors.push(problemOf(error)), false),
     );
     await this.#forEach(statuses, (claimed) =>
-      updateStatus(this.#store, claimed, (stored = claimed) =>
-        releaseNews(stored, isSent ? claimed.unsent : [], this.#run),
-      ),
+      this.#update(claimed, (stored = claimed) => releaseNews(stored, isSent ? claimed.unsent : [], this.#run)),
     );
   }
 
@@ -124,12 +159,17 @@ export class StatusKeeper {
   }
 }
 
-function updateFor({ target, policyDigest }: ClusterSweep, findings: Findings): Update {
-  const { identity } = target;
+function subjectOf({ target: { identity } }: ClusterSweep): StatusSubject {
+  return { kind: 'Cluster', id: clusterId(identity), name: identity.name };
+}
+
+function updateFor(sweep: ClusterSweep, findings: Findings): Update {
+  const { target, policyDigest, isNarrowed } = sweep;
   return {
-    subject: { kind: 'Cluster', id: clusterId(identity), name: identity.name },
+    subject: subjectOf(sweep),
     digest: policyDigest,
     isGuess: target.failure !== undefined,
+    isNarrowed,
     findings,
   };
 }

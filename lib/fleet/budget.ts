@@ -1,0 +1,168 @@
+import { performance } from 'node:perf_hooks';
+import { SECOND } from '../base/duration.ts';
+import { NetworkBudget, SOCKETS_PER_CLUSTER } from '../kube/budget.ts';
+import type { Room } from '../sweep/room.ts';
+
+const KB = 1024;
+const MB = 1024 * KB;
+
+/** Sockets are counted as memory, so that one sum bounds both. */
+const SOCKET_BYTES = 80 * KB;
+/** For a sweep's requests in flight and its batch of manifests, once its scan is over. */
+const WRITING_BYTES = 256 * KB;
+
+export interface BudgetSizes {
+  /** What a sweep is given when it starts. What it holds beyond that comes from `large`. */
+  small: number;
+  /** No sweep starts unless the small parts of all fit in this. */
+  starting: number;
+  /** Sweeps that were taken for hung may come back to life up to this. */
+  reviving: number;
+  large: number;
+  /** A sweep that takes longer may be hung, and is charged only for what it holds. */
+  turnMs: number;
+}
+
+/**
+ * `reviving` comes to 665 sockets. With the extra ones, that leaves over 200 of Lambda's 1,024 files for the store,
+ * Parameter Store, STS and Node itself. A Lease goes over its own cluster's sockets.
+ */
+const SIZES: BudgetSizes = { small: MB, starting: 40 * MB, reviving: 52 * MB, large: 32 * MB, turnMs: 3 * SECOND };
+const EXTRA_SOCKETS = 128;
+const PAGE_BYTES = 16 * MB;
+/** A process that was busier than this was itself the reason that a sweep took long. */
+const BUSY = 0.8;
+
+const OUTGROWN = new Error('the scan outgrew its room');
+
+/** What one attempt at a sweep is charged: the larger of the two. */
+interface Charge {
+  reserved: number;
+  held: number;
+}
+
+/** Takes what it is admitted with. */
+type Waiter = { wanted: number; admit: (charge: Charge) => void };
+
+/**
+ * The sockets and memory of one run. Sweeps start in the order in which they ask, as room allows. Nobody knows a cluster's
+ * size before reading it, so a scan that outgrows what is left is dropped, and starts again when there is room for it.
+ * It holds nothing while it waits, and small clusters pass it.
+ */
+export class RunBudget {
+  readonly network = new NetworkBudget({ extraSockets: EXTRA_SOCKETS, pageBytes: PAGE_BYTES });
+  readonly #stop: AbortSignal;
+  readonly #sizes: BudgetSizes;
+  readonly #used = { small: 0, large: 0 };
+  readonly #unstarted: Waiter[] = [];
+  readonly #outgrown: Waiter[] = [];
+  /** The size of the latest large scan, which is the best guess at the next one's. */
+  #usualLarge = 0;
+
+  /** After `stop` nothing waits, so that each sweep can say at once that it was cut off. */
+  constructor(stop: AbortSignal, sizes = SIZES) {
+    this.#stop = stop;
+    this.#sizes = sizes;
+  }
+
+  async run<T>(sweep: (room: Room) => Promise<T>): Promise<T> {
+    const askedAt = performance.now();
+    for (let charge = await this.#wait(this.#unstarted, this.#sizes.small); ;) {
+      const room = this.#roomFor(charge, performance.now() - askedAt);
+      const turn = this.#startTurn(charge, room);
+      let next: Promise<Charge>;
+      try {
+        const result = await sweep(room);
+        if (!room.outgrown.aborted) return result;
+        next = this.#wait(this.#outgrown, 2 * Math.max(charge.held, this.#sizes.small));
+      } finally {
+        clearInterval(turn);
+        this.#change(charge, { reserved: 0, held: 0 });
+        this.#admit();
+      }
+      charge = await next;
+    }
+  }
+
+  #wait(queue: Waiter[], wanted: number): Promise<Charge> {
+    return new Promise((admit) => {
+      queue.push({ wanted, admit });
+      this.#admit();
+    });
+  }
+
+  #admit(): void {
+    const { small, starting, large } = this.#sizes;
+    const admitFrom = (queue: Waiter[], atLeast: number): void => {
+      for (let [next] = queue; next; [next] = queue) {
+        const reserved = Math.max(next.wanted, atLeast);
+        const fitsLarge = reserved <= small || this.#used.large === 0 || this.#used.large + reserved - small <= large;
+        if (!this.#stop.aborted && !(fitsLarge && this.#used.small + small <= starting)) return;
+        const charge = { reserved: 0, held: 0 };
+        this.#change(charge, { reserved, held: SOCKET_BYTES });
+        queue.shift();
+        next.admit(charge);
+      }
+    };
+    admitFrom(this.#outgrown, this.#usualLarge);
+    admitFrom(this.#unstarted, 0);
+  }
+
+  #roomFor(charge: Charge, waitedMs: number): Room & { isSettled: boolean } {
+    const { small } = this.#sizes;
+    const startedAt = performance.now();
+    const outgrowing = new AbortController();
+    const room = {
+      isSettled: false,
+      outgrown: outgrowing.signal,
+      hold: (bytes: number): void => {
+        if (room.isSettled || room.outgrown.aborted) return;
+        const wasLarge = this.#partsOf(charge).large > 0;
+        this.#change(charge, { held: SOCKETS_PER_CLUSTER * SOCKET_BYTES + bytes });
+        if (!this.#mayKeep(charge, wasLarge)) outgrowing.abort(OUTGROWN);
+      },
+      settle: (): void => {
+        room.outgrown.throwIfAborted();
+        room.isSettled = true;
+        if (charge.held > small) this.#usualLarge = charge.held;
+        this.#change(charge, { reserved: Math.min(charge.held + WRITING_BYTES, small) });
+        this.#admit();
+      },
+      hasHadTurn: (): boolean => performance.now() - startedAt >= waitedMs,
+    };
+    return room;
+  }
+
+  #mayKeep(charge: Charge, wasLarge: boolean): boolean {
+    const { small, reviving, large } = this.#sizes;
+    if (charge.held <= charge.reserved) return true;
+    if (charge.held <= small) return this.#used.small <= reviving;
+    if (!wasLarge && this.#outgrown.length > 0) return false;
+    // The only large one goes on whatever its size, or it would never be swept.
+    return this.#used.large <= large || this.#used.large === this.#partsOf(charge).large;
+  }
+
+  #startTurn(charge: Charge, room: { isSettled: boolean }): NodeJS.Timeout {
+    let before = performance.eventLoopUtilization();
+    return setInterval(() => {
+      const { utilization } = performance.eventLoopUtilization(before);
+      before = performance.eventLoopUtilization();
+      if (utilization > BUSY || room.isSettled || charge.reserved > this.#sizes.small) return;
+      this.#change(charge, { reserved: 0 });
+      this.#admit();
+    }, this.#sizes.turnMs);
+  }
+
+  #change(charge: Charge, change: Partial<Charge>): void {
+    const before = this.#partsOf(charge);
+    const after = this.#partsOf(Object.assign(charge, change));
+    this.#used.small += after.small - before.small;
+    this.#used.large += after.large - before.large;
+  }
+
+  #partsOf({ reserved, held }: Charge): { small: number; large: number } {
+    const bytes = Math.max(reserved, held);
+    const small = Math.min(bytes, this.#sizes.small);
+    return { small, large: bytes - small };
+  }
+}

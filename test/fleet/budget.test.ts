@@ -1,0 +1,104 @@
+import { setImmediate as tick } from 'node:timers/promises';
+import { expect, test } from 'vitest';
+import { RunBudget } from '../../lib/fleet/budget.ts';
+import type { Room } from '../../lib/sweep/room.ts';
+import { waitFor } from '../support/index.ts';
+
+const MB = 1024 * 1024;
+
+/** Three sweeps start at once, and the large ones share 10 MB. */
+function runOf(turnMs = 1e9) {
+  const stopping = new AbortController();
+  const sizes = { small: MB, starting: 3 * MB, reviving: 4 * MB, large: 10 * MB, turnMs };
+  const budget = new RunBudget(stopping.signal, sizes);
+  const open = new Map<string, { room: Room; end: () => void }>();
+  const step = async (name: string, act: (sweep: { room: Room; end: () => void }) => void) => {
+    act(open.get(name)!);
+    await tick();
+  };
+  return {
+    stopping,
+    running: () => [...open.keys()].toSorted(),
+    async ask(...names: string[]) {
+      for (const name of names)
+        void budget.run((room) =>
+          new Promise<void>((end) => {
+            open.set(name, { room, end });
+            room.outgrown.addEventListener('abort', () => end());
+          }).finally(() => open.delete(name)),
+        );
+      await tick();
+    },
+    hold: (name: string, megabytes: number) => step(name, ({ room }) => room.hold(megabytes * MB)),
+    settle: (name: string) => step(name, ({ room }) => room.settle()),
+    end: (name: string) => step(name, ({ end }) => end()),
+  };
+}
+
+test('sweeps start in order, as others end', async () => {
+  const run = runOf();
+  await run.ask('a', 'b', 'c', 'd', 'e');
+  expect(run.running()).toEqual(['a', 'b', 'c']);
+  await run.end('b');
+  expect(run.running()).toEqual(['a', 'c', 'd']);
+});
+
+test('a scan that outgrows what is left waits for room, while small clusters pass it', async () => {
+  const run = runOf();
+  await run.ask('first', 'second', 'small', 'tiny');
+  await run.hold('first', 8);
+  await run.hold('second', 5);
+  expect(run.running()).toEqual(['first', 'small', 'tiny']);
+
+  await run.end('small');
+  expect(run.running()).toEqual(['first', 'tiny']);
+  await run.end('first');
+  expect(run.running()).toEqual(['second', 'tiny']);
+});
+
+test('one that grows later does not take the room that another waits for', async () => {
+  const run = runOf();
+  await run.ask('first', 'second', 'later');
+  await run.hold('first', 6);
+  await run.hold('second', 6);
+  await run.hold('later', 2);
+  expect(run.running()).toEqual(['first']);
+});
+
+test('a cluster larger than the whole budget is swept, alone among the large', async () => {
+  const run = runOf();
+  await run.ask('huge', 'large');
+  await run.hold('large', 3);
+  await run.hold('huge', 50);
+  await run.end('large');
+  await run.hold('huge', 500);
+  expect(run.running()).toEqual(['huge']);
+});
+
+test('a sweep that may have begun to write is never dropped', async () => {
+  const run = runOf();
+  await run.ask('large', 'writing');
+  await run.hold('large', 9);
+  await run.settle('writing');
+  await run.hold('writing', 50);
+  expect(run.running()).toEqual(['large', 'writing']);
+});
+
+test('hung clusters make way, and cannot all come back to life at once', async () => {
+  const run = runOf(20);
+  const names = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'];
+  await run.ask(...names);
+  await waitFor('all to start', () => run.running().length === names.length);
+
+  for (const name of names) await run.hold(name, 0.7);
+
+  expect(run.running()).toEqual(['a', 'b', 'c']);
+});
+
+test('once the run stops, nothing waits', async () => {
+  const run = runOf();
+  await run.ask('a', 'b', 'c', 'd', 'e');
+  run.stopping.abort();
+  await run.end('a');
+  expect(run.running()).toEqual(['b', 'c', 'd', 'e']);
+});
