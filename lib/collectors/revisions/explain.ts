@@ -25,7 +25,7 @@ export async function explainRevision(
   const overrides = await annotatedSettings(revision, effective).catch(() => undefined);
   return {
     inherited: configGc && { origin: CONFIG_GC, values: configGc, effective },
-    ...(overrides && { overrides }),
+    overrides,
     related: {
       key: 'autoscaler',
       values: await autoscalerOf(revision, settings),
