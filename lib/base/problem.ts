@@ -3,3 +3,8 @@ export interface Problem {
   /** What to do about it. */
   hint?: string | undefined;
 }
+
+/** Each message once. */
+export function distinct(problems: readonly Problem[]): Problem[] {
+  return [...new Map(problems.map((problem) => [problem.message, problem])).values()];
+}

@@ -131,6 +131,14 @@ export function sinceOption(description: string): Option {
   return new Option('--since <duration>', description).argParser<Duration>(checkedBy(duration));
 }
 
+export function allRowsOption(): Option {
+  return new Option('--all-rows', 'list every action, however many');
+}
+
+export function detailedExitCodeOption(what: string): Option {
+  return new Option('--detailed-exitcode', `exit with 3 where there are ${what}`);
+}
+
 export function yesOption(): Option {
   return new Option('-y, --yes', 'do not ask');
 }

@@ -1,3 +1,4 @@
+import { diffCommand } from './commands/diff.ts';
 import { CommanderError } from 'commander';
 import type { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
@@ -19,6 +20,7 @@ import { EXIT, Shell } from './shell.ts';
 const COMMANDS = [
   planCommand,
   applyCommand,
+  diffCommand,
   explainCommand,
   doctorCommand,
   statusCommand,

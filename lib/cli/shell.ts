@@ -8,7 +8,7 @@ import { OutOfTime } from '../base/stop.ts';
 import { renderProblem } from '../render/problem.ts';
 import { printableLines, terminalOf } from '../render/terminal.ts';
 
-export const EXIT = { ok: 0, notOk: 1, usage: 2, interruptedTwice: 130 } as const;
+export const EXIT = { ok: 0, notOk: 1, usage: 2, hasChanges: 3, interruptedTwice: 130 } as const;
 
 /** What a write in flight is given after Ctrl-C. */
 export const GRACE_MS = 2 * SECOND;

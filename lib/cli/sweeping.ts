@@ -1,5 +1,6 @@
+import { problemsOf, someOf } from '../render/summary.ts';
 import { hostname } from 'node:os';
-import { Option } from 'commander';
+import type { Option } from 'commander';
 import type { SweepEvent } from '../contract/event.ts';
 import type { Report } from '../contract/report.ts';
 import type { Run } from '../fleet/run.ts';
@@ -7,7 +8,7 @@ import { sweepFleet } from '../fleet/sweep-fleet.ts';
 import type { FleetOptions } from '../fleet/sweep-fleet.ts';
 import { renderReport } from '../render/report-table.ts';
 import { toJson } from '../render/terminal.ts';
-import { configOptions, narrowingOptions, outputOption, targetOptions } from './flags.ts';
+import { allRowsOption, configOptions, narrowingOptions, outputOption, targetOptions } from './flags.ts';
 import type { ConfigFlags, NarrowingFlags, TargetFlags } from './flags.ts';
 import { withProgress } from './progress.ts';
 import { EXIT, GRACE_MS } from './shell.ts';
@@ -15,20 +16,28 @@ import type { Shell } from './shell.ts';
 
 // What `plan` and `apply` share.
 
-export interface SweepFlags extends TargetFlags, ConfigFlags, NarrowingFlags {
-  output: 'table' | 'json' | 'html';
+export interface ReportFlags {
+  output: keyof typeof FORMATS;
   allRows?: boolean;
 }
 
+export type SweepFlags = TargetFlags & ConfigFlags & NarrowingFlags & ReportFlags;
+
+/** The larger renderers are loaded only when they are asked for. */
+const FORMATS = {
+  table: (report, { stdout }, allRows) => renderReport(report, stdout, { allRows }),
+  json: toJson,
+  html: async (report) => (await import('../render/html.ts')).renderHtml(report),
+  markdown: async (report) => (await import('../render/markdown.ts')).renderMarkdown(report),
+  csv: async (report) => (await import('../render/csv.ts')).renderCsv(report),
+} satisfies Record<string, (report: Report, shell: Shell, allRows: boolean) => string | Promise<string>>;
+
+export function reportOptions(): Option[] {
+  return [outputOption('table', 'json', 'html', 'markdown', 'csv'), allRowsOption()];
+}
+
 export function sweepOptions(): Option[] {
-  const allRows = new Option('--all-rows', 'list every action, however many');
-  return [
-    ...narrowingOptions(),
-    outputOption('table', 'json', 'html'),
-    allRows,
-    ...targetOptions(),
-    ...configOptions(),
-  ];
+  return [...narrowingOptions(), ...reportOptions(), ...targetOptions(), ...configOptions()];
 }
 
 export function narrowingOf({ namespace, only }: NarrowingFlags): SweepEvent {
@@ -38,7 +47,7 @@ export function narrowingOf({ namespace, only }: NarrowingFlags): SweepEvent {
 export function runSweeps(
   shell: Shell,
   run: Run,
-  options: Pick<FleetOptions, 'paused' | 'store' | 'approved'>,
+  options: Pick<FleetOptions, 'paused' | 'store' | 'approved' | 'aheadMs'>,
 ): Promise<Report> {
   return withProgress(shell, run.sweeps.length, async (hooks) => {
     const own = { operator: `kubesweep@${hostname()}`, stop: shell.stop, graceMs: GRACE_MS };
@@ -46,12 +55,12 @@ export function runSweeps(
   });
 }
 
-export async function printReport(
-  shell: Shell,
-  report: Report,
-  { output, allRows = false }: SweepFlags,
-): Promise<void> {
-  if (output === 'html') shell.print((await import('../render/html.ts')).renderHtml(report));
-  else shell.print(output === 'json' ? toJson(report) : renderReport(report, shell.stdout, { allRows }));
+export async function printReport(shell: Shell, report: Report, { output, allRows = false }: ReportFlags): Promise<void> {
+  shell.print(await FORMATS[output](report, shell, allRows));
+  // CSV has no place for problems.
+  for (const label of output === 'csv' ? (['warning', 'error'] as const) : []) {
+    const told = problemsOf(report, `${label}s`).map(({ clusters, message, hint }) => ({ message: [someOf(clusters, false), message].filter(Boolean).join(': '), hint }));
+    shell.tell(label, told);
+  }
   shell.exitCode = report.status === 'ok' ? EXIT.ok : EXIT.notOk;
 }

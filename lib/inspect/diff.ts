@@ -1,6 +1,8 @@
+import type { ClusterDiff } from '../contract/diff.ts';
+import { clusterId } from '../contract/cluster.ts';
+import { distinct } from '../base/problem.ts';
 import { problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
-import type { Mode } from '../contract/event.ts';
 import type { Action } from '../contract/report.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { remembering } from '../kube/remembering-reader.ts';
@@ -18,18 +20,6 @@ export interface Pair {
   after: ClusterSweep | undefined;
 }
 
-export interface ClusterDiff {
-  name: string;
-  arn: string | undefined;
-  /** The changes that only the new policy makes, and those that only the old one does. */
-  added: Action[];
-  removed: Action[];
-  /** Set where it differs. `changes` is how many the new policy has there in all. */
-  mode?: { before: Mode | 'skipped'; after: Mode | 'skipped'; changes: number } | undefined;
-  errors: Problem[];
-  warnings: Problem[];
-}
-
 interface Side {
   actions: Action[];
   errors: unknown[];
@@ -37,6 +27,13 @@ interface Side {
 }
 
 const NOTHING: Side = { actions: [], errors: [], warnings: [] };
+
+export function pairsOf(before: readonly ClusterSweep[], after: readonly ClusterSweep[]): Pair[] {
+  const byId = (sweeps: readonly ClusterSweep[]): Map<string, ClusterSweep> =>
+    new Map(sweeps.filter(({ target }) => !target.skip).map((sweep) => [clusterId(sweep.target.identity), sweep]));
+  const [old, next] = [byId(before), byId(after)];
+  return [...new Map([...old, ...next])].map(([id, cluster]) => ({ cluster, before: old.get(id), after: next.get(id) }));
+}
 
 /** Reads the cluster once, and judges it under both policies. It never throws. */
 export async function diffCluster({ cluster, before, after }: Pair, signal: AbortSignal): Promise<ClusterDiff> {
@@ -87,6 +84,3 @@ function without(actions: readonly Action[], others: readonly Action[]): Action[
   return actions.filter((action) => !shared.has(keyOf(action)));
 }
 
-function distinct(problems: readonly Problem[]): Problem[] {
-  return [...new Map(problems.map((problem) => [problem.message, problem])).values()];
-}

@@ -1,18 +1,20 @@
 import type { Command } from 'commander';
-import { clusterId } from '../../contract/cluster.ts';
-import type { Action, Report } from '../../contract/report.ts';
+import { InputError } from '../../base/errors.ts';
+import { approvedBy, heldTo } from '../../fleet/approval.ts';
 import type { Run } from '../../fleet/run.ts';
-import { plural } from '../../render/counts.ts';
+import { describeChanges } from '../../render/fates.ts';
 import { renderReport } from '../../render/report-table.ts';
 import { someOf } from '../../render/summary.ts';
-import { command, storeOption, withOptions, yesOption } from '../flags.ts';
+import { command, nonEmpty, single, storeOption, withOptions, yesOption } from '../flags.ts';
 import { optionalStore } from '../open-store.ts';
-import { loadConfig, prepareRun } from '../setup.ts';
+import { readPlanFile } from '../plan-file.ts';
+import { loadConfigToApply } from '../policy.ts';
+import { prepareRun } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 import { narrowingOf, printReport, runSweeps, sweepOptions } from '../sweeping.ts';
 import type { SweepFlags } from '../sweeping.ts';
 
-type ApplyFlags = SweepFlags & { yes?: boolean; store?: string };
+type ApplyFlags = SweepFlags & { yes?: boolean; store?: string; plan?: string };
 
 export function applyCommand(shell: Shell): Command {
   return withOptions(
@@ -20,8 +22,9 @@ export function applyCommand(shell: Shell): Command {
       'apply',
       'Show the plan, ask, and make those changes.',
       'apply --context staging --store ~/kubesweep-store',
-      'apply --fleet --yes -o json',
+      'apply --fleet --plan plan.json --yes -o json',
     ),
+    single('--plan <file>', 'make only the changes of this plan, saved by `plan --out`', nonEmpty),
     yesOption(),
     storeOption(),
     sweepOptions(),
@@ -29,36 +32,37 @@ export function applyCommand(shell: Shell): Command {
 }
 
 async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
+  if (flags.plan === '-' && flags.config === '-') throw new InputError('only one of --plan and --config can be standard input');
+  const saved = flags.plan === undefined ? undefined : await readPlanFile(flags.plan);
   const store = await optionalStore(shell, flags);
-  const { config, paused } = await loadConfig(shell, flags);
+  const { config, paused, warnings } = await loadConfigToApply(shell, flags);
   shell.mustBeAbleToAsk(flags.yes);
-  const run = await prepareRun(shell, flags, config, { ...narrowingOf(flags), defaultMode: 'apply' });
+  const whole = await prepareRun(shell, flags, config, { ...narrowingOf(flags), defaultMode: 'apply' });
+  whole.warnings.push(...warnings);
+  const run = saved ? heldTo(saved, whole) : whole;
   shell.catchInterrupts();
-  if (flags.yes) return printReport(shell, await runSweeps(shell, run, { paused, store }), flags);
+  // The report repeats these, but only once the changes are made.
+  if (flags.yes || saved) shell.tell('warning', warnings);
+  if (flags.yes || run.paused) {
+    const approved = saved && approvedBy(saved, run);
+    return printReport(shell, await runSweeps(shell, run, { paused, store, approved }), flags);
+  }
 
-  const plan = await runSweeps(
-    shell,
-    { ...run, sweeps: run.sweeps.map((sweep) => ({ ...sweep, mode: 'plan' })) },
-    { paused },
-  );
-  const approved = changesIn(plan, run);
-  if (approved.size === 0 || shell.stop.aborted) return printReport(shell, plan, flags);
+  const plan = saved ?? (await runSweeps(shell, onlyPlanning(run), { paused }));
+  const approved = approvedBy(plan, run);
+  if (approved.size === 0 || shell.stop.aborted) {
+    if (saved) shell.say('Nothing was changed: the plan has no change for a cluster that applies.');
+    return printReport(shell, plan, flags);
+  }
 
   shell.show(renderReport(plan, shell.stderr, { allRows: flags.allRows ?? false, allGroups: true }));
-  const changes = plural([...approved.values()].flat().length, 'change');
+  const changes = describeChanges([...approved.values()].flat());
   const question = `\nMake ${changes} in ${someOf([...approved.keys()], false)}${store ? '' : ', with no archive'}?`;
   if (!(await shell.confirm(question))) return undefined;
   // A person may take minutes to answer, so everything is read and judged again. What they saw is the limit.
   return printReport(shell, await runSweeps(shell, run, { paused, store, approved }), flags);
 }
 
-/** By cluster id, for the clusters that may apply. */
-function changesIn(plan: Report, { sweeps }: Run): Map<string, Action[]> {
-  const changes = plan.clusters
-    .filter((_, at) => sweeps[at]?.mode === 'apply')
-    .map((cluster): [string, Action[]] => [
-      clusterId(cluster),
-      cluster.actions.filter(({ outcome, trial }) => outcome === 'planned' && !trial),
-    ]);
-  return new Map(changes.filter(([, actions]) => actions.length > 0));
+function onlyPlanning(run: Run): Run {
+  return { ...run, sweeps: run.sweeps.map((sweep) => ({ ...sweep, mode: 'plan' })) };
 }

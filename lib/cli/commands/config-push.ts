@@ -1,3 +1,4 @@
+import { Option } from 'commander';
 import type { Command } from 'commander';
 import { createTwoFilesPatch } from 'diff';
 import { InputError } from '../../base/errors.ts';
@@ -11,7 +12,7 @@ import { maskCredentials } from '../mask.ts';
 import { openRemote, readPolicy } from '../policy.ts';
 import type { Shell } from '../shell.ts';
 
-type PushFlags = ConfigFlags & { cluster?: string; yes?: boolean };
+type PushFlags = ConfigFlags & { cluster?: string; yes?: boolean; dryRun?: boolean };
 
 const DIFF_STYLES: Readonly<Record<string, Style>> = { '+': 'good', '-': 'bad', '@': 'dim' };
 
@@ -24,6 +25,7 @@ export function configPushCommand(shell: Shell): Command {
       'config push prod.yaml --cluster prod',
     ),
     single('--cluster <name-or-arn>', "write that cluster's own parameter, in place of the policy", nonEmpty),
+    new Option('--dry-run', 'check it and show the difference, but write nothing'),
     yesOption(),
     single('--config <file>', 'the same as FILE', nonEmpty).helpGroup('Policy:'),
     ssmOption(),
@@ -41,6 +43,10 @@ export function configPushCommand(shell: Shell): Command {
       const before = parameters.find((parameter) => parameter.origin === name)?.text;
       if (before === text) return shell.say(`${name} is already the same.`);
       shell.print(renderDiff({ origin: name, text: before ?? '' }, { origin, text }, shell.stdout));
+      if (flags.dryRun) {
+        await remote.parameters.check({ name, value: text });
+        return shell.say(`Nothing was written. Without --dry-run, this would be the new ${name}.`);
+      }
       if (shell.canAsk && !flags.yes && !(await shell.confirm(`Write ${name}?`))) return undefined;
       await remote.parameters.write({ name, value: text });
       return shell.say(`Wrote ${name}. The next scheduled run uses it.`);

@@ -1,3 +1,4 @@
+import { cautionsOf } from '../../config/cautions.ts';
 import { Option } from 'commander';
 import type { Command } from 'commander';
 import pLimit from 'p-limit';
@@ -53,15 +54,17 @@ export function doctorCommand(shell: Shell): Command {
 async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Check[]> {
   const checks: Check[] = [];
   try {
-    const { config, paused } = await loadConfig(shell, flags);
+    const { config, paused, warnings: leftOut } = await loadConfig(shell, flags);
     checks.push(passed('config', `valid: ${config.base.origin}`));
+    const cautions = cautionsOf(config);
+    checks.push(...[...leftOut, ...cautions].map((problem) => warned('config', problem)));
     if (config.paused)
       checks.push(warned('config', { message: 'sweeping is paused', hint: 'Run `kubesweep resume`.' }));
 
     const { sweeps, errors, warnings } = await inspectRun(shell, flags, config);
     checks.push(
       ...errors.map(({ message, hint }) => failed('fleet', new Failure(message, { hint }))),
-      ...warnings.map((warning) => warned('fleet', warning)),
+      ...warnings.filter(({ message }) => cautions.every((told) => told.message !== message)).map((warning) => warned('fleet', warning)),
     );
     const isFromParameterStore = paused !== undefined;
     const unset = sweeps.filter(({ settings, mode }) => isFromParameterStore && mode === 'apply' && !settings.mode);

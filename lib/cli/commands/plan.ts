@@ -1,3 +1,7 @@
+import { Option } from 'commander';
+import type { Duration } from '../../base/duration.ts';
+import { duration } from '../../base/values.ts';
+import { changesIn } from '../../fleet/approval.ts';
 import type { Command } from 'commander';
 import { InputError } from '../../base/errors.ts';
 import { withoutOverrides } from '../../config/resolve.ts';
@@ -8,13 +12,16 @@ import { startRun } from '../../fleet/start.ts';
 import { DumpReader } from '../../kube/dump-reader.ts';
 import { planDump } from '../../sweep/sweep-dump.ts';
 import { readDumps } from '../dumps.ts';
-import { command, nonEmpty, repeatable, withOptions } from '../flags.ts';
-import { loadConfig, prepareRun } from '../setup.ts';
+import { checkedBy, command, detailedExitCodeOption, nonEmpty, repeatable, single, withOptions } from '../flags.ts';
+import { writePlanFile } from '../plan-file.ts';
+import { loadConfig } from '../policy.ts';
+import { prepareRun } from '../setup.ts';
+import { EXIT } from '../shell.ts';
 import type { Shell } from '../shell.ts';
 import { narrowingOf, printReport, runSweeps, sweepOptions } from '../sweeping.ts';
 import type { SweepFlags } from '../sweeping.ts';
 
-type PlanFlags = SweepFlags & { from?: string[] };
+type PlanFlags = SweepFlags & { from?: string[]; out?: string; at?: Duration; detailedExitcode?: boolean };
 
 export function planCommand(shell: Shell): Command {
   const from = repeatable(
@@ -27,25 +34,31 @@ export function planCommand(shell: Shell): Command {
       'plan',
       'Show what a sweep would change, and why. It only reads.',
       'plan -n shop --only pods',
-      'plan --fleet -o html > plan.html',
+      'plan --fleet --out plan.json -o markdown',
+      'plan --at +24h -o html > tomorrow.html',
       'plan --from dump.json --config policy.yaml',
     ),
     from.conflicts(['kubeconfig', 'context', 'allContexts', 'fleet']),
+    single('--out <file>', 'also save the plan as JSON, for `apply --plan`', nonEmpty),
+    new Option('--at <duration>', 'judge as if it were this much later, such as +24h').argParser(checkedBy(duration)),
+    detailedExitCodeOption('changes'),
     sweepOptions(),
   ).action(async (flags: PlanFlags) => {
-    await printReport(
-      shell,
-      await (flags.from ? planFromDumps(shell, flags.from, flags) : planLive(shell, flags)),
-      flags,
-    );
+    const plan = await (flags.from ? planFromDumps(shell, flags.from, flags) : planLive(shell, flags));
+    if (flags.at) plan.warnings.push({ message: `judged as if it were ${flags.at.toString()} later, and nothing else had changed` });
+    await printReport(shell, plan, flags);
+    if (flags.out) await writePlanFile(flags.out, plan);
+    const hasChanges = plan.clusters.some((cluster) => changesIn(cluster).length > 0);
+    if (flags.detailedExitcode && plan.status === 'ok' && hasChanges) shell.exitCode = EXIT.hasChanges;
   });
 }
 
 async function planLive(shell: Shell, flags: PlanFlags): Promise<Report> {
-  const { config, paused } = await loadConfig(shell, flags);
-  const run = await prepareRun(shell, flags, config, { ...narrowingOf(flags), mode: 'plan', defaultMode: 'plan' });
+  const { config, warnings } = await loadConfig(shell, flags);
+  const run = await prepareRun(shell, flags, config, { ...narrowingOf(flags), mode: 'plan', defaultMode: 'plan', whilePaused: true });
+  run.warnings.push(...warnings);
   shell.catchInterrupts();
-  return runSweeps(shell, run, { paused });
+  return runSweeps(shell, run, { aheadMs: flags.at?.ms });
 }
 
 /** Here `--cluster` only says whose dump it is. */
@@ -68,7 +81,7 @@ async function planFromDumps(
     () => ({ targets: [{ identity: identity ?? { name: 'dump' } }] }),
     { ...narrowingOf(flags), mode: 'plan', defaultMode: 'plan' },
   );
-  const clusters = await Promise.all(run.sweeps.map((sweep) => planDump(sweep, reader)));
+  const clusters = await Promise.all(run.sweeps.map((sweep) => planDump(sweep, reader, flags.at?.ms)));
   if (!identity && config.overrides.length + config.clusterLayers.length > 0) {
     const message = 'no overrides were applied, since the dump does not name its cluster';
     for (const { warnings } of clusters) warnings.push({ message, hint: 'Name it with --cluster NAME_OR_ARN.' });
