@@ -15,7 +15,8 @@ import type { Shell } from './shell.ts';
 
 export interface Loaded {
   config: Config;
-  /** Set where a pause in Parameter Store binds the run. */
+  /** These two are set where a pause in Parameter Store binds the run. */
+  prefix?: string;
   paused?: Cached<boolean>;
   /** What the flags leave out, though a scheduled run would heed it. */
   warnings: Problem[];
@@ -54,8 +55,9 @@ export async function loadConfigToApply(shell: Shell, flags: ConfigFlags & Targe
   const hasPrefix = Boolean(process.env.KUBESWEEP_SSM_PREFIX);
   if (loaded.paused || !(isEks(flags) || hasPrefix)) return loaded;
   if (isEks(flags) && hasPrefix) {
-    const paused = (await openRemote(shell, flags)).watchPaused();
-    return { ...loaded, paused, config: { ...loaded.config, paused: await paused.current() } };
+    const remote = await openRemote(shell, flags);
+    const paused = remote.watchPaused();
+    return { ...loaded, prefix: remote.prefix, paused, config: { ...loaded.config, paused: await paused.current() } };
   }
   const unbound = {
     message: 'no pause binds this run: `kubesweep pause` neither prevents nor stops it',

@@ -14,6 +14,7 @@ const LONGEST_READ_MS = 5 * SECOND;
 const MOST_READS = 3;
 
 export interface LoadedConfig {
+  prefix: string;
   config: Config;
   parameters: Source[];
   /** For the writes that follow to ask again. */
@@ -39,17 +40,21 @@ export class RemoteConfig {
     const readAt = performance.now();
     const parameters = await this.read();
     const config = parseParameters(this.prefix, parameters, file);
-    return { config, parameters, paused: this.watchPaused(config.paused ? undefined : readAt) };
+    return { prefix: this.prefix, config, parameters, paused: this.watchPaused(config.paused ? undefined : readAt) };
+  }
+
+  async isPaused(): Promise<boolean> {
+    const origin = pausedParameter(this.prefix);
+    return parsePaused({ origin, text: (await this.parameters.read(origin)) ?? 'false' });
   }
 
   /** `seenUnpausedAt` saves the first read. While `paused` cannot be read, nothing is written. */
   watchPaused(seenUnpausedAt?: number): Cached<boolean> {
-    const origin = pausedParameter(this.prefix);
     const read = async (): Promise<boolean> => {
       try {
         for (let reads = 0; reads < MOST_READS; reads += 1) {
           const askedAt = performance.now();
-          const isPaused = parsePaused({ origin, text: (await this.parameters.read(origin)) ?? 'false' });
+          const isPaused = await this.isPaused();
           if (isPaused || performance.now() - askedAt <= LONGEST_READ_MS) return isPaused;
         }
         throw new Failure('Parameter Store answers too slowly', { hint: 'The next run tries again.' });

@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { describe, expect, test } from 'vitest';
-import { evictedPod, faults, KEEP, runCli, runningPod, stuckPod } from '../support/index.ts';
+import { evictedPod, faults, KEEP, runCli, runningPod, stuckPod, tempDir } from '../support/index.ts';
 import { useControlPlane, useFaultProxy, useLocalAws } from '../support/vitest/use.ts';
 import { actionsOf, fileWith, runJson } from './helpers.ts';
 
@@ -56,6 +56,21 @@ describe('plan', () => {
 });
 
 describe('while paused', () => {
+  test('status says so at once, with no prefix given, and stops saying so on resume', async () => {
+    await aws.eks.add('prod', plane);
+    aws.ssm.put('/team/policy', 'mode: apply');
+    const store = ['--store', tempDir('store')];
+    await cli('apply', '--fleet', '--yes', '--ssm', '/team', ...store);
+
+    await cli('pause', '--ssm', '/team');
+    const [table, data] = await Promise.all([cli('status', ...store), json('status', ...store)]);
+    expect(table.stdout).toMatch(/^warning: sweeping is paused.*kubesweep resume --ssm \/team.*prod/s);
+    expect(data.json).toMatchObject([{ name: 'prod', paused: true }]);
+
+    await cli('resume', '--ssm', '/team');
+    expect((await cli('status', ...store)).stdout).not.toContain('paused');
+  });
+
   test('plan gives the plan with a warning, and apply --config stops where the prefix is named, or says that nothing binds it', async () => {
     await Promise.all([seedAges(), aws.eks.add('prod', plane)]);
     aws.ssm.put('/team/policy', 'mode: apply');

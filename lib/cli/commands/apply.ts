@@ -35,7 +35,7 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   if (flags.plan === '-' && flags.config === '-') throw new InputError('only one of --plan and --config can be standard input');
   const saved = flags.plan === undefined ? undefined : await readPlanFile(flags.plan);
   const store = await optionalStore(shell, flags);
-  const { config, paused, warnings } = await loadConfigToApply(shell, flags);
+  const { config, prefix, paused, warnings } = await loadConfigToApply(shell, flags);
   shell.mustBeAbleToAsk(flags.yes);
   const whole = await prepareRun(shell, flags, config, { ...narrowingOf(flags), defaultMode: 'apply' });
   whole.warnings.push(...warnings);
@@ -45,7 +45,7 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   if (flags.yes || saved) shell.tell('warning', warnings);
   if (flags.yes || run.paused) {
     const approved = saved && approvedBy(saved, run);
-    return printReport(shell, await runSweeps(shell, run, { paused, store, approved }), flags);
+    return printReport(shell, await runSweeps(shell, run, { prefix, paused, store, approved }), flags);
   }
 
   const plan = saved ?? (await runSweeps(shell, onlyPlanning(run), { paused }));
@@ -60,7 +60,7 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   const question = `\nMake ${changes} in ${someOf([...approved.keys()], false)}${store ? '' : ', with no archive'}?`;
   if (!(await shell.confirm(question))) return undefined;
   // A person may take minutes to answer, so everything is read and judged again. What they saw is the limit.
-  return printReport(shell, await runSweeps(shell, run, { paused, store, approved }), flags);
+  return printReport(shell, await runSweeps(shell, run, { prefix, paused, store, approved }), flags);
 }
 
 function onlyPlanning(run: Run): Run {

@@ -1,3 +1,9 @@
+import { Failure, problemOf } from '../../base/errors.ts';
+import type { Problem } from '../../base/problem.ts';
+import { readFleetNote } from '../../store/fleet-note.ts';
+import { FolderStore } from '../../store/folder.ts';
+import type { Store } from '../../store/store.ts';
+import { openRemote } from '../policy.ts';
 import type { Command } from 'commander';
 import { human } from '../../base/duration.ts';
 import { shortArn } from '../../contract/cluster.ts';
@@ -11,7 +17,7 @@ import type { Cell } from '../../render/table.ts';
 import { toJson } from '../../render/terminal.ts';
 import type { Style, Terminal } from '../../render/terminal.ts';
 import { readStatuses } from '../../store/statuses.ts';
-import { command, outputOption, storeOption, withOptions } from '../flags.ts';
+import { command, outputOption, ssmOption, storeOption, withOptions } from '../flags.ts';
 import { existingStore } from '../open-store.ts';
 import type { Shell } from '../shell.ts';
 
@@ -21,15 +27,36 @@ export function statusCommand(shell: Shell): Command {
   return withOptions(
     command('status', 'Show how each cluster fared in its latest sweep.', 'status --store s3://my-bucket'),
     storeOption(),
+    ssmOption(),
     outputOption('table', 'json'),
-  ).action(async (flags: { store?: string; output: 'table' | 'json' }) => {
+  ).action(async (flags: { store?: string; ssm?: string; output: 'table' | 'json' }) => {
     const store = await existingStore(shell, flags);
     const { statuses, errors } = await readStatuses(store);
-    if (flags.output === 'json') shell.print(toJson(statuses));
+    const pause = await findPause(shell, flags, store);
+    if (pause && flags.output === 'table') shell.print(renderProblem('warning', pause, shell.stdout));
+    else if (pause) shell.tell('warning', [pause]);
+    if (flags.output === 'json') shell.print(toJson(pause ? statuses.map((status) => ({ ...status, paused: true })) : statuses));
     else if (statuses.length > 0) shell.print(render(statuses, shell.stdout));
     else shell.say(`${store.location} holds no status yet. The first run with this store writes it.`);
     shell.tell('error', errors);
   });
+}
+
+/** A status says how the last sweep went, and so stays Ready through a pause. The store tells whose parameters to ask. */
+async function findPause(shell: Shell, { ssm }: { ssm?: string }, store: Store): Promise<Problem | undefined> {
+  const cannotTell = (error: unknown): undefined => {
+    shell.tell('warning', [problemOf(error)]);
+  };
+  const note = await readFleetNote(store).catch(cannotTell);
+  const named = ssm ?? (process.env.KUBESWEEP_SSM_PREFIX || note?.prefix);
+  if (named === undefined && store instanceof FolderStore) return undefined;
+  const remote = await openRemote(shell, { ssm: named });
+  const live = await remote.isPaused().catch((error: unknown) => cannotTell(Failure.within('cannot tell whether sweeping is paused now', error)));
+  if (!(live ?? note?.paused)) return undefined;
+  return {
+    message: `sweeping ${live ? 'is paused' : 'was paused at the last run'}, so these are from before the pause`,
+    hint: `kubesweep resume --ssm ${remote.prefix}`,
+  };
 }
 
 function render(statuses: readonly Status[], terminal: Terminal): string {
