@@ -1,4 +1,3 @@
-import { diffCommand } from './commands/diff.ts';
 import { CommanderError } from 'commander';
 import type { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
@@ -6,6 +5,7 @@ import { InputError, problemOf } from '../base/errors.ts';
 import { printableLines } from '../render/terminal.ts';
 import { applyCommand } from './commands/apply.ts';
 import { configCommand } from './commands/config.ts';
+import { diffCommand } from './commands/diff.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { explainCommand } from './commands/explain.ts';
 import { historyCommand } from './commands/history.ts';

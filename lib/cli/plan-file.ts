@@ -10,12 +10,19 @@ const MAKE_IT_AGAIN = 'make it again with `kubesweep plan --out FILE`';
 
 export async function writePlanFile(file: string, plan: Report): Promise<void> {
   await writeFile(file, toJson(plan)).catch((cause: unknown) => {
-    throw new Failure(`the plan was not saved: ${messageOf(cause)}`, { cause, hint: 'Give --out a file in a folder that you can write to.' });
+    throw new Failure(`the plan was not saved: ${messageOf(cause)}`, {
+      cause,
+      hint: 'Give --out a file in a folder that you can write to.',
+    });
   });
 }
 
 export async function readPlanFile(file: string): Promise<Report> {
-  const { origin, text } = await readSource(file, { mostBytes: MOST_BYTES, ifLarger: 'plan fewer clusters at a time', ifEmpty: MAKE_IT_AGAIN });
+  const { origin, text } = await readSource(file, {
+    mostBytes: MOST_BYTES,
+    ifLarger: 'plan fewer clusters at a time',
+    ifEmpty: MAKE_IT_AGAIN,
+  });
   let json: unknown;
   try {
     json = JSON.parse(text);
@@ -23,7 +30,10 @@ export async function readPlanFile(file: string): Promise<Report> {
     throw new InputError(`${origin} is not whole JSON, so it is damaged or is no plan; ${MAKE_IT_AGAIN}`);
   }
   const { data: plan, error } = reportSchema.safeParse(json);
-  if (!plan) throw new InputError(`${origin} is not a plan that this kubesweep can read: ${describeMismatch(error)}; ${MAKE_IT_AGAIN}`);
+  if (!plan)
+    throw new InputError(
+      `${origin} is not a plan that this kubesweep can read: ${describeMismatch(error)}; ${MAKE_IT_AGAIN}`,
+    );
   if (plan.clusters.some(({ mode }) => mode === 'apply'))
     throw new InputError(`${origin} is the report of an apply, and not a plan; ${MAKE_IT_AGAIN}`);
   return plan;

@@ -1,4 +1,3 @@
-import { problemsOf, someOf } from '../render/summary.ts';
 import { hostname } from 'node:os';
 import type { Option } from 'commander';
 import type { SweepEvent } from '../contract/event.ts';
@@ -7,6 +6,7 @@ import type { Run } from '../fleet/run.ts';
 import { sweepFleet } from '../fleet/sweep-fleet.ts';
 import type { FleetOptions } from '../fleet/sweep-fleet.ts';
 import { renderReport } from '../render/report-table.ts';
+import { problemsOf, someOf } from '../render/summary.ts';
 import { toJson } from '../render/terminal.ts';
 import { allRowsOption, configOptions, narrowingOptions, outputOption, targetOptions } from './flags.ts';
 import type { ConfigFlags, NarrowingFlags, TargetFlags } from './flags.ts';
@@ -55,11 +55,18 @@ export function runSweeps(
   });
 }
 
-export async function printReport(shell: Shell, report: Report, { output, allRows = false }: ReportFlags): Promise<void> {
+export async function printReport(
+  shell: Shell,
+  report: Report,
+  { output, allRows = false }: ReportFlags,
+): Promise<void> {
   shell.print(await FORMATS[output](report, shell, allRows));
   // CSV has no place for problems.
   for (const label of output === 'csv' ? (['warning', 'error'] as const) : []) {
-    const told = problemsOf(report, `${label}s`).map(({ clusters, message, hint }) => ({ message: [someOf(clusters, false), message].filter(Boolean).join(': '), hint }));
+    const told = problemsOf(report, `${label}s`).map(({ clusters, message, hint }) => ({
+      message: [someOf(clusters, false), message].filter(Boolean).join(': '),
+      hint,
+    }));
     shell.tell(label, told);
   }
   shell.exitCode = report.status === 'ok' ? EXIT.ok : EXIT.notOk;

@@ -10,7 +10,9 @@ export function changesIn({ actions }: ClusterReport): Action[] {
 
 /** What a yes to a plan allows: its changes by cluster id, in the clusters where the run may apply. */
 export function approvedBy(plan: Report, { sweeps }: Run): Map<string, Action[]> {
-  const applying = new Set(sweeps.filter(({ mode }) => mode === 'apply').map(({ target }) => clusterId(target.identity)));
+  const applying = new Set(
+    sweeps.filter(({ mode }) => mode === 'apply').map(({ target }) => clusterId(target.identity)),
+  );
   const changes = plan.clusters.map((cluster): [string, Action[]] => [clusterId(cluster), changesIn(cluster)]);
   return new Map(changes.filter(([id, actions]) => applying.has(id) && actions.length > 0));
 }
@@ -22,9 +24,11 @@ export function heldTo(plan: Report, run: Run): Run {
   const problems = plan.clusters.flatMap((cluster) => {
     const id = clusterId(cluster);
     const sweep = sweeps.get(id);
-    if (!sweep) return `the plan is for cluster ${id}, which is not in this target; give the target flags that it was made with`;
+    if (!sweep)
+      return `the plan is for cluster ${id}, which is not in this target; give the target flags that it was made with`;
     // Where either side could not describe the cluster, its digest is a guess, and nothing will be changed there.
-    const isMoot = sweep.target.failure !== undefined || (cluster.status === 'failed' && changesIn(cluster).length === 0);
+    const isMoot =
+      sweep.target.failure !== undefined || (cluster.status === 'failed' && changesIn(cluster).length === 0);
     return isMoot || cluster.policyDigest === sweep.policyDigest
       ? []
       : `the policy of cluster ${id} is not the one that the plan was made with; give the same policy flags, or plan again`;
@@ -36,8 +40,13 @@ export function heldTo(plan: Report, run: Run): Run {
   const others = [...sweeps.keys()].filter((id) => !planned.has(id));
   return {
     ...run,
-    sweeps: run.sweeps.filter(({ target }) => planned.has(clusterId(target.identity))).map((sweep) => ({ ...sweep, isNarrowed: true })),
+    sweeps: run.sweeps
+      .filter(({ target }) => planned.has(clusterId(target.identity)))
+      .map((sweep) => ({ ...sweep, isNarrowed: true })),
     isNarrowed: true,
-    warnings: [...run.warnings, ...others.map((id) => ({ message: `cluster ${id} is not in the plan, so it was left alone` }))],
+    warnings: [
+      ...run.warnings,
+      ...others.map((id) => ({ message: `cluster ${id} is not in the plan, so it was left alone` })),
+    ],
   };
 }

@@ -1,8 +1,8 @@
-import type { ClusterDiff } from '../contract/diff.ts';
-import { clusterId } from '../contract/cluster.ts';
-import { distinct } from '../base/problem.ts';
 import { problemOf } from '../base/errors.ts';
+import { distinct } from '../base/problem.ts';
 import type { Problem } from '../base/problem.ts';
+import { clusterId } from '../contract/cluster.ts';
+import type { ClusterDiff } from '../contract/diff.ts';
 import type { Action } from '../contract/report.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { remembering } from '../kube/remembering-reader.ts';
@@ -32,7 +32,11 @@ export function pairsOf(before: readonly ClusterSweep[], after: readonly Cluster
   const byId = (sweeps: readonly ClusterSweep[]): Map<string, ClusterSweep> =>
     new Map(sweeps.filter(({ target }) => !target.skip).map((sweep) => [clusterId(sweep.target.identity), sweep]));
   const [old, next] = [byId(before), byId(after)];
-  return [...new Map([...old, ...next])].map(([id, cluster]) => ({ cluster, before: old.get(id), after: next.get(id) }));
+  return [...new Map([...old, ...next])].map(([id, cluster]) => ({
+    cluster,
+    before: old.get(id),
+    after: next.get(id),
+  }));
 }
 
 /** Reads the cluster once, and judges it under both policies. It never throws. */
@@ -83,4 +87,3 @@ function without(actions: readonly Action[], others: readonly Action[]): Action[
   const shared = new Set(others.map(keyOf));
   return actions.filter((action) => !shared.has(keyOf(action)));
 }
-

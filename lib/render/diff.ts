@@ -16,10 +16,13 @@ const SIDES = { added: 'Only the new policy makes', removed: 'Only the old polic
 const MODES_TITLE = 'A scheduled run changes its mode';
 
 export function renderDiff(diff: Diff, terminal: Terminal, allRows: boolean): string {
-  const titled = (title: string, table: string): string => table && `${paint(terminal, 'strong', `${title}:`)}\n${table}`;
+  const titled = (title: string, table: string): string =>
+    table && `${paint(terminal, 'strong', `${title}:`)}\n${table}`;
   const modes = modesOf(diff).map((row) => row.map(String));
   const sections = [
-    ...sidesOf(diff).map(({ title, rows }) => titled(title, renderActions(rows, diff.clusters.length > 1, terminal, { allRows }))),
+    ...sidesOf(diff).map(({ title, rows }) =>
+      titled(title, renderActions(rows, diff.clusters.length > 1, terminal, { allRows })),
+    ),
     modes.length > 0 && titled(MODES_TITLE, renderTable(['CLUSTER', 'OLD', 'NEW', 'CHANGES'], modes, terminal)),
     renderProblems(diff, 'warning', terminal, allRows) + renderProblems(diff, 'error', terminal, allRows),
     renderNote('diff:', 'strong', summaryOf(diff), terminal),
@@ -40,13 +43,17 @@ export function renderDiffMarkdown(diff: Diff): string {
 
 function sidesOf(diff: Diff): { title: string; rows: Row[] }[] {
   return (['added', 'removed'] as const).map((side) => {
-    const rows = namedClusters(diff).flatMap((cluster) => cluster[side].map((action) => ({ cluster: cluster.label, action })));
+    const rows = namedClusters(diff).flatMap((cluster) =>
+      cluster[side].map((action) => ({ cluster: cluster.label, action })),
+    );
     return { title: `${SIDES[side]} ${describeChanges(rows.map(({ action }) => action))}`, rows };
   });
 }
 
 function modesOf(diff: Diff): (string | number)[][] {
-  return namedClusters(diff).flatMap(({ label, mode }) => (mode ? [[label, mode.before, mode.after, mode.changes]] : []));
+  return namedClusters(diff).flatMap(({ label, mode }) =>
+    mode ? [[label, mode.before, mode.after, mode.changes]] : [],
+  );
 }
 
 function summaryOf(diff: Diff): string {
@@ -57,5 +64,8 @@ function summaryOf(diff: Diff): string {
   ];
   const isWhole = [diff, ...diff.clusters].every(({ errors }) => errors.length === 0);
   if (!isWhole) return ['Something could not be read, so this comparison is incomplete.', ...findings].join(' ');
-  return findings.join(' ') || `Both policies make the same changes in ${plural(diff.clusters.length, 'cluster')}, as they are now.`;
+  return (
+    findings.join(' ') ||
+    `Both policies make the same changes in ${plural(diff.clusters.length, 'cluster')}, as they are now.`
+  );
 }

@@ -13,7 +13,12 @@ const json = (...args) => runJson(args, { env });
 const after = (age, more = {}) => fileWith(JSON.stringify({ pods: { dead: { after: age } }, ...more }));
 const names = (actions) => actions.map(({ name }) => name).toSorted();
 const seedAges = () =>
-  plane.seed([evictedPod('shop/2d', { ended: '2d' }), evictedPod('shop/3h'), evictedPod('shop/5m', { ended: '5m' }), runningPod('shop/running')]);
+  plane.seed([
+    evictedPod('shop/2d', { ended: '2d' }),
+    evictedPod('shop/3h'),
+    evictedPod('shop/5m', { ended: '5m' }),
+    runningPod('shop/running'),
+  ]);
 
 async function savedPlan(...args) {
   const file = fileWith('', 'plan.json');
@@ -99,13 +104,22 @@ describe('apply --plan', () => {
     const file = await savedPlan();
     await plane.patch('Pod', 'shop/marked', { metadata: { labels: KEEP } });
     await plane.delete('Pod', 'shop/vanishes');
-    await plane.seed([evictedPod('shop/new'), stuckPod('shop/turns-stuck', { metadata: { uid: turning.metadata.uid } })]);
+    await plane.seed([
+      evictedPod('shop/new'),
+      stuckPod('shop/turns-stuck', { metadata: { uid: turning.metadata.uid } }),
+    ]);
 
     const { code, json: report } = await json('apply', '--plan', file, '--yes');
 
     expect([code, actionsOf(report)]).toEqual([
       0,
-      ['applied Pod shop/listed', 'changed Pod shop/marked', 'deferred Pod shop/new', 'deferred Pod shop/turns-stuck', 'gone Pod shop/vanishes'],
+      [
+        'applied Pod shop/listed',
+        'changed Pod shop/marked',
+        'deferred Pod shop/new',
+        'deferred Pod shop/turns-stuck',
+        'gone Pod shop/vanishes',
+      ],
     ]);
     expect(await plane.names('Pod')).toEqual(['shop/marked', 'shop/new', 'shop/turns-stuck']);
   });
@@ -134,7 +148,10 @@ describe('apply --plan', () => {
       [[file, '--config', after('2h')], /not the one that the plan was made with/],
     ];
     for (const [args, message] of cases)
-      expect(await cli('apply', '--yes', '--plan', ...args)).toMatchObject({ code: 2, stderr: expect.stringMatching(message) });
+      expect(await cli('apply', '--yes', '--plan', ...args)).toMatchObject({
+        code: 2,
+        stderr: expect.stringMatching(message),
+      });
     expect(await plane.audit.writes()).toEqual([]);
   });
 });
@@ -160,16 +177,25 @@ describe('diff', () => {
     aws.ssm.put('/kubesweep/clusters/prod', 'pods: {dead: {after: 1d}}');
     const args = ['diff', fileWith('{mode: apply, clusters: {exclude: [leaves]}}'), '--fleet'];
 
-    const [{ code, json: diff }, markdown, table] = await Promise.all([json(...args), cli(...args, '-o', 'markdown'), cli(...args)]);
+    const [{ code, json: diff }, markdown, table] = await Promise.all([
+      json(...args),
+      cli(...args, '-o', 'markdown'),
+      cli(...args),
+    ]);
 
-    expect([code, diff.clusters.map(({ name, added, removed, mode }) => [name, names(added), names(removed), mode])]).toEqual([
+    expect([
+      code,
+      diff.clusters.map(({ name, added, removed, mode }) => [name, names(added), names(removed), mode]),
+    ]).toEqual([
       0,
       [
         ['leaves', [], ['2d', '3h'], { before: 'plan', after: 'skipped', changes: 0 }],
         ['prod', [], [], { before: 'plan', after: 'apply', changes: 1 }],
       ],
     ]);
-    expect(markdown.stdout).toMatch(/Only the old policy makes 2 changes.*`Pod\/2d`.*`prod` \| `plan` \| `apply` \| 1/s);
+    expect(markdown.stdout).toMatch(
+      /Only the old policy makes 2 changes.*`Pod\/2d`.*`prod` \| `plan` \| `apply` \| 1/s,
+    );
     expect(table.stdout).toMatch(/Pod\/2d.*prod +plan +apply +1.*The mode differs in 2 clusters/s);
   });
 
@@ -179,14 +205,19 @@ describe('diff', () => {
     expect(await cli(...args)).toMatchObject({ code: 0, stdout: expect.stringContaining('the same changes') });
 
     proxy.hook = ({ path }) => (path.endsWith('/pods') ? faults.status(403) : undefined);
-    expect(await cli(...args)).toMatchObject({ code: 1, stdout: expect.stringMatching(/cannot list pods.*incomplete/s) });
+    expect(await cli(...args)).toMatchObject({
+      code: 1,
+      stdout: expect.stringMatching(/cannot list pods.*incomplete/s),
+    });
   });
 });
 
 test('config push --dry-run shows the difference and checks the size, and writes nothing', async () => {
   aws.ssm.put('/kubesweep/policy', 'mode: plan\n');
   const [fits, tooBig] = await Promise.all(
-    ['mode: apply\n', `# ${'x'.repeat(5000)}\nmode: apply\n`].map((text) => cli('config', 'push', fileWith(text), '--dry-run')),
+    ['mode: apply\n', `# ${'x'.repeat(5000)}\nmode: apply\n`].map((text) =>
+      cli('config', 'push', fileWith(text), '--dry-run'),
+    ),
   );
 
   expect([fits.code, fits.stdout]).toEqual([0, expect.stringContaining('-mode: plan\n+mode: apply')]);

@@ -32,7 +32,8 @@ export function applyCommand(shell: Shell): Command {
 }
 
 async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
-  if (flags.plan === '-' && flags.config === '-') throw new InputError('only one of --plan and --config can be standard input');
+  if (flags.plan === '-' && flags.config === '-')
+    throw new InputError('only one of --plan and --config can be standard input');
   const saved = flags.plan === undefined ? undefined : await readPlanFile(flags.plan);
   const store = await optionalStore(shell, flags);
   const { config, prefix, paused, warnings } = await loadConfigToApply(shell, flags);

@@ -1,7 +1,7 @@
-import { distinct } from '../../base/problem.ts';
 import type { Command } from 'commander';
 import pLimit from 'p-limit';
 import { InputError } from '../../base/errors.ts';
+import { distinct } from '../../base/problem.ts';
 import { isNamed } from '../../contract/cluster.ts';
 import type { Diff } from '../../contract/diff.ts';
 import type { Run } from '../../fleet/run.ts';
@@ -9,7 +9,16 @@ import { CLUSTERS_AT_ONCE } from '../../fleet/sweep-fleet.ts';
 import { diffCluster, differs, pairsOf } from '../../inspect/diff.ts';
 import { renderDiff, renderDiffMarkdown } from '../../render/diff.ts';
 import { toJson } from '../../render/terminal.ts';
-import { allRowsOption, command, detailedExitCodeOption, narrowingOptions, outputOption, ssmOption, targetOptions, withOptions } from '../flags.ts';
+import {
+  allRowsOption,
+  command,
+  detailedExitCodeOption,
+  narrowingOptions,
+  outputOption,
+  ssmOption,
+  targetOptions,
+  withOptions,
+} from '../flags.ts';
 import type { ConfigFlags, NarrowingFlags, TargetFlags } from '../flags.ts';
 import { loadConfig, openRemote } from '../policy.ts';
 import { withProgress } from '../progress.ts';
@@ -39,19 +48,32 @@ export function diffCommand(shell: Shell): Command {
     targetOptions(),
     ssmOption(),
   )
-    .argument('<file>', 'the new policy, to compare with the one in Parameter Store; or the old one, if another follows')
+    .argument(
+      '<file>',
+      'the new policy, to compare with the one in Parameter Store; or the old one, if another follows',
+    )
     .argument('[new]', 'the new policy')
     .usage('[options] [old] <new>')
     .action(async (first: string, second: string | undefined, flags: DiffFlags) => {
       const diff = await compare(shell, second === undefined ? [undefined, first] : [first, second], flags);
       const { output, allRows = false } = flags;
-      shell.print(output === 'json' ? toJson(diff) : output === 'markdown' ? renderDiffMarkdown(diff) : renderDiff(diff, shell.stdout, allRows));
+      shell.print(
+        output === 'json'
+          ? toJson(diff)
+          : output === 'markdown'
+            ? renderDiffMarkdown(diff)
+            : renderDiff(diff, shell.stdout, allRows),
+      );
       if ([diff, ...diff.clusters].some(({ errors }) => errors.length > 0)) shell.exitCode = EXIT.notOk;
       else if (flags.detailedExitcode && diff.clusters.some(differs)) shell.exitCode = EXIT.hasChanges;
     });
 }
 
-async function compare(shell: Shell, [oldFile, newFile]: [string | undefined, string], flags: DiffFlags): Promise<Diff> {
+async function compare(
+  shell: Shell,
+  [oldFile, newFile]: [string | undefined, string],
+  flags: DiffFlags,
+): Promise<Diff> {
   if (oldFile === '-' && newFile === '-') throw new InputError('only one of the two policies can be standard input');
   const ssm = oldFile === undefined ? (await openRemote(shell, flags)).prefix : flags.ssm;
   const runUnder = async (file: string | undefined): Promise<Run> => {
@@ -69,7 +91,10 @@ async function compare(shell: Shell, [oldFile, newFile]: [string | undefined, st
   const absent = flags.cluster?.filter((wanted) => !found.some((identity) => isNamed(identity, wanted))) ?? [];
   const errors = distinct([...before.errors, ...after.errors]);
   if (absent.length > 0)
-    throw new InputError(...absent.map((name) => `cluster ${name} is in neither policy's fleet; check the name`), ...errors.map(({ message }) => message));
+    throw new InputError(
+      ...absent.map((name) => `cluster ${name} is in neither policy's fleet; check the name`),
+      ...errors.map(({ message }) => message),
+    );
 
   const clusters = await withProgress(shell, pairs.length, ({ onSwept }) =>
     pLimit(CLUSTERS_AT_ONCE).map(pairs, (pair) => diffCluster(pair, shell.stop).finally(onSwept)),

@@ -1,9 +1,9 @@
-import { cautionsOf } from '../../config/cautions.ts';
 import { Option } from 'commander';
 import type { Command } from 'commander';
 import pLimit from 'p-limit';
 import { groupBy, unique } from '../../base/collections.ts';
 import { Failure, InputError } from '../../base/errors.ts';
+import { cautionsOf } from '../../config/cautions.ts';
 import { failed, passed, warned } from '../../contract/check.ts';
 import type { Check } from '../../contract/check.ts';
 import { CLUSTERS_AT_ONCE } from '../../fleet/sweep-fleet.ts';
@@ -64,7 +64,9 @@ async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Check[]>
     const { sweeps, errors, warnings } = await inspectRun(shell, flags, config);
     checks.push(
       ...errors.map(({ message, hint }) => failed('fleet', new Failure(message, { hint }))),
-      ...warnings.filter(({ message }) => cautions.every((told) => told.message !== message)).map((warning) => warned('fleet', warning)),
+      ...warnings
+        .filter(({ message }) => cautions.every((told) => told.message !== message))
+        .map((warning) => warned('fleet', warning)),
     );
     const isFromParameterStore = paused !== undefined;
     const unset = sweeps.filter(({ settings, mode }) => isFromParameterStore && mode === 'apply' && !settings.mode);

@@ -1,12 +1,12 @@
 import { Option } from 'commander';
-import type { Duration } from '../../base/duration.ts';
-import { duration } from '../../base/values.ts';
-import { changesIn } from '../../fleet/approval.ts';
 import type { Command } from 'commander';
+import type { Duration } from '../../base/duration.ts';
 import { InputError } from '../../base/errors.ts';
+import { duration } from '../../base/values.ts';
 import { withoutOverrides } from '../../config/resolve.ts';
 import { parseClusterArn } from '../../contract/cluster.ts';
 import type { Report } from '../../contract/report.ts';
+import { changesIn } from '../../fleet/approval.ts';
 import { reportOf } from '../../fleet/report.ts';
 import { startRun } from '../../fleet/start.ts';
 import { DumpReader } from '../../kube/dump-reader.ts';
@@ -45,7 +45,10 @@ export function planCommand(shell: Shell): Command {
     sweepOptions(),
   ).action(async (flags: PlanFlags) => {
     const plan = await (flags.from ? planFromDumps(shell, flags.from, flags) : planLive(shell, flags));
-    if (flags.at) plan.warnings.push({ message: `judged as if it were ${flags.at.toString()} later, and nothing else had changed` });
+    if (flags.at)
+      plan.warnings.push({
+        message: `judged as if it were ${flags.at.toString()} later, and nothing else had changed`,
+      });
     await printReport(shell, plan, flags);
     if (flags.out) await writePlanFile(flags.out, plan);
     const hasChanges = plan.clusters.some((cluster) => changesIn(cluster).length > 0);
@@ -55,7 +58,12 @@ export function planCommand(shell: Shell): Command {
 
 async function planLive(shell: Shell, flags: PlanFlags): Promise<Report> {
   const { config, warnings } = await loadConfig(shell, flags);
-  const run = await prepareRun(shell, flags, config, { ...narrowingOf(flags), mode: 'plan', defaultMode: 'plan', whilePaused: true });
+  const run = await prepareRun(shell, flags, config, {
+    ...narrowingOf(flags),
+    mode: 'plan',
+    defaultMode: 'plan',
+    whilePaused: true,
+  });
   run.warnings.push(...warnings);
   shell.catchInterrupts();
   return runSweeps(shell, run, { aheadMs: flags.at?.ms });

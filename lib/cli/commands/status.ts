@@ -1,11 +1,7 @@
-import { Failure, problemOf } from '../../base/errors.ts';
-import type { Problem } from '../../base/problem.ts';
-import { readFleetNote } from '../../store/fleet-note.ts';
-import { FolderStore } from '../../store/folder.ts';
-import type { Store } from '../../store/store.ts';
-import { openRemote } from '../policy.ts';
 import type { Command } from 'commander';
 import { human } from '../../base/duration.ts';
+import { Failure, problemOf } from '../../base/errors.ts';
+import type { Problem } from '../../base/problem.ts';
 import { shortArn } from '../../contract/cluster.ts';
 import { CONDITION_TYPES } from '../../contract/status.ts';
 import type { Status, StatusCondition } from '../../contract/status.ts';
@@ -16,9 +12,13 @@ import { renderTable } from '../../render/table.ts';
 import type { Cell } from '../../render/table.ts';
 import { toJson } from '../../render/terminal.ts';
 import type { Style, Terminal } from '../../render/terminal.ts';
+import { readFleetNote } from '../../store/fleet-note.ts';
+import { FolderStore } from '../../store/folder.ts';
 import { readStatuses } from '../../store/statuses.ts';
+import type { Store } from '../../store/store.ts';
 import { command, outputOption, ssmOption, storeOption, withOptions } from '../flags.ts';
 import { existingStore } from '../open-store.ts';
+import { openRemote } from '../policy.ts';
 import type { Shell } from '../shell.ts';
 
 const STYLES: Readonly<Record<StatusCondition['status'], Style>> = { True: 'good', False: 'bad', Unknown: 'warn' };
@@ -35,7 +35,8 @@ export function statusCommand(shell: Shell): Command {
     const pause = await findPause(shell, flags, store);
     if (pause && flags.output === 'table') shell.print(renderProblem('warning', pause, shell.stdout));
     else if (pause) shell.tell('warning', [pause]);
-    if (flags.output === 'json') shell.print(toJson(pause ? statuses.map((status) => ({ ...status, paused: true })) : statuses));
+    if (flags.output === 'json')
+      shell.print(toJson(pause ? statuses.map((status) => ({ ...status, paused: true })) : statuses));
     else if (statuses.length > 0) shell.print(render(statuses, shell.stdout));
     else shell.say(`${store.location} holds no status yet. The first run with this store writes it.`);
     shell.tell('error', errors);
@@ -51,7 +52,9 @@ async function findPause(shell: Shell, { ssm }: { ssm?: string }, store: Store):
   const named = ssm ?? (process.env.KUBESWEEP_SSM_PREFIX || note?.prefix);
   if (named === undefined && store instanceof FolderStore) return undefined;
   const remote = await openRemote(shell, { ssm: named });
-  const live = await remote.isPaused().catch((error: unknown) => cannotTell(Failure.within('cannot tell whether sweeping is paused now', error)));
+  const live = await remote
+    .isPaused()
+    .catch((error: unknown) => cannotTell(Failure.within('cannot tell whether sweeping is paused now', error)));
   if (!(live ?? note?.paused)) return undefined;
   return {
     message: `sweeping ${live ? 'is paused' : 'was paused at the last run'}, so these are from before the pause`,
