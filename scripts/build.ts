@@ -8,25 +8,6 @@ import { noticesFor } from './notices.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
 
-/**
- * The Kubernetes library's KubeConfig imports every generated API, and node-fetch, for methods that we never call.
- * Marking its files as free of side effects lets the bundler drop the first; the second is swapped for the global.
- */
-const dropGeneratedApis: esbuild.Plugin = {
-  name: 'drop-generated-apis',
-  setup(bundler) {
-    bundler.onResolve({ filter: /^\./ }, ({ importer, path: relative, resolveDir }) =>
-      importer.includes(path.join('@kubernetes', 'client-node', 'dist'))
-        ? { path: path.join(resolveDir, relative), sideEffects: false }
-        : undefined,
-    );
-    bundler.onLoad({ filter: /node_modules[/\\]node-fetch[/\\]/ }, () => ({
-      contents:
-        'export function Headers(init) { return new globalThis.Headers(init); } export default (...request) => fetch(...request);',
-    }));
-  },
-};
-
 /** The page's script and stylesheet are files that their module reads. A bundle holds their text instead. */
 const inlinePageAssets: esbuild.Plugin = {
   name: 'inline-page-assets',
@@ -63,7 +44,7 @@ function bundle(
     metafile: true,
     // wrap-ansi measures as our tables do. Its own choice builds an Intl.Segmenter on import, which slows every command's start.
     alias: { 'string-width': 'fast-string-width' },
-    plugins: [dropGeneratedApis, inlinePageAssets],
+    plugins: [inlinePageAssets],
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },

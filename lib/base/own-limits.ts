@@ -1,8 +1,8 @@
 import { codeOf, Failure } from './errors.ts';
 
 const FILES_HINT =
-  'The cluster is not at fault. Raise the limit with `ulimit -n`, or sweep fewer clusters in one process.';
-const MEMORY_HINT = 'The cluster is not at fault. Give kubesweep more memory, or sweep fewer clusters in one process.';
+  'The limit is on our side. Raise the limit with `ulimit -n`, or sweep fewer clusters in one process.';
+const MEMORY_HINT = 'The limit is on our side. Give kubesweep more memory, or sweep fewer clusters in one process.';
 
 const RESOURCES = [
   { codes: ['EMFILE', 'ENFILE'], name: 'open files', hint: FILES_HINT },

@@ -1,4 +1,5 @@
 import { human, SECOND } from '../base/duration.ts';
+import { terminalTurn } from '../base/terminal-turn.ts';
 import type { FleetOptions } from '../fleet/sweep-fleet.ts';
 import { formatCount } from '../render/counts.ts';
 import type { Shell } from './shell.ts';
@@ -16,6 +17,8 @@ export async function withProgress<T>(shell: Shell, clusters: number, work: (hoo
   let isDrawn = false;
 
   const draw = (): void => {
+    // A credential plugin may be asking for a code.
+    if (terminalTurn.activeCount > 0) return;
     const changes =
       counts.planned > 0 ? `, ${formatCount(counts.settled)} of ${formatCount(counts.planned)} changes` : '';
     const line = `${counts.swept} of ${clusters} clusters done${changes} (${human(performance.now() - startedAt)})`;

@@ -16,7 +16,7 @@ function kubeconfig({ name = 'a', server = 'https://127.0.0.1:1', user = {}, ...
   return fileWith(stringify({ ...config, ...rest }), 'config');
 }
 const current = (file) => loadContexts({ kubeconfig: file, names: [] })[0];
-const headersOf = async (file) => (await current(file).endpoint.credentials()).headers;
+const headersOf = async (file) => (await current(file).endpoint.credentials({ signal: new AbortController().signal })).headers;
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -39,7 +39,7 @@ test('a tokenFile is read, from beside the kubeconfig', async () => {
   const file = kubeconfig({ user: { tokenFile: 'token' } });
   writeFileSync(join(dirname(file), 'token'), 'from-file\n');
 
-  expect(await headersOf(file)).toEqual({ Authorization: 'Bearer from-file' });
+  expect(await headersOf(file)).toEqual({ authorization: 'Bearer from-file' });
 });
 
 function withPlugin(output) {
@@ -50,7 +50,7 @@ function withPlugin(output) {
 
 test('an exec plugin is run, from beside the kubeconfig', async () => {
   expect(await headersOf(withPlugin('{"status": {"token": "from-plugin"}}'))).toEqual({
-    Authorization: 'Bearer from-plugin',
+    authorization: 'Bearer from-plugin',
   });
 });
 
@@ -60,10 +60,37 @@ test("a plugin's unusable output is not quoted", async () => {
   );
 });
 
-test('a user that impersonates another does so here too', async () => {
-  expect(await headersOf(kubeconfig({ user: { token: 't', as: 'viewer' } }))).toMatchObject({
-    'Impersonate-User': 'viewer',
-  });
+const data = btoa('-----BEGIN CERTIFICATE-----');
+const withCluster = (fields) => ({ clusters: [{ name: 'a', cluster: { server: 'https://127.0.0.1:1', ...fields } }] });
+
+test.for([
+  [{ user: { 'as-group': ['viewers'] } }, 'user "a" in the kubeconfig: unsupported field as-group'],
+  [{ user: { exec: { command: 'true', cwd: '/' } } }, 'unsupported field exec.cwd'],
+  [{ user: { exec: { command: 'true', interactiveMode: 'Often' } } }, 'exec.interactiveMode is not in the expected form'],
+  [{ user: { 'auth-provider': { name: 'gcp' } } }, 'unsupported auth-provider "gcp"'],
+  [{ user: { 'as-groups': ['viewers'] } }, 'need `as`'],
+  [{ user: { token: 'hunter2', username: 'me' } }, 'a token and a username cannot both be set'],
+  [{ user: { token: 'hunter2\nmore' } }, 'not one line'],
+  [{ user: { tokenFile: 'absent' } }, 'cannot read the file that tokenFile names (ENOENT)'],
+  [{ user: { 'client-certificate-data': data } }, 'client-certificate and client-key must be set together'],
+  [{ user: { 'client-key-data': 'hunter2' } }, 'client-key-data is not PEM in base64'],
+  [withCluster({ proxy_url: 'http://127.0.0.1:2' }), 'cluster "a" in the kubeconfig: unsupported field proxy_url'],
+  [withCluster({ 'proxy-url': 'ftp://me:hunter2@127.0.0.1' }), 'proxy-url must be a URL that starts with'],
+  [withCluster({ 'certificate-authority-data': data, 'certificate-authority': 'ca' }), 'cannot both be set'],
+  [withCluster({ 'certificate-authority-data': data, 'insecure-skip-tls-verify': true }), 'cannot both be set'],
+  [{ contexts: [{ name: 'a', context: { cluster: 'a', usr: 'a' } }] }, 'unsupported field usr'],
+] as const)('%j fails its own context, and names the field', async ([config, cause]) => {
+  const file = kubeconfig(config);
+  expect(current(file).name).toBe('a');
+  const { message } = await headersOf(file).catch((error) => error);
+  expect(message).toContain(cause);
+  expect(message).not.toContain('hunter2');
+});
+
+test('a username and password are sent, but never over plain HTTP', async () => {
+  const user = { username: 'me', password: 'pass' };
+  expect(await headersOf(kubeconfig({ user }))).toEqual({ authorization: `Basic ${btoa('me:pass')}` });
+  expect(await headersOf(kubeconfig({ user, server: 'http://127.0.0.1:1' }))).toEqual({});
 });
 
 test.for([

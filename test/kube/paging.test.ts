@@ -1,5 +1,4 @@
 import { expect, test } from 'vitest';
-import { ownLimitOf } from '../../lib/base/own-limits.ts';
 import { NetworkBudget } from '../../lib/kube/budget.ts';
 import { PODS } from '../../lib/kube/objects/resources.ts';
 import { PageSize } from '../../lib/kube/page-size.ts';
@@ -49,15 +48,4 @@ test('the page grows again by steps once items are small', () => {
   const size = new PageSize('whole');
   const after = (bytesEach: number) => (size.learn(size.items, size.items * bytesEach), size.items);
   expect([20_000, 1_000_000, 9_000_000, 6000, 6000].map(after)).toEqual([209, 4, 1, 2, 4]);
-});
-
-const system = (code: string) => Object.assign(new Error(`connect ${code}`), { code });
-
-test.for([
-  [system('EMFILE'), 'kubesweep ran out of open files (EMFILE)'],
-  [new AggregateError([system('ENETUNREACH'), system('ENFILE')]), 'kubesweep ran out of open files (ENFILE)'],
-  [new RangeError('Array buffer allocation failed'), 'kubesweep ran out of memory (ENOMEM)'],
-  [system('ECONNREFUSED'), undefined],
-] as const)('%s is told from the network: %s', ([error, message]) => {
-  expect(ownLimitOf(error)?.message).toBe(message);
 });

@@ -12,6 +12,8 @@ export interface Context {
   cluster?: string;
   namespace?: string;
   proxyUrl?: string;
+  /** Further fields of the cluster entry. `undefined` removes one. */
+  clusterFields?: Record<string, unknown>;
   token?: string;
   clientCertificate?: { cert: string; key: string };
   /** Further fields of the user entry, such as `exec`. */
@@ -28,9 +30,9 @@ export function writeKubeconfig(contexts: Context[]): string {
       name,
       context: { cluster, user: name, namespace },
     })),
-    clusters: contexts.map(({ name, cluster = name, server, proxyUrl }) => ({
+    clusters: contexts.map(({ name, cluster = name, server, proxyUrl, clusterFields }) => ({
       name: cluster,
-      cluster: { server: server.url, 'certificate-authority-data': btoa(server.ca), 'proxy-url': proxyUrl },
+      cluster: { server: server.url, 'certificate-authority-data': btoa(server.ca), 'proxy-url': proxyUrl, ...clusterFields },
     })),
     users: contexts.map(({ name, token, clientCertificate, user }) => ({
       name,
