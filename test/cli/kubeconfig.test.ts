@@ -16,7 +16,8 @@ function kubeconfig({ name = 'a', server = 'https://127.0.0.1:1', user = {}, ...
   return fileWith(stringify({ ...config, ...rest }), 'config');
 }
 const current = (file) => loadContexts({ kubeconfig: file, names: [] })[0];
-const headersOf = async (file) => (await current(file).endpoint.credentials({ signal: new AbortController().signal })).headers;
+const headersOf = async (file) =>
+  (await current(file).endpoint.credentials({ signal: new AbortController().signal })).headers;
 
 afterEach(() => vi.unstubAllEnvs());
 
@@ -66,7 +67,10 @@ const withCluster = (fields) => ({ clusters: [{ name: 'a', cluster: { server: 'h
 test.for([
   [{ user: { 'as-group': ['viewers'] } }, 'user "a" in the kubeconfig: unsupported field as-group'],
   [{ user: { exec: { command: 'true', cwd: '/' } } }, 'unsupported field exec.cwd'],
-  [{ user: { exec: { command: 'true', interactiveMode: 'Often' } } }, 'exec.interactiveMode is not in the expected form'],
+  [
+    { user: { exec: { command: 'true', interactiveMode: 'Often' } } },
+    'exec.interactiveMode is not in the expected form',
+  ],
   [{ user: { 'auth-provider': { name: 'gcp' } } }, 'unsupported auth-provider "gcp"'],
   [{ user: { 'as-groups': ['viewers'] } }, 'need `as`'],
   [{ user: { token: 'hunter2', username: 'me' } }, 'a token and a username cannot both be set'],

@@ -43,7 +43,11 @@ function plugin(status: object, fields: object = {}, script = '') {
   const command = fileWith(`#!/bin/sh\n${script}\nprintf '%s\\n' "$KUBERNETES_EXEC_INFO" >> ${log}\ncat ${output}`);
   return {
     exec: { apiVersion: API_VERSION, command, interactiveMode: 'IfAvailable', ...fields },
-    calls: () => readFileSync(log, 'utf8').split('\n').filter(Boolean).map((line) => JSON.parse(line)),
+    calls: () =>
+      readFileSync(log, 'utf8')
+        .split('\n')
+        .filter(Boolean)
+        .map((line) => JSON.parse(line)),
   };
 }
 
@@ -82,7 +86,11 @@ test.for([
   ['one in files', 'dora', { user: { 'client-certificate': certificate.certFile, 'client-key': certificate.keyFile } }],
   ['a tokenFile beside a token', 'bob', { token: alice, user: { tokenFile: fileWith(`${bob}\n`) } }],
   ['a token beside a plugin', 'alice', { token: alice, user: { exec: plugin({ token: bob }).exec } }],
-  ['a certificate beside a plugin', 'dora', { clientCertificate: certificate, user: { exec: plugin({ token: bob }).exec } }],
+  [
+    'a certificate beside a plugin',
+    'dora',
+    { clientCertificate: certificate, user: { exec: plugin({ token: bob }).exec } },
+  ],
   ["a plugin's certificate", 'dora', { user: { exec: plugin(CERTIFICATE_STATUS).exec } }],
   ['fields that are null or empty', 'bob', { token: '', user: { exec: plugin({ token: bob }, { env: null }).exec } }],
   ['impersonation', 'zoë', { token: admin, user: IMPERSONATION }],
@@ -103,7 +111,10 @@ describe('on the way', () => {
   });
 
   test('a SOCKS proxy-url, which comes before HTTPS_PROXY, and tls-server-name', async () => {
-    const [socks, unused] = [stopping(await startSocksProxy({ 'other.invalid': port })), stopping(await startConnectProxy())];
+    const [socks, unused] = [
+      stopping(await startSocksProxy({ 'other.invalid': port })),
+      stopping(await startConnectProxy()),
+    ];
     const context = { server: serverAt('other.invalid'), clusterFields: { 'tls-server-name': name } };
     await expectBothAre('admin', plane.kubeconfig({ ...context, proxyUrl: socks.url }), { HTTPS_PROXY: unused.url });
     expect([socks.tunnels.length, unused.tunnels]).toEqual([2, []]);
@@ -191,22 +202,28 @@ describe('an exec plugin', () => {
   });
 
   // `script` takes other arguments outside Linux.
-  test.runIf(process.platform === 'linux')('asks on a terminal, one prompt at a time and once for each user', async () => {
-    const asks = (who: string) =>
-      plugin({ token: admin }, {}, `printf 'MFA for ${who}: ' >&2; read code; [ "$code" = 123456 ] || exit 1`);
-    const [a, b] = [asks('a'), asks('b')];
-    const contexts = [a, a, b].map(({ exec }, at) => plane.context({ name: `c${at}`, user: { exec } }));
-    const command = `exec '${process.execPath}' '${builtFile('cli')}' plan --all-contexts`;
-    const env = await safeEnvironment({ KUBECONFIG: writeKubeconfig(contexts), TERM: 'xterm', SHELL: '/bin/sh' });
-    const running = start('script', ['-qec', command, '/dev/null'], { env, input: null });
-    for (const prompts of [/MFA for/, /MFA for.*MFA for/s]) {
-      await running.waitForOutput(prompts);
-      running.child.stdin.write('123456\n');
-    }
-    const { code, stdout } = await running.done;
-    expect([code, stdout.match(/MFA for .: 123456/g)?.toSorted()]).toEqual([0, ['MFA for a: 123456', 'MFA for b: 123456']]);
-    expect([...a.calls(), ...b.calls()].map(({ spec }) => spec.interactive)).toEqual([true, true]);
-  });
+  test.runIf(process.platform === 'linux')(
+    'asks on a terminal, one prompt at a time and once for each user',
+    async () => {
+      const asks = (who: string) =>
+        plugin({ token: admin }, {}, `printf 'MFA for ${who}: ' >&2; read code; [ "$code" = 123456 ] || exit 1`);
+      const [a, b] = [asks('a'), asks('b')];
+      const contexts = [a, a, b].map(({ exec }, at) => plane.context({ name: `c${at}`, user: { exec } }));
+      const command = `exec '${process.execPath}' '${builtFile('cli')}' plan --all-contexts`;
+      const env = await safeEnvironment({ KUBECONFIG: writeKubeconfig(contexts), TERM: 'xterm', SHELL: '/bin/sh' });
+      const running = start('script', ['-qec', command, '/dev/null'], { env, input: null });
+      for (const prompts of [/MFA for/, /MFA for.*MFA for/s]) {
+        await running.waitForOutput(prompts);
+        running.child.stdin.write('123456\n');
+      }
+      const { code, stdout } = await running.done;
+      expect([code, stdout.match(/MFA for .: 123456/g)?.toSorted()]).toEqual([
+        0,
+        ['MFA for a: 123456', 'MFA for b: 123456'],
+      ]);
+      expect([...a.calls(), ...b.calls()].map(({ spec }) => spec.interactive)).toEqual([true, true]);
+    },
+  );
 });
 
 test('an expired OIDC token is refreshed, and kubectl goes on with the tokens that we saved', async () => {
@@ -223,7 +240,9 @@ test('an expired OIDC token is refreshed, and kubectl goes on with the tokens th
   });
   const url = `https://127.0.0.1:${stopping(await listen(issuer)).port}`;
   const server = stopping(await startFaultProxy(plane));
-  server.hook = ({ headers }) => ({ headers: { authorization: `Bearer ${headers.authorization === `Bearer ${fresh}` ? bob : 'bad'}` } });
+  server.hook = ({ headers }) => ({
+    headers: { authorization: `Bearer ${headers.authorization === `Bearer ${fresh}` ? bob : 'bad'}` },
+  });
   const config = {
     'idp-issuer-url': url,
     'idp-certificate-authority-data': btoa(authority.cert),

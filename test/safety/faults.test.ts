@@ -6,6 +6,7 @@ import {
   configGc,
   faults,
   KEEP,
+  NO_BACKOFF,
   node,
   evictedPod,
   route,
@@ -53,7 +54,7 @@ describe.concurrent('retries', () => {
     const box = await open();
     await plane.seed(box.pods(['a']));
     box.proxy.hook = (request) => (isDelete(request) ? faults.status(500) : undefined);
-    const report = await box.sweep();
+    const report = await box.sweep({}, { nodeArgs: NO_BACKOFF });
     expect(report).toMatchObject({ status: 'partial', actions: [{ outcome: 'failed', unconfirmed: true }] });
     expect(box.deletes()).toHaveLength(10);
   });
@@ -62,7 +63,7 @@ describe.concurrent('retries', () => {
     const box = await open();
     await plane.seed([box.family(), box.pods(['a'])]);
     box.proxy.hook = (request) => (lists(request, 'revisions') ? faults.gatewayPage(404) : undefined);
-    const report = await box.sweep();
+    const report = await box.sweep({}, { nodeArgs: NO_BACKOFF });
     expect([report.status, outcomes(report)]).toEqual(['partial', { a: 'applied' }]);
     expect(messages(report)).toEqual([expect.stringContaining('an HTML page')]);
   });
@@ -229,7 +230,10 @@ describe.concurrent('lists', () => {
       node('stale', { conditions: [{ type: 'Old', heartbeat: '3d' }] }),
     ]);
     box.proxy.hook = ({ path }) => (path.startsWith('/apis/serving.knative.dev') ? faults.status(503) : undefined);
-    const report = await box.sweep({ nodes: { conditions: [{ type: 'Old', heartbeatOlderThan: '1d' }] } });
+    const report = await box.sweep(
+      { nodes: { conditions: [{ type: 'Old', heartbeatOlderThan: '1d' }] } },
+      { nodeArgs: NO_BACKOFF },
+    );
     expect([report.status, outcomes(report)]).toEqual(['partial', { a: 'applied', stale: 'applied' }]);
     expect(await box.left('Revision')).toEqual(FAMILY);
   });

@@ -47,7 +47,7 @@ describe.concurrent('what a verdict rests on changes during a slow sweep', () =>
     await plane.seed(box.pods(['a', 'b', 'c']));
     box.proxy.hook = once(isDelete, async () => {
       await plane.seed([namespace(box.ns, { labels: KEEP })]);
-      return { delayMs: 10_000 };
+      box.advance('10s');
     });
     const report = await box.sweep(ONE_AT_A_TIME);
     expect(outcomes(report)).toEqual({ a: 'applied', b: 'changed', c: 'changed' });
@@ -64,7 +64,7 @@ describe.concurrent('what a verdict rests on changes during a slow sweep', () =>
     ]);
     box.proxy.hook = once(isDelete, async () => {
       await plane.seed([node('returns')]);
-      return { delayMs: 10_000 };
+      box.advance('10s');
     });
     const report = await box.sweep(ONE_AT_A_TIME);
     expect(outcomes(report)).toEqual({ a: 'applied', b: 'changed', c: 'applied' });
@@ -79,16 +79,16 @@ describe.concurrent('what a verdict rests on changes during a slow sweep', () =>
     return report;
   };
 
-  test.for<[string, string, object, Fault]>([
-    ['queueing', 'web-1', { concurrency: 1 }, { delayMs: 2000 }],
-    ['pacing', 'web-1', { changesPerSecond: 0.45 }, {}],
-    ['a Retry-After', 'web-2', {}, faults.throttle(2)],
-  ])('a rollback is seen after %s', async ([, at, limits, fault]) => {
+  test.for<[string, string, object, (box: Sandbox) => Fault | void]>([
+    ['queueing', 'web-1', { concurrency: 1 }, (box) => box.advance('2s')],
+    ['pacing', 'web-1', { changesPerSecond: 0.45 }, () => {}],
+    ['a Retry-After', 'web-2', {}, () => faults.throttle(2)],
+  ])('a rollback is seen after %s', async ([, at, limits, hold]) => {
     const box = await open();
     await plane.seed(box.family());
     box.proxy.hook = once(
       (request) => isDelete(request) && lastSegment(request) === at,
-      () => rollBack(box).then(() => fault),
+      () => rollBack(box).then(() => hold(box)),
     );
     expect((await expectRollbackSeen(box, { limits })).status).toBe('ok');
   });
@@ -114,7 +114,7 @@ describe.concurrent('what a verdict rests on changes during a slow sweep', () =>
   ] as const)('a rollback that shows only in %s is seen', async ([, rolledBack]) => {
     const box = await open();
     await plane.seed(box.family());
-    box.proxy.hook = once(isDelete, () => plane.seed([rolledBack(box.id('web'))]).then(() => ({ delayMs: 2000 })));
+    box.proxy.hook = once(isDelete, () => plane.seed([rolledBack(box.id('web'))]).then(() => box.advance('2s')));
     expect((await expectRollbackSeen(box, ONE_AT_A_TIME)).status).toBe('ok');
   });
 
@@ -126,7 +126,7 @@ describe.concurrent('what a verdict rests on changes during a slow sweep', () =>
       if (isBroken && lists(request, 'routes')) return faults.status(403);
       if (!request.path.endsWith('/web-1')) return undefined;
       isBroken = true;
-      return { delayMs: 2000 };
+      return box.advance('2s');
     };
     const report = await box.sweep(ONE_AT_A_TIME);
     expect(named(report, 'deferred')).toEqual(['web-2', 'web-3']);
@@ -137,14 +137,15 @@ describe.concurrent('what a verdict rests on changes during a slow sweep', () =>
 });
 
 describe.concurrent('paused', () => {
-  const pods = numbered(60);
+  const pods = numbered(3);
   const sweepUntil = async (box: Sandbox, act: () => void) => {
     await plane.seed(box.pods(pods));
-    box.proxy.hook = once(isDelete, act);
-    const report = await box.sweep({ limits: { changesPerSecond: 4 } });
-    const times = box.deletes().map(({ time }) => time);
-    expect(Math.max(...times) - Math.min(...times)).toBeLessThan(10_000);
-    await expectRestDeferred(box, report, pods);
+    box.proxy.hook = once(isDelete, () => {
+      act();
+      box.advance('10s');
+    });
+    const report = await box.sweep(ONE_AT_A_TIME);
+    expect(await expectRestDeferred(box, report, pods)).toEqual(pods.slice(1));
     expect(await box.holder()).toBeUndefined();
     return report;
   };
@@ -169,9 +170,9 @@ describe.concurrent('paused', () => {
     const box = await open();
     await plane.seed(box.pods(pods));
     let pausedAt = Infinity;
-    box.aws.hook = async ({ action }) => {
+    box.aws.hook = ({ action }) => {
       if (action !== 'GetParameter' || pausedAt < Infinity) return;
-      await sleep(5500);
+      box.advance('5.5s');
       setImmediate(() => box.aws.ssm.put('/kubesweep/paused', 'true'));
       pausedAt = Date.now();
     };
@@ -187,9 +188,6 @@ const isRelease = (request: ProxiedRequest) =>
   isLeaseWrite('PUT')(request) && !request.body.includes('"holderIdentity"');
 
 describe.concurrent('the Lease', () => {
-  // A renewal is trusted for five seconds, which at four writes a second reaches no further than this.
-  const OUT_OF_REACH = 24;
-
   const heldByOther = (box: Sandbox, renewed: string) =>
     plane.create({
       apiVersion: 'coordination.k8s.io/v1',
@@ -204,6 +202,7 @@ describe.concurrent('the Lease', () => {
     let during;
     box.proxy.hook = once(isDelete, async () => {
       during = (await plane.get('Lease', box.id('kubesweep'))).spec;
+      box.advance('2s');
       await waitFor('a renewal', () => leaseWrites(box)[1]?.status);
     });
     const report = await box.sweep();
@@ -223,26 +222,35 @@ describe.concurrent('the Lease', () => {
     ['cannot be renewed', async (box) => (box.proxy.hook = (each) => (isLease(each) ? faults.status(403) : undefined))],
   ])('the writes stop once it %s', async ([how, lose]) => {
     const box = await open();
-    const pods = numbered(60);
+    const pods = numbered(3);
     await plane.seed(box.pods(pods));
     box.proxy.hook = once(isDelete, async () => {
       await lose(box);
+      // As long as a renewal is trusted.
+      box.advance('5s');
     });
-    const report = await box.sweep({ limits: { changesPerSecond: 4 } });
+    const report = await box.sweep(ONE_AT_A_TIME);
     expect(report.status).toBe('partial');
     expect(messages(report)).toEqual([expect.stringMatching(/^(lost|cannot renew) the Lease/)]);
-    expect(await expectRestDeferred(box, report, pods)).toEqual(expect.arrayContaining(pods.slice(OUT_OF_REACH)));
+    expect(await expectRestDeferred(box, report, pods)).toEqual(pods.slice(1));
     expect((await box.holder()) === 'other/run').toBe(how === 'is taken from us');
   });
 
   test('no write leaves while its renewal hangs', async () => {
     const box = await open();
-    const pods = numbered(60);
+    const pods = numbered(3);
     await plane.seed(box.pods(pods));
-    box.proxy.hook = (request) => (isLeaseWrite('PUT')(request) && !isRelease(request) ? { hang: true } : undefined);
-    const report = await box.sweep({ limits: { changesPerSecond: 4, requestTimeout: '4s' } });
+    box.proxy.hook = async (request) => {
+      if (isDelete(request)) box.advance('5s');
+      if (box.deletes().length === 0 || !isLeaseWrite('PUT')(request) || isRelease(request)) return undefined;
+      // Time for a write to leave if it could, before the renewal times out.
+      await sleep(500);
+      box.advance('20s');
+      return { hang: true };
+    };
+    const report = await box.sweep({ limits: { changesPerSecond: 0.25, requestTimeout: '20s' } });
     expect(messages(report)).toEqual([expect.stringContaining('cannot renew the Lease')]);
-    expect(await expectRestDeferred(box, report, pods)).toEqual(expect.arrayContaining(pods.slice(OUT_OF_REACH)));
+    expect(await expectRestDeferred(box, report, pods)).toEqual(pods.slice(1));
   });
 
   test.for(['before', 'in the same moment'])(

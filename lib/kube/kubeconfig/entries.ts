@@ -10,7 +10,9 @@ import type { Entry } from './files.ts';
 /** Go cannot tell null or an empty text from a field that is absent, and tools write all three. */
 function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape, z.core.$strict>>> {
   const withoutUnset = (value: unknown): unknown =>
-    isRecord(value) ? Object.fromEntries(Object.entries(value).filter(([, each]) => each !== null && each !== '')) : value;
+    isRecord(value)
+      ? Object.fromEntries(Object.entries(value).filter(([, each]) => each !== null && each !== ''))
+      : value;
   return z.preprocess(withoutUnset, z.strictObject(shape));
 }
 
@@ -90,7 +92,10 @@ export function parseEntry<T>(entry: Entry, schema: z.ZodType<T>, value: unknown
   const unknown = result.error.issues.flatMap((issue) =>
     issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key].join('.')) : [],
   );
-  throw new BadEntry(entry, unknown.length > 0 ? `unsupported field ${unknown.join(', ')}` : describeMismatch(result.error));
+  throw new BadEntry(
+    entry,
+    unknown.length > 0 ? `unsupported field ${unknown.join(', ')}` : describeMismatch(result.error),
+  );
 }
 
 export function pathFrom({ file }: Entry, relative: string): string {

@@ -57,7 +57,11 @@ async function outputOf(exec: Exec, info: string, interactive: boolean, signal: 
   signal.throwIfAborted();
   const { command, args, env, installHint } = exec;
   const child = spawn(command, args, {
-    env: { ...process.env, ...Object.fromEntries(env.map(({ name, value }) => [name, value])), KUBERNETES_EXEC_INFO: info },
+    env: {
+      ...process.env,
+      ...Object.fromEntries(env.map(({ name, value }) => [name, value])),
+      KUBERNETES_EXEC_INFO: info,
+    },
     stdio: [interactive ? 'inherit' : 'ignore', 'pipe', 'inherit'],
   });
   try {
@@ -70,7 +74,8 @@ async function outputOf(exec: Exec, info: string, interactive: boolean, signal: 
     if (child.pid) child.kill();
     child.stdout?.destroy();
     child.unref();
-    if (codeOf(cause) !== 'ENOENT') throw ownLimitOf(cause) ?? Failure.within(`its exec plugin ${command} failed`, cause);
+    if (codeOf(cause) !== 'ENOENT')
+      throw ownLimitOf(cause) ?? Failure.within(`its exec plugin ${command} failed`, cause);
     const hint = installHint?.trim() ?? 'Install it, or mend exec.command in the kubeconfig.';
     throw new Failure(`its exec plugin ${command} was not found`, { cause, hint });
   }

@@ -29,7 +29,8 @@ const kept = new Map<string, Kept>();
 export function keptProof(source: unknown, { signal, refused }: SignIn, obtain: () => Promise<Proof>): Promise<Proof> {
   const slot = getOrAdd(kept, JSON.stringify(source), (): Kept => ({ turn: pLimit(1) }));
   const isGood = ({ authorization, cert, expiresAt = Infinity }: Proof): boolean =>
-    Date.now() < expiresAt && !(refused && refused.headers.authorization === authorization && refused.tls.cert === cert);
+    Date.now() < expiresAt &&
+    !(refused && refused.headers.authorization === authorization && refused.tls.cert === cert);
   return slot.turn(async () => {
     if (slot.proof && isGood(slot.proof)) return slot.proof;
     signal.throwIfAborted();

@@ -32,7 +32,12 @@ export function writeKubeconfig(contexts: Context[]): string {
     })),
     clusters: contexts.map(({ name, cluster = name, server, proxyUrl, clusterFields }) => ({
       name: cluster,
-      cluster: { server: server.url, 'certificate-authority-data': btoa(server.ca), 'proxy-url': proxyUrl, ...clusterFields },
+      cluster: {
+        server: server.url,
+        'certificate-authority-data': btoa(server.ca),
+        'proxy-url': proxyUrl,
+        ...clusterFields,
+      },
     })),
     users: contexts.map(({ name, token, clientCertificate, user }) => ({
       name,
