@@ -31,6 +31,15 @@ describe('validate', () => {
     expect(stderr).toContain('/team/clusters/prod: limits.maxChanges is 0');
   });
 
+  test("it compiles a rule's expression", async () => {
+    const file = fileWith('rules: [{name: old, resource: configmaps, when: "object.data ==", after: 1d}]');
+
+    expect(await cli('config', 'validate', file)).toMatchObject({
+      code: 2,
+      stderr: expect.stringContaining('rules[0].when'),
+    });
+  });
+
   test("it lists every problem under a prefix, the clusters' parameters included", async () => {
     aws.ssm.put('/team/policy', 'pods: {dead: {after: 5}}');
     aws.ssm.put('/team/clusters/prod', 'mdoe: plan');

@@ -37,6 +37,7 @@ describe.concurrent('kubesweep history', () => {
     ['--since 4d --until 24h', ['web-a', 'web-00001', 'pg-0']],
     [`--run ${ancientRun}`, ['ancient']],
     ['pod/web-*', ['web-b', 'web-a']],
+    ['rev/web-*', ['web-00001']],
     ['revisions', ['web-00001']],
     ['--cluster prod', ['web-a', 'web-00001', 'pg-0']],
     [`--cluster ${arnIn('222222222222')}`, ['pg-0']],

@@ -3,6 +3,7 @@ import { InputError } from '../../base/errors.ts';
 import { futileLayers } from '../../config/advice.ts';
 import { cautionsOf } from '../../config/cautions.ts';
 import { parsePolicy } from '../../config/config.ts';
+import { verified } from '../../config/verify.ts';
 import { whyRefused } from '../../contract/parameter-value.ts';
 import { printable, toJson } from '../../render/terminal.ts';
 import { command, configOptions, withOptions } from '../flags.ts';
@@ -46,8 +47,9 @@ async function validate(shell: Shell, typed: string | undefined, flags: ConfigFl
   const subject = file ?? flags.ssm;
   if (!subject || (typed && flags.config)) throw new InputError('name one policy: a FILE, or --ssm PREFIX');
   const source = file === undefined ? undefined : await readPolicy(file);
-  const config =
-    source && !flags.ssm ? parsePolicy(source) : (await (await openRemote(shell, flags)).load(source)).config;
+  const config = await verified(
+    source && !flags.ssm ? parsePolicy(source) : (await (await openRemote(shell, flags)).load(source)).config,
+  );
 
   const refusal = source && whyRefused('a standard parameter', source.text, false);
   shell.tell('warning', [
