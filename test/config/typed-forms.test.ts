@@ -95,6 +95,17 @@ describe('a policy as people type it', () => {
         lastPinned: {},
       },
       nodes: { enabled: true, conditions: [{ type: 'OutOfDisk', versions: '>=1.13.0 <=1.13.3' }] },
+      jobs: {
+        enabled: true,
+        completeAfter: 'disabled',
+        failedAfter: 'disabled',
+        ownerKinds: ['None'],
+        deleteManaged: false,
+      },
+      replicaSets: { enabled: true, after: 'disabled', keep: 3 },
+      expiry: { enabled: true, resources: [], marks: ['kubesweep'], grace: '1h' },
+      rules: [],
+      deleteVolumes: false,
       archive: { redact: true },
     });
   });
