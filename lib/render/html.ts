@@ -2,12 +2,16 @@ import { createHash } from 'node:crypto';
 import type { Report } from '../contract/report.ts';
 import { actionsSection } from './page/actions.ts';
 import { SCRIPT, STYLESHEET } from './page/assets.ts';
-import { chartsSection } from './page/charts.ts';
-import { clustersSection, overview, problemsSection } from './page/fleet.ts';
+import { blockedSection, problemsSection } from './page/attention.ts';
+import { keptSection, litterSection } from './page/charts.ts';
+import { clustersSection } from './page/clusters.ts';
 import { Markup, markup } from './page/markup.ts';
+import { overview, titleOf } from './page/overview.ts';
+import { rowsOf } from './rows.ts';
 
 /** One page that needs nothing else. Its policy lets only our own script and stylesheet run, and fetches nothing. */
 export function renderHtml(report: Report): string {
+  const rows = rowsOf(report);
   const policy = [
     "default-src 'none'",
     `style-src ${hashOf(STYLESHEET)}`,
@@ -21,7 +25,7 @@ export function renderHtml(report: Report): string {
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>kubesweep: ${report.status}, ${report.startedAt}</title>
+<title>${titleOf(report)}: ${report.status} · kubesweep</title>
 <style>${new Markup(STYLESHEET)}</style>
 </head>
 <body>
@@ -29,9 +33,11 @@ export function renderHtml(report: Report): string {
 <main>
 ${overview(report)}
 ${problemsSection(report)}
-${chartsSection(report)}
+${blockedSection(rows, report.clusters.length > 1)}
+${litterSection(report)}
 ${clustersSection(report)}
-${actionsSection(report)}
+${keptSection(report)}
+${actionsSection(report, rows)}
 </main>
 <script type="module">${new Markup(SCRIPT)}</script>
 </body>

@@ -1,53 +1,95 @@
+import { compareText, groupBy } from '../../base/collections.ts';
 import { meaningOf } from '../../collectors/index.ts';
-import { OUTCOMES, totalsOf, type Report } from '../../contract/report.ts';
-import { formatCount } from '../counts.ts';
-import { describeTotals, keptOf, omittedOf, tally } from '../summary.ts';
-import { markup, type Markup } from './markup.ts';
+import type { Action, Report } from '../../contract/report.ts';
+import { formatCount, plural } from '../counts.ts';
+import { countsOf, FATES } from '../fates.ts';
+import { causeOf } from '../rows.ts';
+import { actionsOf, keptOf, omittedOf } from '../summary.ts';
+import { foldedList, markup, type Markup } from './markup.ts';
+import { addressOf, FATE_WORDS, namespaceLabel, workloadLabel } from './words.ts';
 
-interface Bar {
-  reason: string;
-  count: number;
-  segments: readonly (readonly [className: string, count: number])[];
-  /** The segments in words, for those who cannot tell them by colour. */
-  caption?: string;
+const OPEN_BARS = 5;
+const MOST_BARS = 50;
+
+/** What the actions of one bar share. */
+interface Share {
+  name: string;
+  note?: string | undefined;
+  filters: Parameters<typeof addressOf>[0];
 }
 
-export function chartsSection(report: Report): Markup {
-  const kept = keptOf(report).map(([reason, count]): Bar => ({ reason, count, segments: [['kept', count]] }));
-  const title = omittedOf(report) > 0 ? 'Reasons for the actions listed' : 'Reasons for action';
-  return markup`<div class="charts">${chart(title, actionBars(report))}${chart('Reasons to keep', kept)}</div>`;
+export function litterSection(report: Report): Markup | undefined {
+  const actions = actionsOf(report);
+  if (actions.length === 0) return undefined;
+  const counts = countsOf(actions);
+  const legend = FATES.filter((fate) => counts[fate] > 0).map(
+    (fate) => markup`<span class="dot ${fate}">${FATE_WORDS[fate].label}</span> `,
+  );
+  return markup`<section id="litter">
+  <div class="heading">
+    <h2>Who makes the litter${omittedOf(report) > 0 && ' that is listed'}</h2>
+    <p class="legend muted" aria-hidden="true">${legend}</p>
+  </div>
+  <div class="charts">
+    ${ranking('namespace', actions, byNamespace)}${ranking('workload', actions, byWorkload)}${ranking('cause', actions, byCause)}
+  </div>
+</section>`;
 }
 
-function actionBars({ clusters }: Report): Bar[] {
-  const actions = clusters.flatMap((cluster) => cluster.actions);
-  return tally(actions.map(({ reason }) => [reason, 1])).map(([reason, count]) => {
-    const totals = totalsOf(actions.filter((action) => action.reason === reason));
-    const segments = OUTCOMES.map((outcome) => [outcome, totals[outcome]] as const);
-    return { reason, count, segments, caption: describeTotals(totals, []) };
-  });
-}
-
-function chart(title: string, bars: readonly Bar[]): Markup | undefined {
-  if (bars.length === 0) return undefined;
-  const longest = Math.max(...bars.map(({ count }) => count));
-  const items = bars.map(
-    ({ reason, count, segments, caption }) => markup`<li>
-      <p><b>${reason}</b> <span class="muted">${meaningOf(reason) !== reason && meaningOf(reason)}</span></p>
+export function keptSection(report: Report): Markup | undefined {
+  const items = keptOf(report).map(
+    ([reason, count]) => markup`<li>
       <b class="number">${formatCount(count)}</b>
-      ${drawing(segments, longest)}
-      ${caption && markup`<small class="muted">${caption}</small>`}
+      <span>${reason} <span class="muted">${meaningOf(reason) !== reason && meaningOf(reason)}</span></span>
     </li>`,
   );
-  return markup`<section><h2>${title}</h2><ol class="card chart">${items}</ol></section>`;
+  if (items.length === 0) return undefined;
+  return markup`<section><h2 id="kept" tabindex="-1">Why objects were kept</h2><ul class="card reasons">${items}</ul></section>`;
+}
+
+function byNamespace(action: Action): Share {
+  const namespace = namespaceLabel(action);
+  return { name: namespace, filters: { namespace } };
+}
+
+function byWorkload(action: Action): Share {
+  const workload = workloadLabel(action);
+  return { name: workload, note: action.namespace, filters: { namespace: namespaceLabel(action), workload } };
+}
+
+function byCause(action: Action): Share {
+  const cause = causeOf(action);
+  return { name: cause, filters: { cause } };
+}
+
+function ranking(noun: string, actions: readonly Action[], shareOf: (action: Action) => Share): Markup {
+  const ranked = [...groupBy(actions, (action) => JSON.stringify(shareOf(action)))]
+    .toSorted(([a, some], [b, others]) => others.length - some.length || compareText(a, b))
+    .map(([, like]) => like);
+  const longest = ranked[0]?.length ?? 0;
+  const bars = ranked
+    .slice(0, MOST_BARS)
+    .flatMap((like) => like.slice(0, 1).map((first) => bar(shareOf(first), like, longest)));
+  return markup`<section class="card">
+    <h3>By ${noun} ${ranked.length > MOST_BARS && markup`<span class="muted">(the top ${MOST_BARS} of ${plural(ranked.length, noun)})</span>`}</h3>
+    ${foldedList('chart', bars, OPEN_BARS, `more ${noun}`)}
+  </section>`;
 }
 
 /** SVG, because the page's policy forbids the style attribute. */
-function drawing(segments: Bar['segments'], longest: number): Markup {
-  const rectangles: Markup[] = [];
-  let start = 0;
-  for (const [className, count] of segments) {
-    if (count > 0) rectangles.push(markup`<rect class="${className}" x="${start}" width="${count}" height="1"/>`);
-    start += count;
-  }
-  return markup`<svg viewBox="0 0 ${longest} 1" preserveAspectRatio="none" aria-hidden="true">${rectangles}</svg>`;
+function bar({ name, note, filters }: Share, actions: readonly Action[], longest: number): Markup {
+  const counts = countsOf(actions);
+  const fates = FATES.filter((fate) => counts[fate] > 0);
+  const caption = fates
+    .map((fate) => `${formatCount(counts[fate])} ${FATE_WORDS[fate].label.toLowerCase()}`)
+    .join(', ');
+  const rectangles = fates.map((fate, at) => {
+    const start = fates.slice(0, at).reduce((sum, before) => sum + counts[before], 0);
+    return markup`<rect class="${fate}" x="${start}" width="${counts[fate]}" height="1"/>`;
+  });
+  return markup`<li><a href="${addressOf(filters)}" title="${caption}">
+    <span>${name} ${note && markup`<span class="muted">in ${note}</span>`}</span>
+    <b class="number">${formatCount(actions.length)}</b>
+    <svg viewBox="0 0 ${longest} 1" preserveAspectRatio="none" role="img" aria-label="${caption}">${rectangles}</svg>
+  </a></li>`;
 }

@@ -1,3 +1,4 @@
+import { plural } from '../counts.ts';
 import { printableLines } from '../terminal.ts';
 
 /** HTML that we wrote, as opposed to text, which is always escaped. */
@@ -20,6 +21,13 @@ export function markup(literals: TemplateStringsArray, ...values: readonly Conte
 export function dataBlock(id: string, value: unknown): Markup {
   const json = new Markup(JSON.stringify(value).replaceAll('<', '\\u003c'));
   return markup`<script type="application/json" id="${id}">${json}</script>`;
+}
+
+/** The first `open` items, and the rest behind a line that counts them. */
+export function foldedList(className: string, items: readonly Markup[], open: number, noun: string): Markup {
+  const rest = items.slice(open);
+  const folded = markup`<details><summary>${plural(rest.length, noun)}</summary><ul class="${className}">${rest}</ul></details>`;
+  return markup`<ul class="${className}">${items.slice(0, open)}</ul>${rest.length > 0 && folded}`;
 }
 
 function sourceOf(content: Content): string {

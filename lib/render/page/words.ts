@@ -1,0 +1,47 @@
+import type { Action } from '../../contract/report.ts';
+import type { Fate } from '../fates.ts';
+import { workloadOf } from '../rows.ts';
+import { printable } from '../terminal.ts';
+import { markup, type Markup } from './markup.ts';
+
+/** For a reader who has never seen the manual. */
+export const FATE_WORDS: Readonly<Record<Fate, { label: string; meaning: string }>> = {
+  planned: { label: 'Planned', meaning: 'An apply would sweep these' },
+  applied: { label: 'Swept', meaning: 'By this run' },
+  trial: { label: 'On trial', meaning: 'Only listed: no apply sweeps these' },
+  gone: { label: 'Already gone', meaning: 'Gone before their turn' },
+  changed: { label: 'Left alone', meaning: 'No longer as they were when judged' },
+  deferred: { label: 'Left for later', meaning: 'These wait for another run' },
+  blocked: { label: 'Blocked', meaning: 'These need a person' },
+  failed: { label: 'Not swept', meaning: 'The change was tried and failed' },
+};
+
+export const FILTERS = ['cluster', 'namespace', 'workload', 'cause', 'action', 'outcome'] as const;
+export type Filter = (typeof FILTERS)[number];
+
+/** Between backticks, or the rest of a line after "run: ". */
+const CODE = /`([^`\n]+)`|(?<=\brun: )((?:kubectl|kubesweep|aws) [^`\n]+)/;
+
+export function namespaceLabel({ namespace }: Action): string {
+  return namespace ?? '(no namespace)';
+}
+
+export function workloadLabel(action: Action): string {
+  return workloadOf(action) ?? '(no owner)';
+}
+
+/** Prose and code in turn, starting with prose. */
+export function piecesOf(hint: string): string[] {
+  // `split` also gives the group that did not match, as undefined.
+  return hint.split(CODE).filter((piece: string | undefined) => piece !== undefined);
+}
+
+export function withCode(hint: string): Markup {
+  return markup`${piecesOf(hint).map((piece, at) => (at % 2 === 1 ? markup`<code>${piece}</code>` : piece))}`;
+}
+
+/** The address of the list of actions under these filters. The script reads it. */
+export function addressOf(filters: Partial<Record<Filter | 'search', string>>): string {
+  const pairs = Object.entries(filters).map(([name, value]): [string, string] => [name, printable(value)]);
+  return `#${new URLSearchParams(pairs).toString()}`;
+}
