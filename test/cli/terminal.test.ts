@@ -196,8 +196,8 @@ describe.runIf(process.platform === 'linux')('on a terminal', () => {
     const lines = stripVTControlCharacters(await shownBy(args, { columns: 60 })).split(/[\r\n]+/);
 
     expect(lines.join()).toMatch(/REASON|FINDING/);
-    // A name that is too long has a line to itself, and is not broken.
-    expect(lines.filter((line) => line.length > 60 && line.trim().includes(' '))).toEqual([]);
+    // What is there to be copied is never broken: a name on a line of its own, or a next step with its command.
+    expect(lines.filter((line) => line.length > 60 && !/^ *(\S+$|next:|fix:)/.test(line))).toEqual([]);
   });
 
   test('long work shows progress on stderr, and Ctrl-C ends it with a report that is not ok', async () => {
