@@ -6,6 +6,7 @@ import { MAX_DOCUMENT_BYTES } from '../config/document.ts';
 import type { Source } from '../config/document.ts';
 import { normalizePrefix, prefixFrom } from '../config/parameters.ts';
 import type { RemoteConfig } from '../config/remote.ts';
+import { verified } from '../config/verify.ts';
 import { isEks } from './flags.ts';
 import type { ConfigFlags, TargetFlags } from './flags.ts';
 import { readSource } from './read-source.ts';
@@ -46,7 +47,7 @@ export async function loadConfig(shell: Shell, flags: ConfigFlags & TargetFlags)
     message: "the clusters' own parameters in Parameter Store were left out, so a scheduled run may do otherwise",
     hint: ADD_SSM,
   };
-  return { config: parsePolicy(file ?? NO_POLICY), warnings: isEks(flags) ? [leftOut] : [] };
+  return { config: await verified(parsePolicy(file ?? NO_POLICY)), warnings: isEks(flags) ? [leftOut] : [] };
 }
 
 /** The same for a run that writes, which a pause binds wherever the prefix is known. */

@@ -6,6 +6,7 @@ import { Failure } from '../base/errors.ts';
 import type { Config } from './config.ts';
 import type { Source } from './document.ts';
 import { parseParameters, parsePaused, pausedParameter } from './parameters.ts';
+import { verified } from './verify.ts';
 
 /** Well inside the 10 seconds in which a pause must stop the writes. */
 const PAUSED_MAX_AGE_MS = 4 * SECOND;
@@ -39,7 +40,7 @@ export class RemoteConfig {
   async load(file?: Source): Promise<LoadedConfig> {
     const readAt = performance.now();
     const parameters = await this.read();
-    const config = parseParameters(this.prefix, parameters, file);
+    const config = await verified(parseParameters(this.prefix, parameters, file));
     return { prefix: this.prefix, config, parameters, paused: this.watchPaused(config.paused ? undefined : readAt) };
   }
 

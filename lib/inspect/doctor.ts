@@ -16,6 +16,7 @@ import { withConnection } from '../sweep/target.ts';
 import type { Connection, ClusterSweep } from '../sweep/target.ts';
 import { grantsFor } from './grants.ts';
 import type { Grant } from './grants.ts';
+import { kindsIn } from './kinds.ts';
 
 /** Checks one cluster. It changes nothing: an access review is a question. */
 export async function diagnose(sweep: ClusterSweep, signal: AbortSignal): Promise<Check[]> {
@@ -51,10 +52,13 @@ async function diagnoseConnected(
     const { requires } = COLLECTORS[name];
     if (!requires || (await reader.serves(requires).catch(() => true))) installed.push(name);
   }
+  const { meanings, warnings, errors } = await kindsIn(reader, settings, installed);
+  checks.push(...warnings.map((problem) => warned('kinds', problem)), ...errors.map((error) => failed('kinds', error)));
   const grants = grantsFor([settings], {
     readOnly: mode === 'plan',
     serverVersion: reader.version,
     collectors: installed,
+    meanings,
   });
   checks.push(...(await checkRights(connection, grants).catch((error: unknown) => [failed('rights', error)])));
 

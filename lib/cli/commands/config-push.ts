@@ -4,6 +4,7 @@ import { createTwoFilesPatch } from 'diff';
 import { InputError } from '../../base/errors.ts';
 import type { Source } from '../../config/document.ts';
 import { clusterParameter, parseParameters, policyParameter } from '../../config/parameters.ts';
+import { verified } from '../../config/verify.ts';
 import { paint, printable } from '../../render/terminal.ts';
 import type { Style, Terminal } from '../../render/terminal.ts';
 import { command, nonEmpty, single, ssmOption, withOptions, yesOption } from '../flags.ts';
@@ -38,7 +39,7 @@ export function configPushCommand(shell: Shell): Command {
       const remote = await openRemote(shell, flags);
       const name = flags.cluster ? clusterParameter(remote.prefix, flags.cluster) : policyParameter(remote.prefix);
       const parameters = await remote.read();
-      check(shell, remote.prefix, parameters, { origin: name, text }, origin);
+      await check(shell, remote.prefix, parameters, { origin: name, text }, origin);
 
       const before = parameters.find((parameter) => parameter.origin === name)?.text;
       if (before === text) return shell.say(`${name} is already the same.`);
@@ -54,11 +55,17 @@ export function configPushCommand(shell: Shell): Command {
 }
 
 /** The push must break nothing. What is broken already only warns, or two broken parameters could never be mended. */
-function check(shell: Shell, prefix: string, parameters: readonly Source[], pushed: Source, file: string): void {
+async function check(
+  shell: Shell,
+  prefix: string,
+  parameters: readonly Source[],
+  pushed: Source,
+  file: string,
+): Promise<void> {
   const others = parameters.filter(({ origin }) => origin !== pushed.origin);
   const isOwn = (problem: string): boolean => problem.startsWith(`${pushed.origin}:`);
-  const existing = new Set(faultsIn(prefix, parameters).filter((problem) => !isOwn(problem)));
-  const problems = faultsIn(prefix, [...others, pushed]);
+  const existing = new Set((await faultsIn(prefix, parameters)).filter((problem) => !isOwn(problem)));
+  const problems = await faultsIn(prefix, [...others, pushed]);
   const caused = problems.filter((problem) => !existing.has(problem));
   if (caused.length > 0)
     throw new InputError(
@@ -70,9 +77,9 @@ function check(shell: Shell, prefix: string, parameters: readonly Source[], push
   );
 }
 
-function faultsIn(prefix: string, parameters: readonly Source[]): readonly string[] {
+async function faultsIn(prefix: string, parameters: readonly Source[]): Promise<readonly string[]> {
   try {
-    parseParameters(prefix, parameters);
+    await verified(parseParameters(prefix, parameters));
     return [];
   } catch (error) {
     if (error instanceof InputError) return error.problems;
