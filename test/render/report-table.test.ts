@@ -1,4 +1,5 @@
 import { describe, expect, it } from 'vitest';
+import { meaningOf } from '../../lib/collectors/index.ts';
 import type { Report } from '../../lib/contract/report.ts';
 import { renderReport } from '../../lib/render/report-table.ts';
 import { action, cluster, PIPE, report, reportSaying, times } from './reports.ts';
@@ -28,7 +29,7 @@ describe('a short report', () => {
   it('says why things were kept when there is nothing to do', () => {
     expect(linesOf(report([cluster('prod', { kept: { Routed: 2, NotEnded: 30 } })]))).toEqual([
       'KEPT  REASON    MEANING',
-      '30    NotEnded  neither ended nor terminating',
+      `30    NotEnded  ${meaningOf('NotEnded')}`,
       '2     Routed    a Route or Service names it',
       '',
       'run: 1 cluster, in 2s',
