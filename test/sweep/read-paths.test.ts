@@ -77,6 +77,7 @@ const EXPECTED = {
       ),
     ),
     'a/web-1': 'planned StaleRevision',
+    'a/web-3': 'blocked StillRunning',
     'node-1': 'planned StaleCondition',
   },
   kept: {
@@ -89,7 +90,6 @@ const EXPECTED = {
     RecentlyEnded: 2,
     LatestReady: 1,
     Routed: 1,
-    Running: 1,
     WithinMinimum: 1,
     NoStaleCondition: 1,
   },
