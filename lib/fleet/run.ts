@@ -2,7 +2,8 @@ import { unique } from '../base/collections.ts';
 import { InputError, problemOf } from '../base/errors.ts';
 import type { Failure } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
-import { COLLECTOR_NAMES, enabledCollectors } from '../collectors/index.ts';
+import { COLLECTOR_NAMES, enabledCollectors, whyOff } from '../collectors/index.ts';
+import { leadOf } from '../collectors/verdict.ts';
 import { cautionsOf } from '../config/cautions.ts';
 import type { Config } from '../config/config.ts';
 import { matches, resolveSettings } from '../config/resolve.ts';
@@ -130,8 +131,10 @@ function sweepOf(target: Target, config: Config, request: Request): ClusterSweep
   const mayApply = (settings.mode ?? request.defaultMode) === 'apply' && !config.planOnly && undecided.length === 0;
   const mode = mayApply && request.mode !== 'plan' && !config.paused ? 'apply' : 'plan';
   const collectors = enabledCollectors(settings, request.policies);
-  const disabled = COLLECTOR_NAMES.filter((name) => request.policies?.includes(name) && !collectors.includes(name));
-  warnings.push(...disabled.map((name) => ({ message: `${name}.enabled is false, so that policy did not run` })));
+  for (const name of COLLECTOR_NAMES.filter((each) => request.policies?.includes(each))) {
+    const off = whyOff(settings, name);
+    if (off) warnings.push({ message: `${leadOf(off).message}, so that policy did not run` });
+  }
 
   const { namespaces } = request;
   const isNarrowed =

@@ -7,6 +7,7 @@ import { parseEvent, triggerOf } from '../config/event.ts';
 import type { Trigger } from '../config/event.ts';
 import { parseParameters } from '../config/parameters.ts';
 import type { LoadedConfig } from '../config/remote.ts';
+import { verified } from '../config/verify.ts';
 import type { SweepEvent } from '../contract/event.ts';
 import { findInEks } from '../fleet/clusters/discovery.ts';
 import { mustHonourMode } from '../fleet/run.ts';
@@ -65,7 +66,7 @@ export async function receive(input: unknown, invocation: Invocation): Promise<R
 /** Starts the run that an event asks for. */
 export async function start({ stamp, event, parameters, readAt }: Received, invocation: Invocation): Promise<Started> {
   const { session, searchStop, remote } = invocation;
-  const config = parseParameters(remote.prefix, parameters);
+  const config = await verified(parseParameters(remote.prefix, parameters));
   const run = await startRun(config, findInEks(session, searchStop), requestOf(event), stamp);
   mustHonourMode(event, run);
   return { run, config, paused: remote.watchPaused(config.paused ? undefined : readAt) };

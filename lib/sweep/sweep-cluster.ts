@@ -133,5 +133,5 @@ async function sweepConnected(
   if (!approved) return;
   const seen = new Set(scan.objects.map(({ uid }) => uid));
   const lapsed = approved.filter(({ uid }) => !seen.has(uid));
-  for (const action of await accountFor(lapsed, reader, progress.errors)) progress.list.add(action);
+  for (const action of await accountFor(lapsed, reader, progress.errors, settings)) progress.list.add(action);
 }

@@ -155,6 +155,16 @@ describe('a burst of parameter changes', () => {
   });
 });
 
+test('a rule that does not compile stops either engine before a cluster is contacted', async () => {
+  const { front } = await aws.eks.add('prod', plane);
+  policy({ rules: [{ name: 'broken', resource: 'configmaps', when: 'object.(', after: '1d' }] });
+
+  const failures = await Promise.all([call('sweep', {}), call('discover', {})]);
+
+  for (const { error } of failures) expect(error?.errorMessage).toMatch(/\/kubesweep\/policy.*when/);
+  expect(front.requests).toEqual([]);
+});
+
 test('each run notes its prefix, and whether it found the fleet paused', async () => {
   aws.ssm.put('/kubesweep/paused', 'true');
   const { runId } = await sweep();
