@@ -1,0 +1,112 @@
+import { describe, expect, test } from 'vitest';
+import { stopClock } from '../collectors/judge.ts';
+import * as make from '../support/fixtures/index.ts';
+import { expired, judge, written } from './verdicts.ts';
+
+stopClock();
+
+const { KEEP, persistentVolumeClaim: claim } = make;
+const NO_GC = { 'serving.knative.dev/no-gc': 'true' };
+const mounting = (name: string) => ({ spec: { volumes: [{ name: 'v', persistentVolumeClaim: { claimName: name } }] } });
+
+describe.each([
+  ['expiry', 'Expired', (resource) => ({ expiry: { resources: [resource] } })],
+  ['a rule', 'RuleMatched', (resource) => ({ rules: [{ name: 'r', resource, labels: { 'kubesweep/ttl': '1d' }, after: '0' }] })],
+])('under %s', (_, reason, policyFor) => {
+  const GOES = `delete ${reason}`;
+  const verdicts = async (resource, objects, more = {}) => (await judge(objects, { ...policyFor(resource), ...more })).verdicts;
+
+  test('a Namespace stays for what it is, and for what it holds', async () => {
+    const ns = (name, options?) => make.namespace(name, expired(options));
+    const objects = [
+      ['default', 'kube-public', 'kubeflow', 'excluded'].map((name) => ns(name)),
+      ns('marked', { labels: KEEP }),
+      ns('finalized', { spec: { finalizers: ['kubernetes', 'example.com/x'] } }),
+      [ns('kept-pod'), make.runningPod('kept-pod/p', { annotations: KEEP })],
+      [ns('kept-workload'), make.cronJob('kept-workload/c', { labels: KEEP, ...written() })],
+      [ns('no-gc'), make.revision('no-gc/web-00001', { annotations: NO_GC })],
+      [ns('unchecked'), make.configMap('unchecked/c', {}, { labels: KEEP })],
+      [ns('claim'), claim('claim/data'), make.runningPod('claim/p', mounting('data'))],
+      [ns('kept-claim'), claim('kept-claim/data', { labels: KEEP })],
+    ];
+    const scope = { namespaces: { exclude: ['excluded'] } };
+    const expected = {
+      default: 'keep SystemNamespace',
+      'kube-public': 'keep SystemNamespace',
+      kubeflow: GOES,
+      excluded: 'keep OutOfScope',
+      marked: 'keep KeepMark',
+      finalized: 'block Finalizers',
+      'kept-pod': 'keep KeepMark',
+      'kept-workload': 'keep KeepMark',
+      'no-gc': 'keep KeepMark',
+      unchecked: GOES,
+      claim: 'block Volumes',
+      'kept-claim': 'keep KeepMark',
+    };
+    expect(await verdicts('ns', objects, scope)).toEqual(expected);
+    expect(await verdicts('ns', objects, { ...scope, deleteVolumes: true })).toEqual({ ...expected, claim: GOES });
+  });
+
+  test('ownership is followed down, whether it is a controller or not', async () => {
+    const [deep, plain, free] = ['deep', 'plain', 'free'].map((name) => make.configMap(name, {}, expired()));
+    const web = make.deployment('web', { controller: deep });
+    const current = make.replicaSet('web-1', { controller: web });
+    const objects = [
+      [deep, web, current, make.runningPod('a', { controller: current, labels: KEEP })],
+      [plain, make.runningPod('b', { labels: KEEP, metadata: { ownerReferences: [make.ownerReference(plain, false)] } })],
+      [free, make.runningPod('c', { controller: free, labels: { 'kubesweep/keep': 'false' } })],
+    ];
+    expect(await verdicts('cm', objects)).toEqual({ deep: 'keep KeepMark', plain: 'keep KeepMark', free: GOES });
+  });
+
+  test('what cannot be read keeps its neighbours, as an error, and no others', async () => {
+    const broken = make.runningPod('a/p', { metadata: { creationTimestamp: 'once' } });
+    const objects = [make.configMap('a/near', {}, expired()), broken, make.configMap('b/far', {}, expired())];
+    const found = await judge(objects, policyFor('cm'));
+    expect(found.verdicts).toEqual({ near: 'keep Unreadable', far: GOES });
+    expect(found.errors).toEqual([{ message: expect.stringContaining('Pod a/p') }]);
+  });
+
+  test('a claim needs deleteVolumes, and no pod that mounts it', async () => {
+    const objects = [claim('free', expired()), claim('used', expired()), make.endedPod('p', mounting('used')), make.runningPod('other/p', mounting('free'))];
+    expect(await verdicts('pvc', objects)).toEqual({ free: 'block Volumes', used: 'keep Mounted' });
+    expect(await verdicts('pvc', objects, { deleteVolumes: true })).toEqual({ free: GOES, used: 'keep Mounted' });
+  });
+
+  test('so does what would take a claim along, though its own pods may mount it', async () => {
+    const [own, shared] = ['own', 'shared'].map((name) => make.statefulSet(name, expired()));
+    const objects = [
+      [own, claim('a', { controller: own }), make.runningPod('own-0', { controller: own, ...mounting('a') })],
+      [shared, claim('b', { controller: shared }), make.runningPod('stranger', mounting('b'))],
+    ];
+    expect(await verdicts('sts', objects)).toEqual({ own: 'block Volumes', shared: 'keep Mounted' });
+    expect(await verdicts('sts', objects, { deleteVolumes: true })).toEqual({ own: GOES, shared: 'keep Mounted' });
+  });
+
+  test('a volume needs deleteVolumes, and must not be bound', async () => {
+    const volume = (name, phase) => make.persistentVolume(name, { ...expired(), claim: claim('data'), phase });
+    const objects = [volume('bound', 'Bound'), volume('binding', 'Available'), volume('released', 'Released')];
+    const kept = { bound: 'keep Bound', binding: 'keep Bound' };
+    expect(await verdicts('pv', objects)).toEqual({ ...kept, released: 'block Volumes' });
+    expect(await verdicts('pv', objects, { deleteVolumes: true })).toEqual({ ...kept, released: GOES });
+  });
+
+  test('what has no namespace stays for what it owns in a marked one', async () => {
+    const disk = make.persistentVolume('disk', expired());
+    const objects = [disk, make.namespace('lab', { labels: KEEP }), make.runningPod('lab/p', { controller: disk })];
+    expect(await verdicts('pv', objects, { deleteVolumes: true })).toEqual({ disk: 'keep KeepMark' });
+  });
+
+  test('a managed Job needs jobs.deleteManaged, even while that collector is off', async () => {
+    const objects = [make.job('migrate', expired({ annotations: { 'helm.sh/hook': 'pre-install' } }))];
+    expect(await verdicts('jobs', objects)).toEqual({ migrate: 'keep Managed' });
+    expect(await verdicts('jobs', objects, { jobs: { deleteManaged: true } })).toEqual({ migrate: GOES });
+  });
+
+  test('a pod is evicted unless it has ended, and a mirror pod stays', async () => {
+    const bare = (options?) => ({ owner: 'None', ...expired(options) });
+    const objects = [make.runningPod('running', bare()), make.endedPod('ended', bare()), make.runningPod('mirror', bare({ annotations: { 'kubernetes.io/config.mirror': 'x' } }))];
+    expect(await verdicts('po', objects)).toEqual({ running: `evict ${reason}`, ended: GOES, mirror: 'keep MirrorPod' });
+  });
+});
