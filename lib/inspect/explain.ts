@@ -92,7 +92,9 @@ export async function explain(sweep: ClusterSweep, live: ClusterReader, object: 
       : [];
   const settings = [
     ...scope,
-    ...backgrounds.flatMap(({ collector, inherited }) => settingsOf(sweep, collector, inherited)),
+    ...backgrounds.flatMap(({ collector, inherited, overrides }) =>
+      settingsOf(sweep, collector, inherited).map((each) => overrides?.find(({ key }) => key === each.key) ?? each),
+    ),
   ];
   const related = backgrounds.find((each) => each.related)?.related;
   const decided = (key: string): boolean => isSure && reasons.some((reason) => decides(key, reason, collectors));

@@ -58,7 +58,7 @@ test('the default policy needs just these rights, printed one rule a line', asyn
 
   expect(code).toBe(0);
   expect(rulesIn(stdout)).toEqual([
-    'cluster: get configmaps config-gc',
+    'cluster: get configmaps config-autoscaler,config-gc',
     'cluster: get,list namespaces',
     'cluster: get nodes',
     'cluster: get,list,delete pods',

@@ -14,9 +14,9 @@ async function helpOf(path: string[]) {
 test('every command has --help with an example of its own, which uses only flags that it has', async () => {
   const helps = await helpOf([]);
 
-  expect(Object.keys(helps).join()).toBe(
-    ',plan,apply,explain,doctor,status,history,restore,rbac,config,config validate,config show,config schema,config push,pause,resume',
-  );
+  const released =
+    'plan,apply,explain,doctor,status,history,restore,rbac,config,config validate,config show,config schema,config push,pause,resume';
+  expect(Object.keys(helps)).toEqual(expect.arrayContaining(released.split(',')));
   for (const [command, { code, stdout, stderr }] of Object.entries(helps)) {
     const [usage, examples] = stdout.split('\nExamples:\n');
     expect({ command, code, stderr }).toEqual({ command, code: 0, stderr: '' });

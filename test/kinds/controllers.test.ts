@@ -14,7 +14,8 @@ const apply = async (policy: object) => {
   expect(errors).toEqual([]);
   return outcomes;
 };
-const kubectl = async (...args: string[]) => expect(await plane.kubectl(['-n', 'shop', ...args])).toMatchObject({ code: 0 });
+const kubectl = async (...args: string[]) =>
+  expect(await plane.kubectl(['-n', 'shop', ...args])).toMatchObject({ code: 0 });
 const soon = (read: () => Promise<unknown>) => expect.poll(read, { timeout: 60_000 });
 
 const imageOf = ({ spec }) => spec.template.spec.containers[0].image;
@@ -24,7 +25,10 @@ const images = async () => (await plane.list('ReplicaSet')).map(imageOf).toSorte
 async function settled(revision: number) {
   await waitFor(`revision ${revision}`, async () => {
     const { metadata, status } = await plane.get('Deployment', 'shop/web');
-    return status?.observedGeneration === metadata.generation && metadata.annotations?.['deployment.kubernetes.io/revision'] === String(revision);
+    return (
+      status?.observedGeneration === metadata.generation &&
+      metadata.annotations?.['deployment.kubernetes.io/revision'] === String(revision)
+    );
   });
   await nextSecond();
 }
@@ -66,7 +70,11 @@ test("a swept Job's pods go with it, and a Job whose pod is marked stays whole",
 test('a CronJob that has lost its status does not run again after a sweep, as one without its newest Job does', async () => {
   const slots = [2, 1, 0].map((back) => Date.UTC(new Date().getUTCFullYear() - back, 0, 1));
   const yearly = (namespace: string) => {
-    const controller = make.cronJob(`${namespace}/yearly`, { schedule: '0 0 1 1 *', created: Date.now() - slots[0] + 1000, spec: { timeZone: 'UTC' } });
+    const controller = make.cronJob(`${namespace}/yearly`, {
+      schedule: '0 0 1 1 *',
+      created: Date.now() - slots[0] + 1000,
+      spec: { timeZone: 'UTC' },
+    });
     const runs = slots.map((slot) =>
       make.job(`${namespace}/yearly-${slot / 60_000}`, { controller, outcome: 'Complete', created: Date.now() - slot }),
     );
@@ -75,12 +83,18 @@ test('a CronJob that has lost its status does not run again after a sweep, as on
   const newest = `yearly-${slots[2] / 60_000}`;
   await plane.seed([yearly('shop'), yearly('control').slice(0, -1)]);
 
-  const outcomes = await apply({ namespaces: { include: ['shop'] }, jobs: { completeAfter: '1h', ownerKinds: ['CronJob'] } });
+  const outcomes = await apply({
+    namespaces: { include: ['shop'] },
+    jobs: { completeAfter: '1h', ownerKinds: ['CronJob'] },
+  });
   expect(Object.keys(outcomes).toSorted()).toEqual(slots.slice(0, 2).map((slot) => `shop/yearly-${slot / 60_000}`));
   await startControllers();
 
   await plane.kubelet.pending('control', 1);
-  await waitFor('its controller to look', async () => (await plane.get('CronJob', 'shop/yearly')).status?.lastSuccessfulTime);
+  await waitFor(
+    'its controller to look',
+    async () => (await plane.get('CronJob', 'shop/yearly')).status?.lastSuccessfulTime,
+  );
   expect([await plane.names('Job', 'shop'), await plane.names('Pod', 'shop')]).toEqual([[`shop/${newest}`], []]);
 });
 
@@ -115,19 +129,35 @@ test('a mark that was removed from a Deployment takes nothing through the copy o
   expect((await plane.list('ReplicaSet'))[0].metadata.annotations).toHaveProperty(['kubesweep/expires']);
 
   const expiry = { resources: ['deploy', 'rs', 'pods'], grace: '0' };
-  const { actions, errors } = await sweep('apply', plane.kubeconfig(), { ...ONLY, expiry, replicaSets: { after: '0' } });
+  const { actions, errors } = await sweep('apply', plane.kubeconfig(), {
+    ...ONLY,
+    expiry,
+    replicaSets: { after: '0' },
+  });
 
-  expect([actions, errors]).toEqual([[], [expect.objectContaining({ message: expect.stringContaining('never deleted') })]]);
+  expect([actions, errors]).toEqual([
+    [],
+    [expect.objectContaining({ message: expect.stringContaining('never deleted') })],
+  ]);
   expect([await plane.names('Deployment'), await images()]).toEqual([['shop/web'], ['v1']]);
 });
 
 test('a mark that kubectl has just written waits out its grace, and an expired Namespace really goes', async () => {
-  await plane.seed([make.namespace('pr-1', expired()), make.configMap('pr-1/c', {}), make.namespace('shop', expired({ labels: { 'kubesweep/ttl': undefined } }))]);
+  await plane.seed([
+    make.namespace('pr-1', expired()),
+    make.configMap('pr-1/c', {}),
+    make.namespace('shop', expired({ labels: { 'kubesweep/ttl': undefined } })),
+  ]);
   await startControllers();
   await kubectl('annotate', 'namespace/shop', 'kubesweep/expires=2020-01-01');
 
-  const { outcomes, kept } = await sweep('apply', plane.kubeconfig(), { ...ONLY, expiry: { resources: ['namespaces'] } });
+  const { outcomes, kept } = await sweep('apply', plane.kubeconfig(), {
+    ...ONLY,
+    expiry: { resources: ['namespaces'] },
+  });
 
   expect([outcomes, kept.RecentlyMarked]).toEqual([{ 'pr-1': 'applied Expired' }, 1]);
-  await soon(async () => (await plane.names('Namespace')).filter((name) => ['pr-1', 'shop'].includes(name))).toEqual(['shop']);
+  await soon(async () => (await plane.names('Namespace')).filter((name) => ['pr-1', 'shop'].includes(name))).toEqual([
+    'shop',
+  ]);
 });

@@ -58,7 +58,9 @@ test.each([
 ])('in %s, %s=%j gives %s', async (where, key, value, verdict) => {
   const { verdicts, warnings } = await marked({ ...written('10d'), [where]: { [key]: value } });
   expect(verdicts.c).toBe(verdict);
-  expect(warnings.map(({ hint }) => hint)).toEqual(verdict.endsWith('InvalidMark') ? [expect.stringContaining(key)] : []);
+  expect(warnings.map(({ hint }) => hint)).toEqual(
+    verdict.endsWith('InvalidMark') ? [expect.stringContaining(key)] : [],
+  );
 });
 
 test.each([
@@ -83,7 +85,11 @@ test.each([
   ['the mark is new, through the status', [write('9d', 'data'), write('59m', MARK, 'status')], 'keep RecentlyMarked'],
   ['one of two owners of the mark is new', [write('9d', MARK), write('1m', MARK)], 'keep RecentlyMarked'],
   ['only something else is new', [write('61m', MARK), write('1m', 'data')], 'delete Expired'],
-  ['no entry owns the mark, and one is new', [write('9d', 'data'), write('1m', 'status', 'status')], 'keep RecentlyMarked'],
+  [
+    'no entry owns the mark, and one is new',
+    [write('9d', 'data'), write('1m', 'status', 'status')],
+    'keep RecentlyMarked',
+  ],
   ['nothing is recorded', undefined, 'keep WriteTimeUnknown'],
 ])('grace, where %s', async (_, writes, verdict) => {
   expect((await marked({ annotations: { 'kubesweep/expires': '2020-01-01' }, writes })).verdicts.c).toBe(verdict);
@@ -100,7 +106,10 @@ test("a Namespace's ttl is renewed by a deploy, and not by what controllers writ
     [namespace('redeployed', expired()), deployment('redeployed/web', written('20h'))],
     [namespace('cron', expired()), nightly, job('cron/run', { controller: nightly, created: '1h', ...written('1h') })],
     [namespace('untimed', expired()), deployment('untimed/web')],
-    [namespace('dated', { ...written(), annotations: { 'kubesweep/expires': '2025-01-01' } }), deployment('dated/web', written('1m'))],
+    [
+      namespace('dated', { ...written(), annotations: { 'kubesweep/expires': '2025-01-01' } }),
+      deployment('dated/web', written('1m')),
+    ],
   ];
   const { verdicts, goesIn } = await judge(objects, { expiry: { resources: ['namespaces'] } });
   expect(verdicts).toEqual({

@@ -7,8 +7,12 @@ stopClock();
 
 const jobs = { completeAfter: '1h', failedAfter: '1d' };
 const done = { outcome: 'Complete' } as const;
-const onlyCondition = (type, status = 'True') => ({ status: { conditions: [{ type, status, lastTransitionTime: ago('9d') }] } });
-const ownedBy = (kind, controller) => ({ metadata: { ownerReferences: [{ apiVersion: 'x/v1', kind, name: 'o', uid: 'u', controller }] } });
+const onlyCondition = (type, status = 'True') => ({
+  status: { conditions: [{ type, status, lastTransitionTime: ago('9d') }] },
+});
+const ownedBy = (kind, controller) => ({
+  metadata: { ownerReferences: [{ apiVersion: 'x/v1', kind, name: 'o', uid: 'u', controller }] },
+});
 
 test.each([
   ['complete for long enough', { ...done, ended: '61m' }, 'delete JobComplete'],
@@ -20,7 +24,11 @@ test.each([
   ['about to complete', onlyCondition('SuccessCriteriaMet'), 'keep NotFinished'],
   ['with Complete false', onlyCondition('Complete', 'False'), 'keep NotFinished'],
   ['with an active pod', { ...done, status: { active: 1 } }, 'keep NotFinished'],
-  ['with no time on its condition', { status: { conditions: [{ type: 'Complete', status: 'True' }] } }, 'keep Unreadable'],
+  [
+    'with no time on its condition',
+    { status: { conditions: [{ type: 'Complete', status: 'True' }] } },
+    'keep Unreadable',
+  ],
   ['with a native ttl of 0', { ...done, spec: { ttlSecondsAfterFinished: 0 } }, 'keep NativeTtl'],
   ["an operator's", { ...done, ...ownedBy('Backup', true) }, 'keep OwnerNotListed'],
   ['with an owner that is no controller', { ...done, ...ownedBy('Backup', false) }, 'keep OwnerNotListed'],
@@ -56,13 +64,23 @@ test.each([
 });
 
 test("a CronJob's newest Job stays, and its newest scheduled one", async () => {
-  const [nightly, busy, byHand, marked] = [cronJob('nightly'), cronJob('busy'), cronJob('by-hand'), cronJob('marked', { labels: KEEP })];
+  const [nightly, busy, byHand, marked] = [
+    cronJob('nightly'),
+    cronJob('busy'),
+    cronJob('by-hand'),
+    cronJob('marked', { labels: KEEP }),
+  ];
   const run = (controller, created, options: object = done) =>
     job(`${controller.metadata.name}-${created}`, { controller, created, ...options });
   const objects = [
     [nightly, run(nightly, '3d'), run(nightly, '2d'), run(nightly, '1d', { ...done, deleted: '1m' })],
     [busy, run(busy, '3d'), run(busy, '1m', {})],
-    [byHand, run(byHand, '3d'), run(byHand, '2d'), run(byHand, '1d', { ...done, annotations: { 'cronjob.kubernetes.io/instantiate': 'manual' } })],
+    [
+      byHand,
+      run(byHand, '3d'),
+      run(byHand, '2d'),
+      run(byHand, '1d', { ...done, annotations: { 'cronjob.kubernetes.io/instantiate': 'manual' } }),
+    ],
     [marked, run(marked, '3d'), run(marked, '1m', {})],
     job('bare', done),
   ];

@@ -20,7 +20,12 @@ test('the current one and the newest old ones stay, in the order of their number
 });
 
 test('after a rollback the current one is the oldest, and may have no replicas', async () => {
-  const objects = rolledOut('web', 3, {}, { 1: { created: '20d', ...written('9d') }, 3: { created: '90d', replicas: 0 } });
+  const objects = rolledOut(
+    'web',
+    3,
+    {},
+    { 1: { created: '20d', ...written('9d') }, 3: { created: '90d', replicas: 0 } },
+  );
   expect((await judge(objects, policy)).verdicts).toEqual({
     'web-1': 'delete OldReplicaSet',
     'web-2': 'keep RolloutHistory',
@@ -73,8 +78,14 @@ test('one stays that has no Deployment, or whose Deployment was made anew or is 
 });
 
 test('a dump without managedFields gives one warning that names the flag', async () => {
-  const { warnings } = await judge(rolledOut('web', 4, {}, { 1: { writes: undefined }, 2: { writes: undefined } }), policy);
+  const { warnings } = await judge(
+    rolledOut('web', 4, {}, { 1: { writes: undefined }, 2: { writes: undefined } }),
+    policy,
+  );
   expect(warnings).toEqual([
-    { message: expect.stringContaining('2 objects, such as ReplicaSet default/web-1'), hint: expect.stringContaining('--show-managed-fields') },
+    {
+      message: expect.stringContaining('2 objects, such as ReplicaSet default/web-1'),
+      hint: expect.stringContaining('--show-managed-fields'),
+    },
   ]);
 });

@@ -57,29 +57,57 @@ test('a rule only plans until it says apply, and then yields to one that does', 
   const broken = rule({ name: 'broken', when: 'object.spec.nope' });
   expect((await judge([web], { rules: [trial] })).byName.web).toMatchObject({ rule: 'trial', isTrial: true });
 
-  const { byName, warnings } = await judge([web], { rules: [trial, broken, rule({ name: 'real', resource: 'deploy', when: 'true' })] });
+  const { byName, warnings } = await judge([web], {
+    rules: [trial, broken, rule({ name: 'real', resource: 'deploy', when: 'true' })],
+  });
   expect(byName.web).toMatchObject({ rule: 'real', isTrial: false, verdict: { decision: 'change' } });
-  expect(warnings).toEqual([{ message: expect.stringMatching(/shop\/web: rule broken.*field not found: nope, at line 1/), hint: expect.any(String) }]);
+  expect(warnings).toEqual([
+    {
+      message: expect.stringMatching(/shop\/web: rule broken.*field not found: nope, at line 1/),
+      hint: expect.any(String),
+    },
+  ]);
 });
 
 test('an object that waits goes by the first rule that is due', async () => {
-  const rules = [rule({ name: 'no', when: 'false' }), rule({ name: 'slow', when: 'true', after: '50d' }), rule({ when: 'true', after: '31d' })];
+  const rules = [
+    rule({ name: 'no', when: 'false' }),
+    rule({ name: 'slow', when: 'true', after: '50d' }),
+    rule({ when: 'true', after: '31d' }),
+  ];
   expect((await judge([web], { rules })).goesIn('web')).toBe(make.millis('1d'));
 });
 
 test('rules skip what has a controller, but for pods, which are evicted unless they have ended', async () => {
-  const objects = [make.job('owned', { controller: make.cronJob('c') }), make.runningPod('running', { owner: 'Workflow' }), make.endedPod('ended', { owner: 'None' })];
+  const objects = [
+    make.job('owned', { controller: make.cronJob('c') }),
+    make.runningPod('running', { owner: 'Workflow' }),
+    make.endedPod('ended', { owner: 'None' }),
+  ];
   const rules = ['jobs', 'pods'].map((resource) => rule({ name: resource, resource, when: 'true' }));
-  expect((await judge(objects, { rules })).verdicts).toEqual({ owned: 'keep Controlled', running: 'evict RuleMatched', ended: 'delete RuleMatched' });
+  expect((await judge(objects, { rules })).verdicts).toEqual({
+    owned: 'keep Controlled',
+    running: 'evict RuleMatched',
+    ended: 'delete RuleMatched',
+  });
 });
 
 test('a rule that names namespaces for a kind that has none takes nothing, and says so', async () => {
-  const { verdicts, warnings } = await byRule({ resource: 'pv', when: 'true', namespaces: ['ci'] }, make.persistentVolume('disk'));
-  expect([verdicts.disk, warnings[0].message]).toEqual(['keep NotSelected', expect.stringContaining('rule r selects nothing')]);
+  const { verdicts, warnings } = await byRule(
+    { resource: 'pv', when: 'true', namespaces: ['ci'] },
+    make.persistentVolume('disk'),
+  );
+  expect([verdicts.disk, warnings[0].message]).toEqual([
+    'keep NotSelected',
+    expect.stringContaining('rule r selects nothing'),
+  ]);
 });
 
 test("a failure does not quote the object's values", async () => {
-  const { warnings } = await byRule({ resource: 'secrets', when: 'int(object.data.key) > 0' }, make.secret('s', { key: 'hunter2' }));
+  const { warnings } = await byRule(
+    { resource: 'secrets', when: 'int(object.data.key) > 0' },
+    make.secret('s', { key: 'hunter2' }),
+  );
   expect(warnings.map(({ message }) => message)).toEqual([
     'could not judge Secret default/s: rule r, in its when: a value does not fit, at line 1, column 1 of the expression',
   ]);
@@ -109,7 +137,9 @@ describe('reading a policy', () => {
     ['when', 'object.a.matches("(")', /missing closing/],
     ['when', 'now - timestamp(object.a) > duration("7d")', /largest unit is h/],
     ['when', 'object.a && "yes"', /&& needs true or false/],
-    ...['"true"', 'object', 'size(object.a)', 'object.a + 1', 'object.a.filter(x, x)', 'object.a ? 1 : 2'].map((when) => ['when', when, /must give true or false/]),
+    ...['"true"', 'object', 'size(object.a)', 'object.a + 1', 'object.a.filter(x, x)', 'object.a ? 1 : 2'].map(
+      (when) => ['when', when, /must give true or false/],
+    ),
     ['when', '('.repeat(1990), /nested too deeply|not valid CEL/],
     ['when', `${'true && '.repeat(250)}true`, /at most 2000 characters/],
     ['since', '"2025-01-01T00:00:00Z"', /must give a timestamp/],
@@ -120,7 +150,8 @@ describe('reading a policy', () => {
   });
 
   test('names the line of a fault in an override', async () => {
-    const text = 'overrides:\n  - match: {name: a}\n    rules:\n      - {name: r, resource: pods, after: 1d,\n         when: nope}';
+    const text =
+      'overrides:\n  - match: {name: a}\n    rules:\n      - {name: r, resource: pods, after: 1d,\n         when: nope}';
     expect(await refusal(text)).toMatch(/^p.yaml:5:10: overrides\[0\].rules\[0\].when: line 1, column 1 /);
   });
 
@@ -137,9 +168,13 @@ describe('reading a policy', () => {
   test.each(
     `* *.apps all nodes Node nodes.v1. revisions revision.serving.knative.dev replicasets.apps ReplicaSet.v1.apps endpoints
      leases.coordination.k8s.io customresourcedefinitions apiservices mutatingwebhookconfigurations
-     validatingwebhookconfiguration clusterroles clusterrolebindings.rbac.authorization.k8s.io pods/log pods,nodes`.split(/\s+/),
+     validatingwebhookconfiguration clusterroles clusterrolebindings.rbac.authorization.k8s.io pods/log pods,nodes`.split(
+      /\s+/,
+    ),
   )('refuses the kind %s, for expiry and for a rule', async (resource) => {
-    const told = await refusal(JSON.stringify({ expiry: { resources: [resource] }, rules: [rule({ resource, when: 'true' })] }));
+    const told = await refusal(
+      JSON.stringify({ expiry: { resources: [resource] }, rules: [rule({ resource, when: 'true' })] }),
+    );
     expect(told).toMatch(/expiry.resources\[0\]: .*(never|wildcard).*\n.*rules\[0\].resource: .*(never|wildcard)/);
   });
 
@@ -153,8 +188,15 @@ describe('the examples', () => {
   const example = (name: string) => readFileSync(new URL(`../../examples/${name}.yaml`, import.meta.url), 'utf8');
 
   test('preview-namespaces', async () => {
-    const objects = [...['pr-1', 'pr-2', 'shop'].map((name) => make.namespace(name, expired())), make.persistentVolumeClaim('pr-2/data')];
-    expect((await judge(objects, example('preview-namespaces'))).verdicts).toEqual({ 'pr-1': 'delete Expired', 'pr-2': 'block Volumes', shop: 'keep OutOfScope' });
+    const objects = [
+      ...['pr-1', 'pr-2', 'shop'].map((name) => make.namespace(name, expired())),
+      make.persistentVolumeClaim('pr-2/data'),
+    ];
+    expect((await judge(objects, example('preview-namespaces'))).verdicts).toEqual({
+      'pr-1': 'delete Expired',
+      'pr-2': 'block Volumes',
+      shop: 'keep OutOfScope',
+    });
   });
 
   test('released-volumes', async () => {
@@ -164,20 +206,45 @@ describe('the examples', () => {
       make.persistentVolume('recent', { claim, phase: 'Released', created: '99d', since: '29d' }),
       make.persistentVolume('bound', { claim, since: '99d' }),
     ];
-    expect((await judge(objects, example('released-volumes'))).verdicts).toEqual({ old: 'delete RuleMatched', recent: 'keep RuleNotDue', bound: 'keep NotSelected' });
+    expect((await judge(objects, example('released-volumes'))).verdicts).toEqual({
+      old: 'delete RuleMatched',
+      recent: 'keep RuleNotDue',
+      bound: 'keep NotSelected',
+    });
   });
 
   test('helm-releases', async () => {
-    const release = (name, status, created) => make.secret(`shop/${name}`, {}, { created, labels: { owner: 'helm', status } });
-    const objects = [release('v1', 'superseded', '99d'), release('v2', 'superseded', '9d'), release('v3', 'deployed', '99d')];
-    expect((await judge(objects, example('helm-releases'))).verdicts).toEqual({ v1: 'delete RuleMatched', v2: 'keep RuleNotDue', v3: 'keep NotSelected' });
+    const release = (name, status, created) =>
+      make.secret(`shop/${name}`, {}, { created, labels: { owner: 'helm', status } });
+    const objects = [
+      release('v1', 'superseded', '99d'),
+      release('v2', 'superseded', '9d'),
+      release('v3', 'deployed', '99d'),
+    ];
+    expect((await judge(objects, example('helm-releases'))).verdicts).toEqual({
+      v1: 'delete RuleMatched',
+      v2: 'keep RuleNotDue',
+      v3: 'keep NotSelected',
+    });
   });
 
   test('pods-by-exit-code', async () => {
     const pod = (name, exitCode, ended) => make.endedPod(name, { owner: 'None', exitCode, ended });
-    const objects = [pod('stopped', 143, '7h'), pod('lately', 143, '5h'), pod('crashed', 1, '7h'), make.evictedPod('evicted'), make.runningPod('running')];
+    const objects = [
+      pod('stopped', 143, '7h'),
+      pod('lately', 143, '5h'),
+      pod('crashed', 1, '7h'),
+      make.evictedPod('evicted'),
+      make.runningPod('running'),
+    ];
     const { verdicts, warnings } = await judge(objects, example('pods-by-exit-code'));
-    expect(verdicts).toEqual({ stopped: 'delete RuleMatched', lately: 'keep RuleNotDue', crashed: 'keep NotSelected', evicted: 'keep NotSelected', running: 'keep NotSelected' });
+    expect(verdicts).toEqual({
+      stopped: 'delete RuleMatched',
+      lately: 'keep RuleNotDue',
+      crashed: 'keep NotSelected',
+      evicted: 'keep NotSelected',
+      running: 'keep NotSelected',
+    });
     expect(warnings).toEqual([]);
   });
 });

@@ -11,10 +11,15 @@ const mounting = (name: string) => ({ spec: { volumes: [{ name: 'v', persistentV
 
 describe.each([
   ['expiry', 'Expired', (resource) => ({ expiry: { resources: [resource] } })],
-  ['a rule', 'RuleMatched', (resource) => ({ rules: [{ name: 'r', resource, labels: { 'kubesweep/ttl': '1d' }, after: '0' }] })],
+  [
+    'a rule',
+    'RuleMatched',
+    (resource) => ({ rules: [{ name: 'r', resource, labels: { 'kubesweep/ttl': '1d' }, after: '0' }] }),
+  ],
 ])('under %s', (_, reason, policyFor) => {
   const GOES = `delete ${reason}`;
-  const verdicts = async (resource, objects, more = {}) => (await judge(objects, { ...policyFor(resource), ...more })).verdicts;
+  const verdicts = async (resource, objects, more = {}) =>
+    (await judge(objects, { ...policyFor(resource), ...more })).verdicts;
 
   test('a Namespace stays for what it is, and for what it holds', async () => {
     const ns = (name, options?) => make.namespace(name, expired(options));
@@ -54,7 +59,10 @@ describe.each([
     const current = make.replicaSet('web-1', { controller: web });
     const objects = [
       [deep, web, current, make.runningPod('a', { controller: current, labels: KEEP })],
-      [plain, make.runningPod('b', { labels: KEEP, metadata: { ownerReferences: [make.ownerReference(plain, false)] } })],
+      [
+        plain,
+        make.runningPod('b', { labels: KEEP, metadata: { ownerReferences: [make.ownerReference(plain, false)] } }),
+      ],
       [free, make.runningPod('c', { controller: free, labels: { 'kubesweep/keep': 'false' } })],
     ];
     expect(await verdicts('cm', objects)).toEqual({ deep: 'keep KeepMark', plain: 'keep KeepMark', free: GOES });
@@ -69,7 +77,12 @@ describe.each([
   });
 
   test('a claim needs deleteVolumes, and no pod that mounts it', async () => {
-    const objects = [claim('free', expired()), claim('used', expired()), make.endedPod('p', mounting('used')), make.runningPod('other/p', mounting('free'))];
+    const objects = [
+      claim('free', expired()),
+      claim('used', expired()),
+      make.endedPod('p', mounting('used')),
+      make.runningPod('other/p', mounting('free')),
+    ];
     expect(await verdicts('pvc', objects)).toEqual({ free: 'block Volumes', used: 'keep Mounted' });
     expect(await verdicts('pvc', objects, { deleteVolumes: true })).toEqual({ free: GOES, used: 'keep Mounted' });
   });
@@ -106,7 +119,15 @@ describe.each([
 
   test('a pod is evicted unless it has ended, and a mirror pod stays', async () => {
     const bare = (options?) => ({ owner: 'None', ...expired(options) });
-    const objects = [make.runningPod('running', bare()), make.endedPod('ended', bare()), make.runningPod('mirror', bare({ annotations: { 'kubernetes.io/config.mirror': 'x' } }))];
-    expect(await verdicts('po', objects)).toEqual({ running: `evict ${reason}`, ended: GOES, mirror: 'keep MirrorPod' });
+    const objects = [
+      make.runningPod('running', bare()),
+      make.endedPod('ended', bare()),
+      make.runningPod('mirror', bare({ annotations: { 'kubernetes.io/config.mirror': 'x' } })),
+    ];
+    expect(await verdicts('po', objects)).toEqual({
+      running: `evict ${reason}`,
+      ended: GOES,
+      mirror: 'keep MirrorPod',
+    });
   });
 });

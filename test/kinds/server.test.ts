@@ -1,3 +1,6 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
 import { describe, expect, onTestFinished, test } from 'vitest';
 import { actionsOf, fileWith, runJson } from '../cli/helpers.ts';
 import * as make from '../support/fixtures/index.ts';
@@ -20,7 +23,13 @@ const POLICY = {
   expiry: { resources: ['namespaces', 'configurations.serving.knative.dev'] },
   rules: [
     { name: 'helm', resource: 'secrets', labels: { status: 'superseded' }, after: '7d', mode: 'apply' },
-    { name: 'debug', resource: 'po', when: 'object.kind == "Pod" && object.metadata.name == "debug"', after: '1d', mode: 'apply' },
+    {
+      name: 'debug',
+      resource: 'po',
+      when: 'object.kind == "Pod" && object.metadata.name == "debug"',
+      after: '1d',
+      mode: 'apply',
+    },
     { name: 'empty', resource: 'cm', when: 'object.metadata.namespace == "shop" && !has(object.data)', after: '1d' },
   ],
 };
@@ -34,14 +43,25 @@ function litter() {
     make.namespace('pr-1', expired()),
     [make.namespace('pr-2', expired()), make.persistentVolumeClaim('pr-2/data')],
     make.configuration('shop/demo', expired()),
-    make.secret('shop/v1', { release: 'hunter2' }, { labels: { status: 'superseded' }, annotations: { copy: 'hunter2' } }),
+    make.secret(
+      'shop/v1',
+      { release: 'hunter2' },
+      { labels: { status: 'superseded' }, annotations: { copy: 'hunter2' } },
+    ),
     make.secret('shop/v2', { release: 'hunter2' }, { labels: { status: 'deployed' } }),
     make.runningPod('shop/debug', { owner: 'None' }),
     make.configMap('shop/empty', {}),
   ].flat();
 }
 
-const TAKEN = ['Configuration shop/demo', 'Job shop/import', 'Namespace pr-1', 'Pod shop/debug', 'ReplicaSet shop/web-1', 'Secret shop/v1'];
+const TAKEN = [
+  'Configuration shop/demo',
+  'Job shop/import',
+  'Namespace pr-1',
+  'Pod shop/debug',
+  'ReplicaSet shop/web-1',
+  'Secret shop/v1',
+];
 const actionsWhere = (outcome: string) =>
   [...TAKEN.map((each) => `${outcome} ${each}`), 'blocked Namespace pr-2', 'planned ConfigMap shop/empty'].toSorted();
 
@@ -59,7 +79,10 @@ test('with the rights that rbac prints, all four plan, apply and archive, and a 
   const kinds = 'ns,po,pvc,jobs,rs,deploy,secrets,cm,configurations';
   const dump = fileWith((await plane.kubectl(['get', kinds, '-A', '-o', 'json', '--show-managed-fields'])).stdout);
 
-  const [plan, fromDump] = await Promise.all([runJson(['plan', ...config], bob), runJson(['plan', ...config, '--from', dump])]);
+  const [plan, fromDump] = await Promise.all([
+    runJson(['plan', ...config], bob),
+    runJson(['plan', ...config, '--from', dump]),
+  ]);
   expect([plan.code, actionsOf(plan.json)]).toEqual([0, actionsWhere('planned')]);
   expect([fromDump.code, actionsOf(fromDump.json)]).toEqual([0, actionsWhere('planned')]);
 
@@ -78,9 +101,14 @@ test('with the rights that rbac prints, all four plan, apply and archive, and a 
   expect(await plane.names('ConfigMap', 'shop')).toEqual(['shop/empty']);
   expect(await plane.names('Configuration')).toEqual([]);
   const isDeleted = async (kind, id) => 'deletionTimestamp' in (await plane.get(kind, id)).metadata;
-  expect(await Promise.all([isDeleted('Namespace', 'pr-1'), isDeleted('Namespace', 'pr-2'), isDeleted('Pod', 'shop/debug')])).toEqual([true, false, true]);
+  expect(
+    await Promise.all([isDeleted('Namespace', 'pr-1'), isDeleted('Namespace', 'pr-2'), isDeleted('Pod', 'shop/debug')]),
+  ).toEqual([true, false, true]);
 
-  const [history, secret] = await Promise.all([runJson(['history', ...store]), runCli(['history', 'secret/v1', '-o', 'yaml', ...store])]);
+  const [history, secret] = await Promise.all([
+    runJson(['history', ...store]),
+    runCli(['history', 'secret/v1', '-o', 'yaml', ...store]),
+  ]);
   expect(history.json.map(({ kind }) => kind).toSorted()).toEqual(TAKEN.map((each) => each.split(' ')[0]));
   expect(secret.stdout).toContain('status: superseded');
   expect(secret.stdout).not.toMatch(/hunter2|aHVudGVy/);
@@ -101,15 +129,21 @@ test('explain takes any kind as kubectl names it', async () => {
     'pod/debug': ['evict', 'RuleMatched', false],
     'deploy/web': ['keep', 'Disabled', false],
   };
-  for (const [object, answer] of Object.entries(expected)) expect([object, await explain(object)]).toEqual([object, answer]);
-  expect(await runCli(['explain', 'widget/x'], direct())).toMatchObject({ code: 2, stderr: expect.stringContaining('no kind widget') });
+  for (const [object, answer] of Object.entries(expected))
+    expect([object, await explain(object)]).toEqual([object, answer]);
+  expect(await runCli(['explain', 'widget/x'], direct())).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('no kind widget'),
+  });
 });
 
 describe('what is read', () => {
   test('nothing of these kinds, and no discovery, while they are off', async () => {
     await plane.seed(litter());
     expect((await sweep('apply', proxied(), { revisions: { enabled: false } })).actions).toEqual([]);
-    expect(new Set(proxy.requests.map(({ path }) => path))).toEqual(new Set(['/version', '/api/v1/namespaces', '/api/v1/pods']));
+    expect(new Set(proxy.requests.map(({ path }) => path))).toEqual(
+      new Set(['/version', '/api/v1/namespaces', '/api/v1/pods']),
+    );
   });
 
   test('only metadata for expiry and for labels, and what goes along only beside a candidate', async () => {
@@ -136,33 +170,59 @@ describe('discovery', () => {
       await waitFor('the kind to go', async () => (await plane.request('GET', `${path}/mice.${group}`)).status === 404);
     });
     const body = { apiVersion: `${group}/v2`, kind: 'Mouse', metadata: { name: 'm' }, spec: { tails: 1 } };
-    await waitFor('the kind', async () => (await plane.request('POST', `/apis/${group}/v2/mice`, { body })).status === 201);
+    await waitFor(
+      'the kind',
+      async () => (await plane.request('POST', `/apis/${group}/v2/mice`, { body })).status === 201,
+    );
     await waitFor('its group', async () => JSON.stringify(await plane.send('GET', '/apis')).includes(group));
     return async () => (await plane.send('GET', `/apis/${group}/v2/mice`)).items.map(({ metadata }) => metadata.name);
   }
   const ruleFor = (resource: string) => ({
     ...ONLY,
-    rules: [{ name: 'r', resource, when: 'object.spec.tails + 1 == 2', since: 'now - duration("1h")', after: '1m', mode: 'apply' }],
+    rules: [
+      {
+        name: 'r',
+        resource,
+        when: 'object.spec.tails + 1 == 2',
+        since: 'now - duration("1h")',
+        after: '1m',
+        mode: 'apply',
+      },
+    ],
   });
 
   test("gives a custom kind's plural and scope, to a sweep and to rbac, and takes no name that fits two", async () => {
-    const [inA, inB] = [await define('a.example', { kind: 'Mouse', plural: 'mice', shortNames: ['ms'] }), await define('b.example', { kind: 'Mouse', plural: 'mice' })];
+    const [inA, inB] = [
+      await define('a.example', { kind: 'Mouse', plural: 'mice', shortNames: ['ms'] }),
+      await define('b.example', { kind: 'Mouse', plural: 'mice' }),
+    ];
 
     const ambiguous = await sweep('apply', plane.kubeconfig(), ruleFor('mouse'));
     expect([ambiguous.code, ambiguous.actions]).toEqual([1, []]);
     expect(ambiguous.errors[0].message).toMatch(/mouse could mean mice.[ab].example or mice.[ab].example/);
 
     const config = configOf(ruleFor('ms'));
-    expect(await runCli(['rbac', ...config])).toMatchObject({ code: 2, stdout: '', stderr: expect.stringMatching(/only a cluster knows/) });
+    expect(await runCli(['rbac', ...config])).toMatchObject({
+      code: 2,
+      stdout: '',
+      stderr: expect.stringMatching(/only a cluster knows/),
+    });
     const carol = await bind('carol', [...config, '--context', 'test']);
     expect(actionsOf((await runJson(['apply', '--yes', ...config], carol)).json)).toEqual(['applied Mouse m']);
     expect([await inA(), await inB()]).toEqual([[], ['m']]);
   });
 
   test('a kind that is absent warns, one that is refused or down is an error, and the others are swept', async () => {
-    await plane.seed([make.configMap('ci/old', {}, expired()), make.node('n1', expired()), make.replicaSet('ci/rs', expired())]);
+    await plane.seed([
+      make.configMap('ci/old', {}, expired()),
+      make.node('n1', expired()),
+      make.replicaSet('ci/rs', expired()),
+    ]);
     proxy.hook = ({ path }) => (path.startsWith('/apis/networking.k8s.io') ? faults.status(503) : undefined);
-    const policy = { ...ONLY, expiry: { resources: ['no', 'rs', 'crd', 'cs', 'widgets.example.com', 'ingresses', 'configmaps'] } };
+    const policy = {
+      ...ONLY,
+      expiry: { resources: ['no', 'rs', 'crd', 'cs', 'widgets.example.com', 'ingresses', 'configmaps'] },
+    };
 
     const { code, outcomes, errors, warnings } = await sweep('apply', proxied(), policy);
 
@@ -179,7 +239,10 @@ describe('discovery', () => {
   });
 
   test('doctor tells of both', async () => {
-    const { code, stdout } = await runCli(['doctor', '-o', 'json', ...configOf({ expiry: { resources: ['no', 'widgets'] } })], direct());
+    const { code, stdout } = await runCli(
+      ['doctor', '-o', 'json', ...configOf({ expiry: { resources: ['no', 'widgets'] } })],
+      direct(),
+    );
     expect([code, stdout]).toEqual([1, expect.stringMatching(/no kind widgets.*no means nodes/s)]);
   });
 });
@@ -206,14 +269,24 @@ test('what changes between the scan and the write is seen, though the object its
     hasActed = true;
     await plane.patch('Pod', 'a/p', { metadata: { annotations: make.KEEP } });
     await plane.patch('Deployment', 'b/paused', { spec: { paused: true } });
-    await plane.patch('Deployment', 'b/rolled-back', { spec: { template: { metadata: { annotations: { back: 'yes' } } } } });
+    await plane.patch('Deployment', 'b/rolled-back', {
+      spec: { template: { metadata: { annotations: { back: 'yes' } } } },
+    });
     await plane.patch('Deployment', 'redeployed/web', { spec: { replicas: 2 } });
-    await plane.seed([make.persistentVolumeClaim('a/scratch', { controller: claimed, labels: make.KEEP }), make.runningPod('c/data', { spec: { volumes: [{ name: 'v', persistentVolumeClaim: { claimName: 'data' } }] } })]);
+    await plane.seed([
+      make.persistentVolumeClaim('a/scratch', { controller: claimed, labels: make.KEEP }),
+      make.runningPod('c/data', { spec: { volumes: [{ name: 'v', persistentVolumeClaim: { claimName: 'data' } }] } }),
+    ]);
     // Past the time for which the sweep trusts what it has read.
     return { delayMs: 2100 };
   };
 
-  const { actions } = await sweep('apply', proxied(), { ...POLICY, deleteVolumes: true, expiry: { resources: ['ns', 'pvc'] }, rules: [] });
+  const { actions } = await sweep('apply', proxied(), {
+    ...POLICY,
+    deleteVolumes: true,
+    expiry: { resources: ['ns', 'pvc'] },
+    rules: [],
+  });
 
   expect(Object.fromEntries(actions.map(({ name, outcome, detail }) => [name, [outcome, detail]]))).toEqual({
     untouched: ['applied', undefined],
@@ -230,9 +303,34 @@ test('what changes between the scan and the write is seen, though the object its
 
 test('a rule that does not compile stops every command before any request', async () => {
   const config = configOf({ rules: [{ name: 'r', resource: 'pods', when: 'objet.a', after: '1d' }] });
-  for (const command of [['config', 'validate'], ['apply', '--yes']]) {
+  for (const command of [
+    ['config', 'validate'],
+    ['apply', '--yes'],
+  ]) {
     const { code, stderr } = await runCli([...command, ...config], { env: { KUBECONFIG: proxied() } });
     expect([code, stderr]).toEqual([2, expect.stringMatching(/rules\[0\].when: line 1, column 1/)]);
   }
   expect(proxy.requests).toEqual([]);
+});
+
+test('CEL is loaded only for a policy that has an expression', async () => {
+  const loadsCel = async (rules: object[]) => {
+    const coverage = tempDir('coverage');
+    const { code } = await runCli(['plan', ...configOf({ rules })], {
+      env: { ...direct().env, NODE_V8_COVERAGE: coverage },
+    });
+    expect(code).toBe(0);
+    return readdirSync(coverage)
+      .flatMap((file) => JSON.parse(readFileSync(join(coverage, file), 'utf8')).result)
+      .some(
+        ({ url }) =>
+          url.startsWith('file:') && readFileSync(fileURLToPath(url), 'utf8').includes('cel.expr.ParsedExpr'),
+      );
+  };
+  expect([await loadsCel([POLICY.rules[0]]), await loadsCel([POLICY.rules[1]])]).toEqual([false, true]);
+});
+
+test('rbac says who can have the listed kinds deleted', async () => {
+  const { stdout } = await runCli(['rbac', ...configOf(POLICY)]);
+  expect(stdout).toMatch(/^# Whoever can patch .*\n# +namespaces, configurations.serving.knative.dev, secrets, po/m);
 });

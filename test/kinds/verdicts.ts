@@ -46,7 +46,12 @@ export const expired = (options: ObjectOptions = {}): ObjectOptions => ({
 });
 
 /** A Deployment and its ReplicaSets `name-1` to `name-<revisions>`, of which only the last has replicas. */
-export function rolledOut(id: string, revisions: number, options: ObjectOptions = {}, own: Record<number, object> = {}) {
+export function rolledOut(
+  id: string,
+  revisions: number,
+  options: ObjectOptions = {},
+  own: Record<number, object> = {},
+) {
   const annotations = { 'deployment.kubernetes.io/revision': String(revisions), ...options.annotations };
   const controller = deployment(id, { ...written(), ...options, annotations });
   const replicaSets = Array.from({ length: revisions }, (_, at) => at + 1).map((revision) =>
