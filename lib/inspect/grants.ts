@@ -3,6 +3,7 @@ import { unique } from '../base/collections.ts';
 import { COLLECTOR_NAMES, COLLECTORS, isSafeguarded, namedKindsOf, switchesOf } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import type { NamespaceSettings, Settings } from '../config/schema.ts';
+import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
 import type { Right } from '../kube/objects/resources.ts';
 import { namedKindRights } from '../scan/named-kinds.ts';
 import { fewNamespaces, namedNamespaces, scopeRights } from '../scan/namespaces.ts';
@@ -71,10 +72,19 @@ function rightsOf(name: CollectorName, possible: readonly Settings[], options: G
 }
 
 function place({ where, ...right }: Right, scopes: readonly NamespaceSettings[]): Grant[] {
+  // A Namespace is in scope by its own name.
+  if (right.verb === 'delete' && isKind(right.resource, NAMESPACES)) {
+    const names = placesOf(scopes, namedNamespaces);
+    if (names.every((name) => name !== undefined))
+      return names.length > 0 ? [{ ...right, names, namespace: undefined }] : [];
+  }
   if (where === 'cluster') return [{ ...right, namespace: undefined }];
   if (where !== 'scope') return [{ ...right, ...where }];
   // Many namespaces are listed in one request for the whole cluster, and still written to one by one.
   const namesIn = right.verb === 'list' ? fewNamespaces : namedNamespaces;
-  const places = unique(scopes.flatMap((scope) => namesIn(scope.include, scope) ?? [undefined]));
-  return places.map((namespace) => ({ ...right, namespace }));
+  return placesOf(scopes, namesIn).map((namespace) => ({ ...right, namespace }));
+}
+
+function placesOf(scopes: readonly NamespaceSettings[], namesIn: typeof namedNamespaces): (string | undefined)[] {
+  return unique(scopes.flatMap((scope) => namesIn(scope.include, scope) ?? [undefined]));
 }

@@ -9,7 +9,7 @@ import type { Settings } from '../config/schema.ts';
 import { certainKind } from '../kube/objects/kinds.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
-import { absenceOf, resolveDeletable } from '../scan/named-kinds.ts';
+import { absenceOf, groupByKind } from '../scan/named-kinds.ts';
 import { SAFEGUARD_KINDS } from '../scan/safeguard.ts';
 import { withConnection } from '../sweep/target.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
@@ -86,16 +86,10 @@ export async function kindsFor(
 }
 
 async function resolveAll(reader: ClusterReader, names: readonly string[]): Promise<Resolution> {
-  const found = new Map<string, Resource[]>();
-  const resolution: Resolution = { meanings: (name) => found.get(name) ?? [], warnings: [], errors: [] };
-  for (const name of names) {
-    try {
-      const resource = await resolveDeletable(reader, name);
-      if (resource) found.set(name, [resource]);
-      else resolution.warnings.push(absenceOf(name, reader));
-    } catch (error) {
-      resolution.errors.push(error);
-    }
-  }
-  return resolution;
+  const { groups, absent, errors } = await groupByKind(reader, names, (name) => name);
+  return {
+    meanings: (name) => groups.filter(({ own }) => own.includes(name)).map(({ resource }) => resource),
+    warnings: absent.map((name) => absenceOf(name, reader)),
+    errors,
+  };
 }

@@ -1,6 +1,6 @@
 import type * as z from 'zod';
 import type { Cached } from '../base/cached.ts';
-import { getOrAdd, groupBy } from '../base/collections.ts';
+import { getOrAdd } from '../base/collections.ts';
 import { messageOf, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import type { Contents } from '../collectors/contents.ts';
@@ -12,7 +12,7 @@ import type { Settings } from '../config/schema.ts';
 import { controllerOf } from '../kube/objects/meta.ts';
 import type { Meta, Named, OwnerReference } from '../kube/objects/meta.ts';
 import { describeUnreadable } from '../kube/objects/parse.ts';
-import { fullName, isKind, NAMESPACES } from '../kube/objects/resources.ts';
+import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader, ListOptions } from '../kube/reader.ts';
 import { listIn } from '../kube/reads.ts';
@@ -22,7 +22,7 @@ import { Doubts } from './doubts.ts';
 import { eligibleAt } from './forecast.ts';
 import { scopeOf, underChain, underGuards } from './guards.ts';
 import type { Manifests } from './manifests.ts';
-import { absenceOf, resolveDeletable } from './named-kinds.ts';
+import { absenceOf, groupByKind } from './named-kinds.ts';
 import { Safeguard } from './safeguard.ts';
 import type { NamespaceScope } from './scope.ts';
 import { ownerKindsOf, WITHOUT_CHAINS, Workloads } from './workloads.ts';
@@ -107,23 +107,17 @@ export class CollectorScan implements Scan {
     nameOf: (entry: E) => string,
     judge: (resource: Resource, entries: E[]) => Promise<Judgement[]>,
   ): Promise<Judgement[]> {
-    const failed = (error: unknown): never[] => {
-      this.fail(error);
-      return [];
-    };
-    const resolving = [...groupBy(entries, nameOf)].map(async ([name, named]) => {
-      const resource = await resolveDeletable(this.reader, name);
-      if (!resource && !this.#onlyKind) this.warn(absenceOf(name, this.reader));
-      return resource && isKind(resource, this.#onlyKind ?? resource)
-        ? named.map((entry) => ({ resource, entry }))
-        : [];
-    });
-    const resolved = (await Promise.all(resolving.map((each) => each.catch(failed)))).flat();
-    const judging = [...groupBy(resolved, ({ resource }) => fullName(resource)).values()].map(async (same) => {
-      const own = entries.filter((entry) => same.some((each) => each.entry === entry));
-      const resource = same[0]?.resource;
-      return resource && this.scope.mayCover(resource) ? judge(resource, own).catch(failed) : [];
-    });
+    const { groups, absent, errors } = await groupByKind(this.reader, entries, nameOf);
+    for (const error of errors) this.fail(error);
+    if (!this.#onlyKind) for (const name of absent) this.warn(absenceOf(name, this.reader));
+    const judging = groups
+      .filter(({ resource }) => isKind(resource, this.#onlyKind ?? resource) && this.scope.mayCover(resource))
+      .map(({ resource, own }) =>
+        judge(resource, own).catch((error: unknown) => {
+          this.fail(error);
+          return [];
+        }),
+      );
     return (await Promise.all(judging)).flat();
   }
 

@@ -1,4 +1,4 @@
-import { COLLECTORS, isCollectorName } from '../collectors/index.ts';
+import { isCollectorName } from '../collectors/index.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Action } from '../contract/report.ts';
 import type { ClusterReader } from '../kube/reader.ts';
@@ -10,12 +10,12 @@ export function accountFor(
   lapsed: readonly Action[],
   reader: ClusterReader,
   errors: unknown[],
-  settings?: Settings,
+  settings: Settings,
 ): Promise<Action[]> {
   const outcomeOf = async (action: Action): Promise<Action> => {
     const unjudged: Action = { ...action, outcome: 'deferred', detail: 'it could not be judged again' };
     if (!isCollectorName(action.policy) || errors.length > 0) return unjudged;
-    const all = settings ? await kindsOf(action.policy, settings, reader) : COLLECTORS[action.policy].kinds;
+    const all = await kindsOf(action.policy, settings, reader);
     // Two groups can each have a kind of this name.
     const kinds = all.filter(({ kind }) => kind === action.kind);
     if (kinds.length === 0) return unjudged;

@@ -28,7 +28,9 @@ function collected(name: string, pods: Fixture[]) {
 }
 
 describe('the examples', () => {
-  it.each(readdirSync(new URL('examples', root)))('%s fits a standard parameter and has no futile setting', (file) => {
+  const policies = readdirSync(new URL('examples', root)).filter((file) => file.endsWith('.yaml'));
+
+  it.each(policies)('%s fits a standard parameter and has no futile setting', (file) => {
     const text = read(`examples/${file}`);
     expect(Buffer.byteLength(text)).toBeLessThanOrEqual(4096);
     expect(text).not.toMatch(/\{\{.*\}\}/s);

@@ -18,7 +18,7 @@ const kubectl = async (...args: string[]) =>
   expect(await plane.kubectl(['-n', 'shop', ...args])).toMatchObject({ code: 0 });
 const soon = (read: () => Promise<unknown>) => expect.poll(read, { timeout: 60_000 });
 
-const imageOf = ({ spec }) => spec.template.spec.containers[0].image;
+const imageOf = ({ spec }): string => spec.template.spec.containers[0].image;
 const images = async () => (await plane.list('ReplicaSet')).map(imageOf).toSorted();
 
 /** Until the Deployment's controller has caught up, and a second has passed on the server's clock, which counts no less. */

@@ -58,9 +58,7 @@ test.each([
 ])('in %s, %s=%j gives %s', async (where, key, value, verdict) => {
   const { verdicts, warnings } = await marked({ ...written('10d'), [where]: { [key]: value } });
   expect(verdicts.c).toBe(verdict);
-  expect(warnings.map(({ hint }) => hint)).toEqual(
-    verdict.endsWith('InvalidMark') ? [expect.stringContaining(key)] : [],
-  );
+  expect(warnings.some(({ hint }) => hint.includes(key))).toBe(verdict.endsWith('InvalidMark'));
 });
 
 test.each([

@@ -7,7 +7,7 @@ import { ONLY } from './verdicts.ts';
 function rightsFor(policy: object): string[] {
   const config = parsePolicy({ origin: 'policy', text: JSON.stringify({ ...ONLY, ...policy }) });
   return rbacFor(config, undefined, { group: 'kubesweep', readOnly: false })
-    .flatMap(({ metadata: { namespace }, rules = [] }) =>
+    .flatMap(({ metadata: { namespace }, rules = [] }): string[] =>
       rules.flatMap(({ verbs, resources }) =>
         verbs.flatMap((verb) =>
           resources.map((resource) => `${verb} ${resource}${namespace ? ` in ${namespace}` : ''}`),
@@ -58,4 +58,12 @@ test('two overrides that turn a collector on only together still get its rights'
     { match: { name: '*z' }, jobs: { completeAfter: '1d' } },
   ];
   expect(writesOf({ jobs: { enabled: false }, overrides })).toEqual(['delete jobs']);
+});
+
+test('where the scope is plain names, only those Namespaces may be deleted', () => {
+  const text = JSON.stringify({ namespaces: { include: ['a', 'b'], exclude: ['b'] }, expiry: { resources: ['ns'] } });
+  const [{ rules }] = rbacFor(parsePolicy({ origin: 'policy', text }), undefined, { group: 'g', readOnly: false });
+  expect(rules.filter(({ verbs }) => verbs.includes('delete'))).toEqual([
+    { apiGroups: [''], resources: ['namespaces'], resourceNames: ['a'], verbs: ['get', 'delete'] },
+  ]);
 });
