@@ -182,7 +182,7 @@ describe('an exec plugin', () => {
     [{ command: './absent', installHint: 'Ask for it.' }, '', /absent was not found$/, 'Ask for it.'],
     [{ interactiveMode: 'Always' }, '', /standard input is not a terminal$/, 'kubectl works'],
     [{}, 'exit 3', /ended with exit code 3/, 'kubectl works'],
-    [{}, 'exec yes', /printed more than 1 MiB$/, 'kubectl works'],
+    [{}, 'exec yes 2>/dev/null', /printed more than 1 MiB$/, 'kubectl works'],
   ] as const)('that cannot give credentials says why: %j %s', async ([fields, script, message, hint]) => {
     const { exec } = plugin({ token: admin }, fields, script);
     await expect(whoKubesweepIs(plane.kubeconfig({ user: { exec } }))).rejects.toMatchObject({

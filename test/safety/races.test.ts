@@ -169,6 +169,7 @@ describe.concurrent('paused', () => {
   test('a "false" that was long on its way lets no write through', async () => {
     const box = await open();
     await plane.seed(box.pods(pods));
+    box.proxy.hook = once(isDelete, () => box.advance('10s'));
     let pausedAt = Infinity;
     box.aws.hook = ({ action }) => {
       if (action !== 'GetParameter' || pausedAt < Infinity) return;
@@ -176,7 +177,7 @@ describe.concurrent('paused', () => {
       setImmediate(() => box.aws.ssm.put('/kubesweep/paused', 'true'));
       pausedAt = Date.now();
     };
-    const report = await box.sweep({ limits: { changesPerSecond: 4 } });
+    const report = await box.sweep(ONE_AT_A_TIME);
     expect(report.status).toBe('paused');
     expect(box.deletes().filter(({ time }) => time > pausedAt)).toEqual([]);
   });
