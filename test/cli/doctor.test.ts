@@ -86,7 +86,7 @@ test('each cluster gets its own diagnosis', async () => {
   expect(failed.map(({ cluster }) => cluster)).toEqual(['expired', 'no-plugin', 'untrusted']);
   expect(failed).toEqual([
     finding('credentials', /401/, /expired/),
-    finding('credentials', /ENOENT/, /kubectl/),
+    finding('credentials', /absent was not found/, /exec.command/),
     finding('reachable', /certificate/, /./),
   ]);
   expect(ok).toContainEqual(expect.objectContaining({ cluster: 'good', check: 'rights' }));
