@@ -12,8 +12,11 @@ import { historyCommand } from './commands/history.ts';
 import { pauseCommand, resumeCommand } from './commands/pause.ts';
 import { planCommand } from './commands/plan.ts';
 import { rbacCommand } from './commands/rbac.ts';
+import { reportCommand } from './commands/report.ts';
 import { restoreCommand } from './commands/restore.ts';
+import { runsCommand } from './commands/runs.ts';
 import { statusCommand } from './commands/status.ts';
+import { topCommand } from './commands/top.ts';
 import { command } from './flags.ts';
 import { EXIT, Shell } from './shell.ts';
 
@@ -23,7 +26,10 @@ const COMMANDS = [
   diffCommand,
   explainCommand,
   doctorCommand,
+  topCommand,
   statusCommand,
+  runsCommand,
+  reportCommand,
   historyCommand,
   restoreCommand,
   rbacCommand,

@@ -1,8 +1,9 @@
+import { causeOf, workloadOf } from '../contract/grouping.ts';
 import { formatCount, plural } from './counts.ts';
 import { countsOf, describeCounts, describeFate, fateOf, isForced, type Fate } from './fates.ts';
 import { renderNote } from './note.ts';
 import { renderHint } from './problem.ts';
-import { blockedOf, causeOf, describeObject, fairly, nextStepOf, objectOf, summed, workloadOf } from './rows.ts';
+import { blockedOf, describeObject, fairly, nextStepOf, objectOf, summed } from './rows.ts';
 import type { Group, Row } from './rows.ts';
 import { describeAction, someOf } from './summary.ts';
 import { renderTable, type Cell, type Column } from './table.ts';

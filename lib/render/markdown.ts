@@ -1,18 +1,9 @@
+import { causeOf, workloadOf } from '../contract/grouping.ts';
 import type { Report } from '../contract/report.ts';
 import { formatCount, plural } from './counts.ts';
 import { countForced, describeFate, fateOf, isForced, TRIAL_MEANING } from './fates.ts';
 import { markdownCode, markdownTable, type MarkdownCell } from './markdown-text.ts';
-import {
-  blockedOf,
-  causeOf,
-  describeObject,
-  fairly,
-  nextStepOf,
-  objectOf,
-  rowsOf,
-  summed,
-  workloadOf,
-} from './rows.ts';
+import { blockedOf, describeObject, fairly, nextStepOf, objectOf, rowsOf, summed } from './rows.ts';
 import type { Row } from './rows.ts';
 import {
   actionsOf,

@@ -1,4 +1,5 @@
 import { groupBy, inTurns } from '../base/collections.ts';
+import { causeOf, workloadOf } from '../contract/grouping.ts';
 import type { Action, Report } from '../contract/report.ts';
 import { describeFate, fateOf, type Fate } from './fates.ts';
 import { namedClusters } from './summary.ts';
@@ -43,17 +44,6 @@ export function objectOf({ kind, name }: Action): string {
 export function describeObject({ cluster, action }: Row, withCluster: boolean): string {
   const { namespace } = action;
   return objectOf(action) + (namespace ? ` in ${namespace}` : '') + (withCluster ? ` on ${cluster}` : '');
-}
-
-/** Older reports know only the owner. */
-export function workloadOf({ workload, owner }: Action): string | undefined {
-  return workload ?? owner;
-}
-
-/** Older reports know only the reason. A rule's name says more than the reason that all rules share. */
-export function causeOf({ cause, reason, rule }: Action): string {
-  const words = cause ?? reason;
-  return rule === undefined || words.includes(rule) ? words : `${words}: ${rule}`;
 }
 
 export function nextStepOf({ hint }: Action): string {

@@ -53,16 +53,31 @@ export interface History {
   errors: Problem[];
 }
 
-/** What was, or may have been, removed. Only the files of the days, run and cluster that are asked for are read. */
+/** What was, or may have been, removed. */
 export async function readHistory(store: Store, query: HistoryQuery): Promise<History> {
+  const batches: Removal[][] = [];
+  const errors = await visitHistory(store, query, (batch, place) => void (batches[place] = batch));
+  return { removals: batches.flat().toSorted((a, b) => compareText(b.time, a.time)), errors };
+}
+
+/**
+ * Hands over one batch at a time, with its place in the order of keys, and gives what could not be read. Only the files
+ * of the days, run and cluster that are asked for are read.
+ */
+export async function visitHistory(
+  store: Store,
+  query: HistoryQuery,
+  visit: (batch: Removal[], place: number) => void,
+): Promise<Problem[]> {
   const keys = await store.list(ARCHIVE_FOLDER, dayOf(Math.max(query.since, 0)));
   const batches = keys.filter((key) => key.endsWith(BATCH_SUFFIX) && mayAnswer(key, query));
 
   const errors: Problem[] = [];
   const tell = (error: unknown): undefined => void errors.push(problemOf(error));
-  const found = await pLimit(READS_AT_ONCE).map(batches, (key) => removalsIn(store, key, query, tell).catch(tell));
-  const removals = found.flatMap((batch) => batch ?? []).toSorted((a, b) => compareText(b.time, a.time));
-  return { removals, errors };
+  await pLimit(READS_AT_ONCE).map(batches, async (key, place) =>
+    visit((await removalsIn(store, key, query, tell).catch(tell)) ?? [], place),
+  );
+  return errors;
 }
 
 function mayAnswer(key: string, { until, runId, cluster }: HistoryQuery): boolean {

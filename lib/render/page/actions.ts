@@ -1,8 +1,9 @@
 import { compareText, mapValues } from '../../base/collections.ts';
+import { causeOf } from '../../contract/grouping.ts';
 import type { Report } from '../../contract/report.ts';
 import { CSV_HEADER, csvValuesOf, toCsv } from '../csv.ts';
 import { fateOf, FATES, isForced } from '../fates.ts';
-import { causeOf, nextStepOf, objectOf, URGENCY, type Row } from '../rows.ts';
+import { nextStepOf, objectOf, URGENCY, type Row } from '../rows.ts';
 import { describeAction, describeOmitted, omittedOf, tally } from '../summary.ts';
 import { printable } from '../terminal.ts';
 import { dataBlock, markup, type Markup } from './markup.ts';

@@ -1,9 +1,9 @@
 import { compareText, groupBy } from '../../base/collections.ts';
 import { meaningOf } from '../../collectors/index.ts';
+import { causeOf } from '../../contract/grouping.ts';
 import type { Action, Report } from '../../contract/report.ts';
 import { formatCount, plural } from '../counts.ts';
 import { countsOf, FATES } from '../fates.ts';
-import { causeOf } from '../rows.ts';
 import { actionsOf, keptOf, omittedOf } from '../summary.ts';
 import { foldedList, markup, type Markup } from './markup.ts';
 import { addressOf, FATE_WORDS, namespaceLabel, workloadLabel } from './words.ts';

@@ -1,6 +1,6 @@
+import { workloadOf } from '../../contract/grouping.ts';
 import type { Action } from '../../contract/report.ts';
 import type { Fate } from '../fates.ts';
-import { workloadOf } from '../rows.ts';
 import { printable } from '../terminal.ts';
 import { markup, type Markup } from './markup.ts';
 

@@ -1,0 +1,14 @@
+import type { Action } from './report.ts';
+
+// What like actions are summed by, in reports and archives of any release.
+
+/** Older reports know only the owner. */
+export function workloadOf({ workload, owner }: Pick<Action, 'workload' | 'owner'>): string | undefined {
+  return workload ?? owner;
+}
+
+/** Older reports know only the reason. A rule's name says more than the reason that all rules share. */
+export function causeOf({ cause, reason, rule }: Pick<Action, 'cause' | 'reason' | 'rule'>): string {
+  const words = cause ?? reason;
+  return rule === undefined || words.includes(rule) ? words : `${words}: ${rule}`;
+}
