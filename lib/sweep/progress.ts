@@ -10,6 +10,8 @@ import { ActionList } from './action-list.ts';
 export class Progress {
   /** The API server answered and let us in. */
   isConnected = false;
+  /** By its clock, once it has. */
+  now: number | undefined;
   /** Some collector read all that it needs. */
   isScanned = false;
   /** Set where nothing went wrong but that the run had to stop. */
