@@ -6,6 +6,7 @@ export const MAX_DOCUMENT_BYTES = 1_000_000;
 const MAX_ALIASES = 100;
 const MAX_DEPTH = 32;
 const MOST_FAULTS_TOLD = 10;
+const QUOTE_NEGATION = '; an expression that starts with ! needs quotes';
 const QUOTE_STARS = '; a pattern that starts with * needs quotes';
 
 /** A document's text, and the file or parameter that it came from. */
@@ -77,6 +78,7 @@ export function parseDocument({ origin, text: typed }: Source): ParsedDocument {
 /** What the parser's message leaves out, and a person cannot tell from the line. */
 function noteOn(text: string, offset: number): string {
   if (text[offset] === '*') return QUOTE_STARS;
+  if (text[offset] === '!') return QUOTE_NEGATION;
   const [line = ''] = text.slice(text.lastIndexOf('\n', offset - 1) + 1).split('\n', 1);
   const code = /(?![ \t\uFEFF])[\s\p{Cf}]/u.exec(line)?.[0].codePointAt(0);
   return code ? `; this line holds the invisible character U+${code.toString(16).toUpperCase().padStart(4, '0')}` : '';
@@ -87,6 +89,8 @@ function* tokensOf(text: string, lineCounter: LineCounter, at: Locate): Generato
   const parser = new Parser(lineCounter.addNewLine);
   lineCounter.addNewLine(0);
   for (const lexeme of new Lexer().lex(text)) {
+    // YAML would drop it in silence, and `when: ! has(object.status)` would select the very opposite.
+    if (lexeme === '!') throw new InputError(`${at(parser.offset)}: YAML reads this ! as a tag${QUOTE_NEGATION}`);
     yield* parser.next(lexeme);
     if (parser.stack.length > MAX_DEPTH) {
       throw new InputError(`${at(parser.offset)}: nested far deeper than any policy; check that this is the policy`);

@@ -149,6 +149,19 @@ describe('reading a policy', () => {
     expect(told).toMatch(message);
   });
 
+  test.each(['! has(object.status)', '!has(object.status)', '! (object.spec.paused)'])(
+    'does not let YAML swallow the negation in %s',
+    async (when) => {
+      const ruleWith = (value: string) =>
+        `rules:\n  - name: r\n    resource: pods\n    after: 1d\n    when: ${value}\n`;
+      expect(await refusal(ruleWith(when))).toMatch(/^p.yaml:5:11: .*starts with ! needs quotes/);
+      expect([await refusal(ruleWith(`'${when}'`)), await refusal(ruleWith(`|\n      ${when}`))]).toEqual([
+        'accepted',
+        'accepted',
+      ]);
+    },
+  );
+
   test('names the line of a fault in an override', async () => {
     const text =
       'overrides:\n  - match: {name: a}\n    rules:\n      - {name: r, resource: pods, after: 1d,\n         when: nope}';

@@ -24,10 +24,12 @@ const rule = mapOf({
   since: expression.optional().describe('CEL that gives the timestamp which after counts from. Unset: its creation.'),
   after: duration,
   mode: word(MODES).prefault('plan').describe('A rule only plans until this says apply.'),
-}).refine(
-  ({ when, labels = {} }) => when !== undefined || Object.keys(labels).length > 0,
-  'a rule needs when or labels, or it would choose every object of its kind',
-);
+})
+  .refine(
+    ({ when, labels = {} }) => when !== undefined || Object.keys(labels).length > 0,
+    'a rule needs when or labels, or it would choose every object of its kind',
+  )
+  .meta({ required: ['name', 'resource', 'after'] });
 
 export const ruleSettings = emptyByDefault(rule)
   .refine((rules) => rules.length <= MOST_RULES, `more than ${MOST_RULES} rules; join some with || in their when`)

@@ -22,7 +22,7 @@ import type { Resource } from './resources.ts';
 // Kinds by the names that people give kubectl.
 
 export const kindName = text(
-  /^[a-z][a-z0-9-]*(\.[a-z0-9][a-z0-9-]*)*\.?$/i,
+  /^[A-Za-z][A-Za-z0-9-]*(\.[A-Za-z0-9][A-Za-z0-9-]*)*\.?$/,
   'one kind as kubectl names it, such as deployments.apps, with no wildcard',
 );
 
