@@ -18,13 +18,15 @@ export const eksClusterSchema = z.object({
   /** These two are absent until the cluster is first ACTIVE. */
   endpoint: z.string().optional(),
   certificateAuthority: z.string().optional(),
+  /** Only a local cluster on Outposts has one. Its tokens name this in place of its name. */
+  localId: z.string().optional(),
   isPrivate: z.boolean(),
   hasAccessEntries: z.boolean(),
 });
 export type EksCluster = z.output<typeof eksClusterSchema>;
 
 const LIST_HINT =
-  'Allow eks:ListClusters there. If the region is not enabled in that account, enable it or take it out of clusters.regions.';
+  'Allow eks:ListClusters there. If the region is not enabled in that account, enable it, take it out of clusters.regions, or give the account its own in clusters.accountRegions. To leave the whole account out, add it to clusters.excludeAccounts.';
 
 /** EKS in one account and region. */
 export class Eks {
@@ -69,6 +71,8 @@ export class Eks {
       certificateAuthority,
       resourcesVpcConfig,
       accessConfig,
+      outpostConfig,
+      id,
     } = described.cluster ?? {};
     const identity = parseClusterArn(arn);
     if (!identity) throw new Failure(`EKS described cluster ${name} without its ARN`);
@@ -78,16 +82,17 @@ export class Eks {
       tags,
       endpoint,
       certificateAuthority: certificateAuthority?.data,
+      localId: outpostConfig && id,
       isPrivate: resourcesVpcConfig?.endpointPublicAccess === false,
       hasAccessEntries: accessConfig?.authenticationMode !== 'CONFIG_MAP',
     };
   }
 
-  token({ name, region }: EksCluster): Promise<string> {
+  token({ name, localId, region }: EksCluster): Promise<string> {
     // The SDK has learnt from AWS's answers how wrong our clock is. A token signed by that clock would be refused.
     const { credentials, systemClockOffset } = this.#client.config;
     return this.#session.call(`sign in to ${name}`, 'Check the AWS credentials.', () =>
-      mintToken(name, region, credentials, new Date(Date.now() + systemClockOffset)),
+      mintToken(localId ?? name, region, credentials, new Date(Date.now() + systemClockOffset)),
     );
   }
 

@@ -38,7 +38,7 @@ export class Sts {
   async assumeRole(roleArn: string, externalId: string | undefined): Promise<TemporaryCredentials> {
     const command = new AssumeRoleCommand({ RoleArn: roleArn, RoleSessionName: 'kubesweep', ExternalId: externalId });
     const hint =
-      "Create that role from stack/member-role.yml so that it trusts kubesweep's role, and check clusters.roleName and clusters.externalId.";
+      "Create that role from stack/member-role.yml so that it trusts kubesweep's role, and check clusters.roleName and clusters.externalId. To leave the account out, add it to clusters.excludeAccounts, or choose the accounts with clusters.organizationalUnits.";
     const { Credentials } = await this.#session.call(`assume ${roleArn}`, hint, (options) =>
       this.#client.send(command, options),
     );

@@ -106,7 +106,7 @@ function generalHint(error: unknown, throttledHint: string): string | undefined 
   if (error instanceof Error && '$fault' in error && error.$fault === 'server')
     return 'The fault is on the side of AWS. The next run tries again.';
   if (codeOf(error) === 'ENOTFOUND')
-    return `Check the region's spelling, in clusters.regions or AWS_REGION. ${VPC_HINT}`;
+    return `Check the region's spelling, in clusters.regions, clusters.accountRegions or AWS_REGION. ${VPC_HINT}`;
   if (kindOf(error) === 'unreachable') return `AWS did not answer. ${VPC_HINT}`;
   return undefined;
 }

@@ -4,11 +4,11 @@ import { SignatureV4 } from '@smithy/signature-v4';
 import type { SignatureV4Init } from '@smithy/signature-v4';
 
 /**
- * An EKS bearer token: a presigned call to STS that is bound to one cluster's name. Nothing is sent to make it.
+ * An EKS bearer token: a presigned call to STS that is bound to one cluster's name or id. Nothing is sent to make it.
  * EKS accepts it for 15 minutes whatever `expiresIn` says, and only with STS's public host name.
  */
 export async function mintToken(
-  clusterName: string,
+  cluster: string,
   region: string,
   credentials: SignatureV4Init['credentials'],
   signingDate: Date,
@@ -22,7 +22,7 @@ export async function mintToken(
       hostname,
       path: '/',
       query: { Action: 'GetCallerIdentity', Version: '2011-06-15' },
-      headers: { host: hostname, 'x-k8s-aws-id': clusterName },
+      headers: { host: hostname, 'x-k8s-aws-id': cluster },
     },
     { expiresIn: 60, signingDate },
   );

@@ -61,7 +61,7 @@ export function planRun(stamp: RunStamp, config: Config, fleet: Fleet, request: 
   const targets = paused ? [] : chooseTargets(fleet.targets, request, errors);
   const sweeps = targets.map((target) => sweepOf(target, config, request));
 
-  const warnings: Problem[] = cautionsOf(config);
+  const warnings: Problem[] = [...cautionsOf(config), ...(discovery?.warnings ?? [])];
   if (config.paused && !paused)
     warnings.push({
       message: 'sweeping is paused, so no run makes these changes',

@@ -12,7 +12,7 @@ import type { Store } from './store.ts';
 
 export type StatusSubject = Pick<Status, 'kind' | 'id' | 'name'>;
 
-const STATUS_FOLDER = 'status/';
+export const STATUS_FOLDER = 'status/';
 export const ACCOUNT_STATUS_FOLDER = `${STATUS_FOLDER}accounts/`;
 export const STATUSES_AT_ONCE = 32;
 const DAMAGED_FOLDER = 'damaged/';
@@ -77,9 +77,13 @@ function succeeds(attempt: () => unknown): boolean {
   }
 }
 
-export async function readStatuses(store: Store): Promise<{ statuses: Status[]; errors: Problem[] }> {
+/** Those at `keys`, or all. */
+export async function readStatuses(
+  store: Store,
+  keys?: readonly string[],
+): Promise<{ statuses: Status[]; errors: Problem[] }> {
   const errors: Problem[] = [];
-  const read = await pLimit(STATUSES_AT_ONCE).map(await store.list(STATUS_FOLDER), (key) =>
+  const read = await pLimit(STATUSES_AT_ONCE).map(keys ?? (await store.list(STATUS_FOLDER)), (key) =>
     readJson(store, key, statusSchema).catch((error: unknown) => void errors.push(problemOf(error))),
   );
   const statuses = read.filter((status) => status !== undefined);

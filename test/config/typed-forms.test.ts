@@ -56,6 +56,9 @@ describe('a policy as people type it', () => {
     expect(policy(text).fleet).toEqual({
       regions: [],
       accounts: [],
+      excludeAccounts: [],
+      organizationalUnits: [],
+      accountRegions: {},
       roleName: 'kubesweep',
       include: ['*'],
       exclude: [],

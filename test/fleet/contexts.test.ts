@@ -44,6 +44,20 @@ test.each([
   [{ accounts: ['222222222222'] }, ARN, 'clusters.accounts leaves it out'],
   [{ tags: { sweep: 'yes' } }, ARN, 'plan'],
   [{ accounts: 'organization', regions: ['us-east-1'] }, ARN, 'apply'],
+  [{ accounts: ['111111111111'], excludeAccounts: ['111111111111'] }, ARN, 'clusters.excludeAccounts leaves it out'],
+  [{ excludeAccounts: ['222222222222'] }, ARN, 'apply'],
+  [{ excludeAccounts: ['222222222222'] }, EKSCTL, 'plan'],
+  [{ excludeAccounts: ['222222222222'] }, 'kind', 'apply'],
+  [{ accounts: 'organization', organizationalUnits: ['r-ab12'] }, ARN, 'plan'],
+  [{ accounts: ['organization', '111111111111'], organizationalUnits: ['r-ab12'] }, ARN, 'apply'],
+  [{ accountRegions: { 111111111111: ['eu-west-1'] } }, ARN, 'clusters.accountRegions leaves it out'],
+  [{ regions: ['eu-west-1'], accountRegions: { 111111111111: ['us-east-1'] } }, ARN, 'apply'],
+  [{ regions: ['eu-west-1'], accountRegions: { 111111111111: ['us-east-1'] } }, EKSCTL, 'plan'],
+  [
+    { regions: ['eu-west-1'], accountRegions: { 111111111111: ['eu-west-2'] } },
+    EKSCTL,
+    'clusters.regions leaves it out',
+  ],
   [{ include: ['dev'], regions: ['eu-west-1'], tags: { sweep: 'yes' } }, 'kind', 'apply'],
 ])('under clusters %j, the context prod for %s: %s', (clusters, entry, fate) => {
   expect(fates({ clusters }, { prod: entry })).toEqual([[expect.stringContaining('prod'), fate]]);

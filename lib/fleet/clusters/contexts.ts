@@ -1,5 +1,6 @@
-import { groupBy } from '../../base/collections.ts';
+import { groupBy, unique } from '../../base/collections.ts';
 import { matchesAny } from '../../base/match.ts';
+import { isOrganization, regionsOf } from '../../config/fleet.ts';
 import type { FleetSettings } from '../../config/fleet.ts';
 import { namesOf, parseClusterArn } from '../../contract/cluster.ts';
 import type { ClusterIdentity } from '../../contract/cluster.ts';
@@ -12,11 +13,12 @@ export function targetsOf(contexts: readonly KubeContext[], fleet: FleetSettings
     const [first] = same;
     if (!first) return [];
     const eks = eksIdentity(clusterName);
-    const identity = eks ?? { name: first.name, knownAs: same.map(({ name }) => name) };
+    const identity = { ...(eks ?? { name: first.name, knownAs: same.map(({ name }) => name) }), context: first.name };
     // A cluster that the policy leaves out of the fleet is not let back in by reaching it another way.
-    const key = leftOutBy(fleet, identity, eks !== undefined);
+    const admissions = admissionsOf(fleet, identity, eks !== undefined);
+    const [key] = admissions.find(([, admits]) => admits === false) ?? [];
     if (key) return [{ identity, skip: `clusters.${key} leaves it out` }];
-    const undecided = eks && Object.keys(fleet.tags).length > 0 ? ['clusters.tags'] : [];
+    const undecided = admissions.filter(([, admits]) => admits === undefined).map(([each]) => `clusters.${each}`);
     return [{ identity, endpoint: first.endpoint, defaultNamespace: first.namespace, undecided }];
   });
 }
@@ -27,13 +29,34 @@ function eksIdentity(clusterName: string): ClusterIdentity | undefined {
   return name ? { name: clusterName, knownAs: [name], region } : parseClusterArn(clusterName);
 }
 
+/** Whether each key lets the cluster in. Undefined where that turns on something that a context does not tell. */
+type Admission = [key: keyof FleetSettings, admits: boolean | undefined];
+
 /** An exclusion holds for any cluster. The keys that choose among EKS clusters say nothing of another. */
-function leftOutBy(fleet: FleetSettings, identity: ClusterIdentity, isEks: boolean): keyof FleetSettings | undefined {
-  const names = namesOf(identity);
-  const omits = (listed: readonly string[], value: string | undefined): boolean =>
-    value !== undefined && listed.length > 0 && !listed.includes(value);
-  if (names.some((name) => matchesAny(fleet.exclude, name))) return 'exclude';
-  if (isEks && !names.some((name) => matchesAny(fleet.include, name))) return 'include';
-  if (omits(fleet.regions, identity.region)) return 'regions';
-  return omits(fleet.accounts, identity.account) && !fleet.accounts.includes('organization') ? 'accounts' : undefined;
+function admissionsOf(fleet: FleetSettings, identity: ClusterIdentity, isEks: boolean): Admission[] {
+  const { account, region } = identity;
+  const isIn = (patterns: readonly string[]): boolean => namesOf(identity).some((name) => matchesAny(patterns, name));
+  const byName: Admission = ['exclude', !isIn(fleet.exclude)];
+  if (!isEks) return [byName];
+
+  const isNamed = account !== undefined && fleet.accounts.includes(account);
+  const isExcluded = account === undefined ? undefined : fleet.excludeAccounts.includes(account);
+  return [
+    byName,
+    ['include', isIn(fleet.include)],
+    ['excludeAccounts', fleet.excludeAccounts.length === 0 || (isExcluded === undefined ? undefined : !isExcluded)],
+    regionAdmission(fleet, account, region ?? ''),
+    ['accounts', isNamed || account === undefined || fleet.accounts.length === 0 || isOrganization(fleet)],
+    ['organizationalUnits', isNamed || fleet.organizationalUnits.length === 0 || undefined],
+    ['tags', Object.keys(fleet.tags).length === 0 || undefined],
+  ];
+}
+
+function regionAdmission(fleet: FleetSettings, account: string | undefined, region: string): Admission {
+  const possible = account === undefined ? [undefined, ...Object.keys(fleet.accountRegions)] : [account];
+  const answers = unique(
+    possible.map((id) => regionsOf(fleet, id)).map((listed) => listed.length === 0 || listed.includes(region)),
+  );
+  if (answers.length > 1) return ['accountRegions', undefined];
+  return [account !== undefined && account in fleet.accountRegions ? 'accountRegions' : 'regions', answers[0]];
 }

@@ -23,5 +23,8 @@ export const discoverySchema = z.object({
   accounts: z.array(z.object({ id: z.string(), troubles: z.array(troubleSchema) })),
   /** Failures that belong to no account. */
   errors: z.array(problemSchema),
+  warnings: z.array(problemSchema).optional(),
+  /** `accounts` holds every account of the fleet, so any other is left out of it. */
+  hasAllAccounts: z.boolean().optional(),
 });
 export type Discovery = z.output<typeof discoverySchema>;

@@ -6,11 +6,14 @@ import { compareText, getOrAdd, unique } from '../../base/collections.ts';
 import { SECOND } from '../../base/duration.ts';
 import { Failure, problemOf } from '../../base/errors.ts';
 import { hasAll, isSelected } from '../../base/match.ts';
+import type { Problem } from '../../base/problem.ts';
+import { regionsOf } from '../../config/fleet.ts';
 import { parseClusterArn } from '../../contract/cluster.ts';
 import type { Target } from '../../sweep/target.ts';
 import type { Fleet } from '../run.ts';
 import type { FindFleet } from '../start.ts';
 import { accountLabel, OWN_ACCOUNT } from '../status/account-label.ts';
+import { accountSources, idleIds, inTime } from './accounts.ts';
 import type { Discovery, Trouble } from './discovery-schema.ts';
 import { EksAccess } from './eks-access.ts';
 import type { Place } from './eks-access.ts';
@@ -26,12 +29,9 @@ const NAMING_GRACE_MS = 2 * SECOND;
  */
 export async function discover(access: EksAccess, only?: readonly string[], giveUp = anyOf()): Promise<Discovery> {
   const found: Discovery = { clusters: [], accounts: [], errors: [] };
-  const noted = (error: unknown): never[] => {
-    found.errors.push(problemOf(error));
-    return [];
-  };
+  const { settings } = access;
+  const noted = (error: unknown): undefined => void found.errors.push(problemOf(error));
   const names = only?.map((nameOrArn) => parseClusterArn(nameOrArn)?.name ?? nameOrArn);
-  const regions = access.settings.regions.length > 0 ? unique(access.settings.regions) : [undefined];
   // A limit for each, so that a region that hangs holds up no other.
   const assuming = pLimit(ACCOUNTS_AT_ONCE);
   const regionLimits = new Map<string | undefined, LimitFunction>();
@@ -40,6 +40,8 @@ export async function discover(access: EksAccess, only?: readonly string[], give
 
   const search = async (account: string | undefined): Promise<void> => {
     const roleArn = account && (await inTime('learn who we are in AWS', access.roleIn(account), giveUp));
+    const named = unique(regionsOf(settings, account));
+    const regions = named.length > 0 ? named : [undefined];
     const troubles: Trouble[] = [];
     const note = (where: string, error: unknown): void => void troubles.push(troubleOf(Failure.within(where, error)));
     const label = accountLabel(account ?? OWN_ACCOUNT);
@@ -58,17 +60,28 @@ export async function discover(access: EksAccess, only?: readonly string[], give
     });
   };
 
-  const searchAll = (accounts: readonly (string | undefined)[]): Promise<unknown> =>
-    Promise.all(accounts.filter((account) => mayHold(account, only)).map((account) => search(account).catch(noted)));
+  const asked = new Set<string | undefined>();
+  const searchAll = (accounts: readonly (string | undefined)[]): Promise<unknown> => {
+    const fresh = unique(accounts).filter((account) => !asked.has(account));
+    for (const account of fresh) asked.add(account);
+    const wanted = fresh.filter(
+      (account) => !settings.excludeAccounts.includes(account ?? '') && mayHold(account, only),
+    );
+    return Promise.all(wanted.map((account) => search(account).catch(noted)));
+  };
 
-  const { accounts } = access.settings;
-  const named = unique(accounts).filter((account) => account !== 'organization');
-  const members = accounts.includes('organization') ? membersOf(access, giveUp).catch(noted) : Promise.resolve([]);
-  // The accounts that the policy names do not wait for the organization's list.
-  await Promise.all([
-    searchAll(accounts.length > 0 ? named : [undefined]),
-    members.then((ids) => searchAll(unique(ids).filter((id) => !named.includes(id)))),
-  ]);
+  const warnings: Problem[] = [];
+  // No source of accounts waits for another, or fails with it.
+  await Promise.all(
+    accountSources(access, giveUp).map(async (source) => {
+      const listing = await source.catch(noted);
+      warnings.push(...(listing?.warnings ?? []));
+      await searchAll(listing?.accounts ?? []);
+    }),
+  );
+  found.hasAllAccounts = !only && found.errors.length === 0;
+  if (found.hasAllAccounts)
+    found.warnings = [...warnings.toSorted((a, b) => compareText(a.message, b.message)), ...idleIds(settings, asked)];
   found.clusters.sort(
     (a, b) => compareText(a.cluster.name, b.cluster.name) || compareText(a.cluster.arn, b.cluster.arn),
   );
@@ -80,18 +93,6 @@ export async function discover(access: EksAccess, only?: readonly string[], give
 /** An ARN names its account, so trouble in any other is none of that run's business. */
 function mayHold(account: string | undefined, only: readonly string[] | undefined): boolean {
   return !account || !only || only.some((nameOrArn) => (parseClusterArn(nameOrArn)?.account ?? account) === account);
-}
-
-async function membersOf({ session }: EksAccess, giveUp: AbortSignal): Promise<string[]> {
-  const { listActiveAccounts } = await import('../../aws/organization.ts');
-  return inTime("list the organization's accounts", listActiveAccounts(session), giveUp);
-}
-
-/** Names the call that was given up, where no account or region would. */
-function inTime<T>(what: string, call: Promise<T>, giveUp: AbortSignal): Promise<T> {
-  return untilAborted(call, giveUp).catch((error: unknown) =>
-    Promise.reject(error === giveUp.reason ? Failure.within(`cannot ${what}`, error) : error),
-  );
 }
 
 async function findIn(

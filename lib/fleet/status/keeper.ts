@@ -3,7 +3,14 @@ import { Failure, problemOf } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
 import { clusterId } from '../../contract/cluster.ts';
 import type { Finding, Findings, Status } from '../../contract/status.ts';
-import { ACCOUNT_STATUS_FOLDER, statusKey, STATUSES_AT_ONCE, updateStatus } from '../../store/statuses.ts';
+import {
+  ACCOUNT_STATUS_FOLDER,
+  readStatuses,
+  STATUS_FOLDER,
+  statusKey,
+  STATUSES_AT_ONCE,
+  updateStatus,
+} from '../../store/statuses.ts';
 import type { Kept, StatusSubject } from '../../store/statuses.ts';
 import type { Store } from '../../store/store.ts';
 import type { ClusterSweep } from '../../sweep/target.ts';
@@ -21,6 +28,7 @@ import {
   withStarvation,
 } from './conditions.ts';
 import type { Writer } from './conditions.ts';
+import { isNewlyLeftOut, knowsAccountIds, leaveOut } from './left-out.ts';
 
 export type SendAlert = (alert: Alert) => Promise<void>;
 
@@ -65,9 +73,10 @@ export class StatusKeeper {
 
   /** `findings` are in the order of the run's sweeps. */
   async close(findings: readonly Findings[], send: SendAlert | undefined): Promise<void> {
+    const keys = await this.#storedKeys();
     const updates = [
       ...this.#run.sweeps.map((sweep, at) => updateFor(sweep, findings[at] ?? {})),
-      ...(await this.#accountUpdates()),
+      ...this.#accountUpdates(new Set(keys)),
     ];
     const statuses = await this.#forEach(updates, (update) =>
       this.#update(update.subject, (stored) => {
@@ -99,6 +108,24 @@ export class StatusKeeper {
         statuses.filter(({ unsent, claim }) => unsent.length > 0 && claim?.runId === this.#run.runId),
         send,
       );
+    if (this.#run.discovery?.hasAllAccounts) await this.#leaveOut(keys.filter((key) => !this.#kept.has(key)));
+  }
+
+  /** Those that may be an account's, or belong to one that is left out. */
+  async #storedKeys(): Promise<string[]> {
+    const { accounts, discovery } = this.#run;
+    if (accounts.length === 0 && !discovery?.hasAllAccounts) return [];
+    const folder = discovery?.hasAllAccounts && knowsAccountIds(this.#run) ? STATUS_FOLDER : ACCOUNT_STATUS_FOLDER;
+    return (await this.#forEach([folder], (each) => this.#store.list(each))).flat();
+  }
+
+  /** A status that cannot be read is no failure of this run, which does not sweep its subject. */
+  async #leaveOut(keys: readonly string[]): Promise<void> {
+    const { statuses } = await readStatuses(this.#store, keys);
+    await this.#forEach(
+      statuses.filter((status) => isNewlyLeftOut(status, this.#run)),
+      (status) => this.#update(status, (stored = status) => leaveOut(stored, this.#writer())),
+    );
   }
 
   async #update(subject: StatusSubject, change: (stored: Status | undefined) => Status): Promise<Status> {
@@ -130,10 +157,7 @@ export class StatusKeeper {
   }
 
   /** An account gets a status when it first cannot be entered, and keeps it from then on. */
-  async #accountUpdates(): Promise<Update[]> {
-    if (this.#run.accounts.length === 0) return [];
-    const [keys] = await this.#forEach([ACCOUNT_STATUS_FOLDER], (folder) => this.#store.list(folder));
-    const known = new Set(keys);
+  #accountUpdates(known: ReadonlySet<string>): Update[] {
     return this.#run.accounts.flatMap(({ id, failures }) => {
       const subject: StatusSubject = { kind: 'Account', id, name: id };
       return failures.length > 0 || known.has(statusKey(subject))

@@ -30,13 +30,21 @@ export interface AccountOptions {
   externalId?: string;
   /** Default `ACTIVE`. */
   state?: string;
+  /** The organizational unit that it is in. Default: the root. */
+  parent?: string;
 }
 
-type Input = Partial<Record<'RoleArn' | 'RoleSessionName' | 'ExternalId' | 'DurationSeconds' | 'NextToken', string>>;
+type Input = Partial<
+  Record<'RoleArn' | 'RoleSessionName' | 'ExternalId' | 'DurationSeconds' | 'NextToken' | 'ParentId', string>
+>;
+
+export const ROOT = 'r-ab12';
 
 /** STS and Organizations: the accounts, all in one organization, and who holds which key. */
 export class Accounts {
   readonly members = new Map<string, AccountOptions>();
+  /** Each organizational unit's parent. */
+  readonly units = new Map<string, string>();
   readonly sessions = new Map<string, Session>();
   readonly #now: () => number;
 
@@ -68,18 +76,33 @@ export class Accounts {
         });
       case 'AssumeRole':
         return queryResult(call.action, this.#assumeRole(call, caller));
-      case 'ListAccounts': {
-        const all = [...this.members].map(([Id, { state = 'ACTIVE' }]) => ({
-          Id,
-          Name: `account-${Id}`,
-          State: state,
-        }));
+      case 'ListOrganizationalUnitsForParent': {
+        const parentId = this.#parentIn(call);
+        const all = [...this.units].filter(([, parent]) => parent === parentId).map(([Id]) => ({ Id }));
+        const { items, next } = awkwardPage(all, call.input.NextToken, 2);
+        return json({ OrganizationalUnits: items, NextToken: next });
+      }
+      case 'ListAccounts':
+      case 'ListAccountsForParent': {
+        const parentId = call.action === 'ListAccounts' ? undefined : this.#parentIn(call);
+        const all = [...this.members]
+          .filter(([, { parent = ROOT }]) => !parentId || parent === parentId)
+          .map(([Id, { state = 'ACTIVE' }]) => ({
+            Id,
+            Name: `account-${Id}`,
+            State: state,
+          }));
         const { items, next } = awkwardPage(all, call.input.NextToken, 2);
         return json({ Accounts: items, NextToken: next });
       }
       default:
         throw unsupported(call.action);
     }
+  }
+
+  #parentIn({ input: { ParentId = '' } }: Call<Input>): string {
+    if (ParentId === ROOT || this.units.has(ParentId)) return ParentId;
+    throw new AwsError('ParentNotFoundException', "We can't find a root or OU with the ParentId that you specified.");
   }
 
   #assumeRole(call: Call<Input>, caller: Session): Xml {

@@ -2,6 +2,7 @@ import type { ControlPlane } from '../kube/control-plane.ts';
 import type { User } from '../kube/servers.ts';
 import { startFaultProxy, type FaultProxy, type ProxiedRequest, type ProxyOptions } from '../proxy/fault-proxy.ts';
 import { faults } from '../proxy/faults.ts';
+import { entryOf, handleAccessEntry, parseAccessEntry, type AccessEntry } from './access-entries.ts';
 import {
   arnOf,
   AwsError,
@@ -18,8 +19,14 @@ import type { Place } from './ssm.ts';
 interface Settings {
   status: string;
   tags: Record<string, string>;
-  /** Whom a good token signs in as. `null`: the role has no access entry, so every request gets 401. */
+  /** Whom a good token signs in as, unless its role is in `entries`. `null`: it gets 401. */
   user: User | null;
+  /** By the principal's ARN. A role that has one signs in with the entry's groups. */
+  entries: Map<string, AccessEntry>;
+  /** The roles that `user` is for. Default: all. */
+  userRoles?: string[];
+  /** Makes it a local cluster on Outposts. */
+  localId?: string;
   /** What DescribeCluster gives. Default: the front's URL. */
   endpoint: string;
   resourcesVpcConfig: { endpointPublicAccess?: boolean; endpointPrivateAccess?: boolean; publicAccessCidrs?: string[] };
@@ -38,11 +45,16 @@ export interface EksCluster extends Settings, Place {
 }
 
 type Input = Partial<Record<'name' | 'nextToken' | 'maxResults', string>>;
-type TokenCheck = (token: string, cluster: EksCluster) => string | undefined;
 
-export function parseEks({ method, url }: HttpRequest): { action: string; input: Input } {
+interface Authenticator {
+  whyRefused: (token: string, cluster: EksCluster) => string | undefined;
+  roleOf: (token: string) => string | undefined;
+}
+
+export function parseEks(request: HttpRequest): { action: string; input: Input } {
+  const { method, url } = request;
   const [path, name] = /^\/clusters(?:\/([^/]+))?$/.exec(url.pathname) ?? [];
-  if (method !== 'GET' || !path) return { action: `${method} ${url.pathname}`, input: {} };
+  if (method !== 'GET' || !path) return parseAccessEntry(request) ?? { action: `${method} ${url.pathname}`, input: {} };
   if (name) return { action: 'DescribeCluster', input: { name: decodeURIComponent(name) } };
   return { action: 'ListClusters', input: Object.fromEntries(url.searchParams) };
 }
@@ -53,11 +65,11 @@ export class Clusters {
   /** Every bearer token that any cluster was shown. */
   readonly tokens = new Set<string>();
   readonly #home: Place;
-  readonly #whyRefused: TokenCheck;
+  readonly #authenticator: Authenticator;
 
-  constructor(home: Place, whyRefused: TokenCheck) {
+  constructor(home: Place, authenticator: Authenticator) {
     this.#home = home;
-    this.#whyRefused = whyRefused;
+    this.#authenticator = authenticator;
   }
 
   /** Registers a cluster. Any number of them may share one control plane. */
@@ -82,6 +94,7 @@ export class Clusters {
       status: 'ACTIVE',
       tags: {},
       user: 'admin',
+      entries: new Map(),
       endpoint: front.url,
       resourcesVpcConfig: {
         endpointPublicAccess: true,
@@ -115,24 +128,35 @@ export class Clusters {
       const { items, next } = awkwardPage(here, nextToken, Math.min(Number(maxResults), 100));
       return json({ clusters: items.map((cluster) => cluster.name), nextToken: next });
     }
-    if (call.action !== 'DescribeCluster') throw unsupported(call.action);
+    if (!/^DescribeCluster$|AccessEntry$/.test(call.action)) throw unsupported(call.action);
 
     const cluster = this.all.get(arnOf('eks', call, `cluster/${name}`));
     if (!cluster) throw new AwsError('ResourceNotFoundException', `No cluster found for name: ${name}.`, 404);
-    const { arn, status, tags, endpoint, front, resourcesVpcConfig, accessConfig } = cluster;
+    if (call.action !== 'DescribeCluster') return handleAccessEntry(call, cluster);
+    const { arn, status, tags, endpoint, front, resourcesVpcConfig, accessConfig, localId } = cluster;
+    const local = localId && { id: localId, outpostConfig: { outpostArns: [], controlPlaneInstanceType: 'm5.large' } };
     const address = ['CREATING', 'PENDING'].includes(status)
       ? {}
       : { endpoint, certificateAuthority: { data: btoa(front.ca) } };
     return json({
-      cluster: { name, arn, status, tags, version: '1.34', resourcesVpcConfig, accessConfig, ...address },
+      cluster: { name, arn, status, tags, version: '1.34', resourcesVpcConfig, accessConfig, ...address, ...local },
     });
   }
 
   #admit({ headers }: ProxiedRequest, cluster: EksCluster, plane: ControlPlane) {
     const token = /^Bearer (.+)$/.exec(headers.authorization ?? '')?.[1];
     if (token) this.tokens.add(token);
-    const reason = token ? this.#whyRefused(token, cluster) : 'no token';
-    if (!reason && cluster.user) return { headers: { authorization: `Bearer ${plane.tokens[cluster.user]}` } };
+    const reason = token ? this.#authenticator.whyRefused(token, cluster) : 'no token';
+    if (token && !reason) {
+      const role = this.#authenticator.roleOf(token) ?? '';
+      const as = (user: User) => ({ authorization: `Bearer ${plane.tokens[user]}` });
+      const entry = entryOf(role, cluster);
+      if (entry) {
+        const groups = entry.kubernetesGroups;
+        return { headers: { ...as('admin'), 'impersonate-user': entry.username, 'impersonate-group': groups } };
+      }
+      if (cluster.user && (cluster.userRoles?.includes(role) ?? true)) return { headers: as(cluster.user) };
+    }
     cluster.refusals.push(reason ?? 'no access entry');
     return faults.status(401);
   }

@@ -1,7 +1,7 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listen, LOOPBACK, readAll, type Listening } from '../net.ts';
-import { Accounts, type AccountOptions, type Credentials, type Session } from './accounts.ts';
+import { Accounts, ROOT, type AccountOptions, type Credentials, type Session } from './accounts.ts';
 import { Clusters, parseEks } from './eks.ts';
 import { awsEnvironment, DUMMY_CREDENTIALS } from './environment.ts';
 import { errorFor, unknownKey, type AwsHook } from './faults.ts';
@@ -17,7 +17,7 @@ import {
 import { Buckets, parseS3 } from './s3.ts';
 import { Topics } from './sns.ts';
 import { ParameterStore, type Place } from './ssm.ts';
-import { whyRefused } from './token.ts';
+import { roleOf, whyRefused } from './token.ts';
 
 function parse(service: string, request: HttpRequest): Pick<Call, 'action' | 'input'> {
   if (service === 's3') return parseS3(request);
@@ -49,7 +49,11 @@ export class LocalAws implements Place {
     this.account = account;
     this.region = region;
     this.ssm = new ParameterStore(this);
-    this.eks = new Clusters(this, (token, cluster) => whyRefused(token, cluster, this.#accounts.sessions, this.#now()));
+    const { sessions } = this.#accounts;
+    this.eks = new Clusters(this, {
+      whyRefused: (token, cluster) => whyRefused(token, cluster, sessions, this.#now()),
+      roleOf: (token) => roleOf(token, sessions),
+    });
     this.#accounts.sessions.set(DUMMY_CREDENTIALS.accessKeyId, {
       ...DUMMY_CREDENTIALS,
       account,
@@ -68,20 +72,35 @@ export class LocalAws implements Place {
     return awsEnvironment(this.url, this.region);
   }
 
+  /** The environment of a process that has another role, in any account. */
+  envAs(role: string, account = this.account): Record<string, string> {
+    const { accessKeyId, secretAccessKey, sessionToken = '' } = this.credentials(account, role);
+    return {
+      ...this.env,
+      AWS_ACCESS_KEY_ID: accessKeyId,
+      AWS_SECRET_ACCESS_KEY: secretAccessKey,
+      AWS_SESSION_TOKEN: sessionToken,
+    };
+  }
+
   /** Options for an SDK client in this process. */
   clientConfig({ account = this.account, region = this.region }: Partial<Place> = {}) {
     return { endpoint: this.url, region, credentials: this.credentials(account) };
   }
 
   /** New temporary credentials. */
-  credentials(account = this.account): Credentials {
-    const { accessKeyId, secretAccessKey, sessionToken } = this.#accounts.issue(account);
+  credentials(account = this.account, role = 'kubesweep'): Credentials {
+    const { accessKeyId, secretAccessKey, sessionToken } = this.#accounts.issue(account, `${role}/test`);
     return { accessKeyId, secretAccessKey, sessionToken };
   }
 
   /** Adds an account to the organization, with a role to assume. */
   addAccount(id: string, options: AccountOptions = {}): void {
     this.#accounts.members.set(id, options);
+  }
+
+  addUnit(id: string, parent = ROOT): void {
+    this.#accounts.units.set(id, parent);
   }
 
   async start(): Promise<this> {
@@ -101,6 +120,7 @@ export class LocalAws implements Place {
     this.s3.clear();
     this.sns.messages.length = 0;
     this.#accounts.members.clear();
+    this.#accounts.units.clear();
     this.addAccount(this.account);
     this.calls = [];
     this.hook = undefined;

@@ -39,10 +39,17 @@ function signatureOf(url: URL, cluster: string, date: string, scope: string[], s
   return hmac(key, ['AWS4-HMAC-SHA256', date, scope.join('/'), sha256(request)].join('\n')).toString('hex');
 }
 
+/** The name of the role that signed a good token. */
+export function roleOf(token: string, sessions: ReadonlyMap<string, Session>): string | undefined {
+  const url = new URL(Buffer.from(token.slice(PREFIX.length), 'base64url').toString());
+  const [accessKeyId = ''] = url.searchParams.get('X-Amz-Credential')?.split('/') ?? [];
+  return sessions.get(accessKeyId)?.principal.split('/')[0];
+}
+
 /** Why EKS would refuse this bearer token for this cluster, or undefined where it would admit it. */
 export function whyRefused(
   token: string,
-  cluster: { name: string; account: string; region: string },
+  cluster: { name: string; localId?: string; account: string; region: string },
   sessions: ReadonlyMap<string, Session>,
   now: number,
 ): string | undefined {
@@ -77,6 +84,6 @@ export function whyRefused(
   if (!session || (session.sessionToken ?? '') !== amz('security-token')) return 'unknown credentials';
   if (now > (session.expires ?? Infinity)) return 'expired credentials';
   if (session.account !== cluster.account) return 'credentials of another account';
-  const expected = signatureOf(url, cluster.name, amz('date'), scope, session.secretAccessKey);
+  const expected = signatureOf(url, cluster.localId ?? cluster.name, amz('date'), scope, session.secretAccessKey);
   return amz('signature') === expected ? undefined : 'wrong signature';
 }
