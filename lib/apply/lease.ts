@@ -5,7 +5,7 @@ import { Failure } from '../base/errors.ts';
 import { isConflict, isObjectMissing } from '../kube/api-error.ts';
 import { TooSlow } from '../kube/client.ts';
 import type { KubeClient } from '../kube/client.ts';
-import { optional, orElse, part, timeSchema } from '../kube/objects/fields.ts';
+import { microTime, optional, orElse, part, timeSchema } from '../kube/objects/fields.ts';
 import { apiVersionOf, LEASES } from '../kube/objects/resources.ts';
 import type { Right } from '../kube/objects/resources.ts';
 import { pathOf } from '../kube/wire.ts';
@@ -169,9 +169,4 @@ function expiryOf({ metadata, spec }: LeaseObject): number {
   return (
     (spec.renewTime ?? spec.acquireTime ?? Date.parse(metadata.creationTimestamp)) + spec.leaseDurationSeconds * SECOND
   );
-}
-
-/** The API takes exactly six fractional digits. */
-function microTime(ms: number): string {
-  return new Date(ms).toISOString().replace('Z', '000Z');
 }

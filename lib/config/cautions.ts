@@ -3,6 +3,7 @@ import type { Problem } from '../base/problem.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import type { Config } from './config.ts';
+import { eventsSection } from './events.ts';
 import { mergeLayers, valueAt } from './layers.ts';
 import type { Layer } from './layers.ts';
 import { listSettings } from './resolve.ts';
@@ -27,7 +28,7 @@ interface Section {
  * however many clusters that layer is for.
  */
 export function cautionsOf(config: Config): Problem[] {
-  const found = COLLECTOR_NAMES.flatMap((name) => cautionsFor(name, config));
+  const found = [...COLLECTOR_NAMES.flatMap((name) => cautionsFor(name, config)), ...idleNotices(config)];
   if (found.length <= MOST_TOLD) return found;
   return [...found.slice(0, MOST_TOLD), { message: `the policy draws ${found.length - MOST_TOLD} more warnings` }];
 }
@@ -62,6 +63,27 @@ function sectionsOf(name: CollectorName, { base, overrides, clusterLayers }: Con
         .filter(({ value }) => Array.isArray(value))
         .map(({ key }) => key),
     }));
+}
+
+/** One layer may set the notice and another turn Events on, so only a notice that no cluster can get is told. */
+function idleNotices({ base, overrides, clusterLayers }: Config): Problem[] {
+  const layers = [{ ...base, match: undefined }, ...overrides, ...clusterLayers].map(({ origin, match, values }) => ({
+    origin,
+    match,
+    setsEnabled: valueAt(values, ['events', 'enabled']) !== undefined,
+    ...eventsSection.parse(valueAt(values, ['events'])),
+  }));
+  return layers
+    .filter(({ notice, setsEnabled, match }, at) => {
+      const deciding = layers.slice(setsEnabled ? at : 0);
+      return notice !== 'disabled' && !deciding.some((each) => each.enabled && mayShareCluster(match, each.match));
+    })
+    .map(({ origin }) =>
+      ledBy(origin, {
+        message: 'events.notice is set and events.enabled is false, so no notice is given',
+        hint: 'Set events.enabled: true, or take events.notice out.',
+      }),
+    );
 }
 
 function replacesListOf(section: Section, beneath: Section): boolean {

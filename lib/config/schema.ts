@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import {
   countOrDisabled,
+  durationOrDisabled,
   emptyByDefault,
   flag,
   glob,
@@ -17,6 +18,7 @@ import {
 import { COLLECTOR_SECTIONS } from '../collectors/index.ts';
 import { MODES } from '../contract/event.ts';
 import { namespacePattern } from '../kube/objects/names.ts';
+import { eventsSection } from './events.ts';
 import { ACCOUNT_NUMBERS, fleetSection } from './fleet.ts';
 
 const EKS_STATUSES = ['CREATING', 'ACTIVE', 'UPDATING', 'DELETING', 'FAILED', 'PENDING'] as const;
@@ -51,6 +53,12 @@ const settingsShape = {
     .describe(
       'Lets jobs, replicaSets, expiry and rules delete claims and volumes, and whatever would take a claim along.',
     ),
+  alerts: section({
+    blockedFor: durationOrDisabled
+      .prefault('6h')
+      .describe('An alert is sent when a cluster first has something blocked this long, and when it has none.'),
+  }),
+  events: eventsSection,
   archive: section({
     redact: flag.prefault(true).describe('A saved object keeps only what is known to hold no secret.'),
   }),

@@ -4,7 +4,6 @@ import type { Problem } from '../base/problem.ts';
 import type { Background } from '../collectors/collector.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
-import { KEEP_MARK } from '../collectors/marks.ts';
 import { guardsOf } from '../collectors/verdict.ts';
 import type { Verdict } from '../collectors/verdict.ts';
 import { listSettings } from '../config/resolve.ts';
@@ -13,13 +12,14 @@ import type { Mode } from '../contract/event.ts';
 import type { ActionType } from '../contract/report.ts';
 import type { Setting } from '../contract/setting.ts';
 import { qualifiedName } from '../kube/objects/meta.ts';
-import { fullName, isKind } from '../kube/objects/resources.ts';
+import { isKind } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { getOrFind } from '../kube/reads.ts';
 import { remembering } from '../kube/remembering-reader.ts';
 import { forecast } from '../scan/forecast.ts';
 import { scopeOf } from '../scan/guards.ts';
+import { keepCommand } from '../scan/keep-command.ts';
 import { kindsOf } from '../scan/named-kinds.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
 import { LimitedView } from './limited-view.ts';
@@ -166,13 +166,12 @@ function reasonsOf(verdict: Verdict, at?: number): Explanation['reasons'] {
 function hintFor(
   verdict: Verdict,
   goesAt: number | undefined,
-  { resource, namespace, name }: ObjectName,
+  object: ObjectName,
   collectors: readonly CollectorName[],
 ): string | undefined {
   if (verdict.decision === 'block') return verdict.hint;
   if (verdict.decision === 'keep' && goesAt === undefined) return undefined;
-  const mark = collectors.map((each) => COLLECTORS[each].keepWith).find(Boolean) ?? `${KEEP_MARK}=true`;
-  return `To keep it: kubectl annotate --overwrite ${fullName(resource)}/${name}${namespace ? ` -n ${namespace}` : ''} ${mark}`;
+  return `To keep it: ${keepCommand(object, collectors)}`;
 }
 
 function settingsOf(

@@ -1,3 +1,4 @@
+import { eventRights } from '../apply/events/drafts.ts';
 import { LEASE_RIGHTS } from '../apply/lease.ts';
 import { unique } from '../base/collections.ts';
 import { COLLECTOR_NAMES, COLLECTORS, isSafeguarded, namedKindsOf, switchesOf } from '../collectors/index.ts';
@@ -43,8 +44,13 @@ export function grantsFor(possible: readonly Settings[], options: GrantOptions):
   )
     ? scopes.flatMap(scopeRights)
     : [];
-  const lease = own.some(({ applyOnly }) => applyOnly) ? LEASE_RIGHTS : [];
-  const grants = [...forScope, ...own, ...lease].flatMap((right) => place(right, scopes));
+  const changed = own.filter(({ applyOnly }) => applyOnly).map(({ resource }) => resource);
+  const lease = changed.length > 0 ? LEASE_RIGHTS : [];
+  const forEvents = eventRights(
+    possible.map(({ events }) => events),
+    changed,
+  );
+  const grants = [...forScope, ...own, ...lease, ...forEvents].flatMap((right) => place(right, scopes));
   return [...new Map(grants.map((grant) => [JSON.stringify(grant), grant])).values()];
 }
 

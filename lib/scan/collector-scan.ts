@@ -25,6 +25,7 @@ import type { Manifests } from './manifests.ts';
 import { absenceOf, groupByKind } from './named-kinds.ts';
 import { Safeguard } from './safeguard.ts';
 import type { NamespaceScope } from './scope.ts';
+import type { Upcoming } from './upcoming.ts';
 import { ownerKindsOf, WITHOUT_CHAINS, Workloads } from './workloads.ts';
 import type { Owned } from './workloads.ts';
 
@@ -35,9 +36,13 @@ export interface Shared {
   isDetailed: boolean;
   scope: NamespaceScope;
   /** Set where what is changed will be archived. */
-  manifests: Manifests | undefined;
+  manifests?: Manifests | undefined;
   /** Of the kinds that the policy names, the only one that is asked about. */
   onlyKind?: Resource | undefined;
+  /** Any other object is only counted, even if it is litter. */
+  onlyUids?: ReadonlySet<string> | undefined;
+  /** Set where notice is given of what falls due. */
+  upcoming?: Upcoming | undefined;
 }
 
 /** One collector's look at a cluster. Every verdict passes through here, so no collector can forget a guard. */
@@ -54,6 +59,8 @@ export class CollectorScan implements Scan {
   readonly #settings: Settings;
   readonly #manifests: Manifests | undefined;
   readonly #onlyKind: Resource | undefined;
+  readonly #onlyUids: Shared['onlyUids'];
+  readonly #upcoming: Upcoming | undefined;
   readonly #workloads: Workloads;
   readonly #safeguard: Safeguard;
   readonly #doubts = new Doubts();
@@ -64,7 +71,7 @@ export class CollectorScan implements Scan {
   constructor(
     collector: CollectorName,
     reader: ClusterReader,
-    { settings, now, isDetailed, scope, manifests, onlyKind }: Shared,
+    { settings, now, isDetailed, scope, manifests, onlyKind, onlyUids, upcoming }: Shared,
   ) {
     this.#collector = collector;
     this.reader = reader;
@@ -76,6 +83,8 @@ export class CollectorScan implements Scan {
     this.#workloads = new Workloads(reader, scope.places);
     this.#safeguard = new Safeguard(reader, settings, scope);
     this.#onlyKind = onlyKind;
+    this.#onlyUids = onlyUids;
+    this.#upcoming = switchesOf(settings, collector).isTrial ? undefined : upcoming;
   }
 
   /** Undefined where the cluster has nothing for this collector. */
@@ -164,7 +173,9 @@ export class CollectorScan implements Scan {
     const guarded = underGuards(found, outer);
     const verdict = isSafeguarded(this.#collector) ? this.#safeguard.admit({ ...found, verdict: guarded }) : guarded;
     if (outer.length === 0) this.#doubts.note(found);
-    if (verdict.decision === 'keep' && !this.isDetailed) return leadOf(verdict).reason;
+    if (!isTrial) this.#upcoming?.offer(this.#collector, metadata, verdict);
+    const isWanted = (verdict.decision !== 'keep' || this.isDetailed) && (this.#onlyUids?.has(metadata.uid) ?? true);
+    if (!isWanted) return leadOf(verdict).reason;
 
     const { namespace, name, uid, resourceVersion } = metadata;
     const named = controllerOf(metadata);

@@ -24,6 +24,8 @@ export interface ScanRequest {
   now?: number | undefined;
   manifests?: Manifests | undefined;
   onlyKind?: Shared['onlyKind'];
+  onlyUids?: Shared['onlyUids'];
+  upcoming?: Shared['upcoming'];
   /** Once this aborts, no collector that has found work waits for the others. */
   patience?: AbortSignal | undefined;
 }
@@ -45,9 +47,9 @@ const MOST_UNREADABLE_TOLD = 5;
 
 /** Runs the collectors side by side. One that fails yields no verdicts, and stops no other. */
 export async function scanCluster(reader: ClusterReader, request: ScanRequest): Promise<ScanResult> {
-  const { settings, namespaces, isDetailed = false, now = reader.now, manifests, onlyKind, patience } = request;
+  const { settings, namespaces, isDetailed = false, now = reader.now, patience } = request;
   const scope = new NamespaceScope(reader, settings.namespaces, namespaces);
-  const shared: Shared = { settings, now, isDetailed, scope, manifests, onlyKind };
+  const shared: Shared = { ...request, now, isDetailed, scope };
   const result: ScanResult = {
     isScanned: false,
     objects: [],

@@ -1,4 +1,5 @@
 import { abortAfter } from '../base/abort.ts';
+import { MINUTE } from '../base/duration.ts';
 import { OutOfTime } from '../base/stop.ts';
 import type { Limits } from '../config/schema.ts';
 
@@ -18,4 +19,10 @@ export function halfTime({ clusterTimeout }: Limits, ended: AbortSignal): AbortS
     'The other collectors went on. Check that this API answers; if the cluster is only large, raise limits.clusterTimeout.';
   const reason = new OutOfTime(`not done in half of limits.clusterTimeout (${clusterTimeout.toString()})`, { hint });
   return abortAfter(clusterTimeout.ms / 2, reason, ended);
+}
+
+/** Other clusters may be waiting for this one's room, so Events get only a small part of the time that the run has left. */
+export function timeForEvents(stopsAt: number | undefined, ended: AbortSignal): AbortSignal {
+  const leftMs = (stopsAt ?? Infinity) - performance.now();
+  return abortAfter(Math.min(leftMs / 5, MINUTE), new OutOfTime('the time for Events ran out'), ended);
 }

@@ -1,5 +1,6 @@
 import { randomBytes } from 'node:crypto';
 import { Executor } from '../apply/executor.ts';
+import type { Execution } from '../apply/executor.ts';
 import { anyOf, untilAborted } from '../base/abort.ts';
 import type { Cached } from '../base/cached.ts';
 import { SECOND } from '../base/duration.ts';
@@ -14,8 +15,9 @@ import { Manifests } from '../scan/manifests.ts';
 import { scanCluster } from '../scan/scan-cluster.ts';
 import { Archive } from '../store/archive.ts';
 import type { Store } from '../store/store.ts';
+import { announce, upcomingFor } from './announce.ts';
 import { accountFor } from './approved.ts';
-import { clusterDeadline, halfTime } from './deadlines.ts';
+import { clusterDeadline, halfTime, timeForEvents } from './deadlines.ts';
 import { MeteredReader } from './metered-reader.ts';
 import { Progress } from './progress.ts';
 import { resultOf } from './result.ts';
@@ -79,37 +81,46 @@ export async function sweepCluster(sweep: ClusterSweep, options: SweepOptions, r
 async function sweepConnected(
   sweep: ClusterSweep,
   options: SweepOptions & { room: Room; patience: AbortSignal | undefined },
-  { client, reader }: Connection,
+  connection: Connection,
   progress: Progress,
 ): Promise<void> {
   const { target, settings, collectors, namespaces, mode } = sweep;
   const { identity } = target;
+  const { client, reader } = connection;
   const { runId, operator, store, paused, stop, graceMs, room, patience } = options;
   progress.isConnected = true;
+  progress.now = reader.now;
   room.hold(0);
 
   const archiving =
     mode === 'apply' && store
       ? { archive: new Archive(store, runId, identity, sweep.policyDigest), manifests: new Manifests(reader, settings) }
       : undefined;
+  const upcoming = upcomingFor(sweep, reader.now);
   let heldBytes = 0;
-  const metered = new MeteredReader(reader, (bytes) => {
+  const hold = (bytes: number): void => {
     heldBytes += bytes;
-    room.hold(heldBytes + (archiving?.manifests.bytes ?? 0));
-  });
-  const scan = await scanCluster(metered, {
+    room.hold(heldBytes + (archiving?.manifests.bytes ?? 0) + (upcoming?.bytes ?? 0));
+  };
+  const scan = await scanCluster(new MeteredReader(reader, hold), {
     settings,
     collectors,
     namespaces,
     now: reader.now + (mode === 'plan' ? (options.aheadMs ?? 0) : 0),
     manifests: archiving?.manifests,
+    upcoming,
     patience,
   });
+  // Some collectors judge only once their lists are over.
+  if (upcoming) hold(0);
   room.settle();
   const approved = mode === 'apply' && options.approved ? (options.approved.get(clusterId(identity)) ?? []) : undefined;
   const choice = choose(scan.objects, settings.limits, approved);
   progress.scanned(scan, choice);
 
+  // One run can reach a cluster twice: by two contexts, or by a worker that is invoked again.
+  const sweepId = `${operator}/${runId}/${randomBytes(2).toString('hex')}`;
+  let execution: Execution | undefined;
   const changes = Math.min(choice.queue.length, choice.cap);
   if (mode === 'plan' || changes === 0) progress.planned(choice);
   else {
@@ -118,8 +129,7 @@ async function sweepConnected(
       client,
       clock: () => reader.clock(),
       limits: settings.limits,
-      // One run can reach a cluster twice: by two contexts, or by a worker that is invoked again.
-      holder: `${operator}/${runId}/${randomBytes(2).toString('hex')}`,
+      holder: sweepId,
       rechecksOf: scan.rechecksOf,
       archiving,
       paused,
@@ -127,11 +137,18 @@ async function sweepConnected(
       graceMs,
       onSettled: (candidate, result) => options.onSettled?.(identity, actionOf(candidate, result)),
     });
-    progress.applied(choice, await executor.run(choice));
+    execution = await executor.run(choice);
+    progress.applied(choice, execution);
   }
 
-  if (!approved) return;
-  const seen = new Set(scan.objects.map(({ uid }) => uid));
-  const lapsed = approved.filter(({ uid }) => !seen.has(uid));
-  for (const action of await accountFor(lapsed, reader, progress.errors, settings)) progress.list.add(action);
+  if (approved) {
+    const seen = new Set(scan.objects.map(({ uid }) => uid));
+    const lapsed = approved.filter(({ uid }) => !seen.has(uid));
+    for (const action of await accountFor(lapsed, reader, progress.errors, settings)) progress.list.add(action);
+  }
+
+  if (mode === 'plan' || !settings.events.enabled) return;
+  const news = { sweepId, litter: scan.objects, choice, execution, upcoming };
+  const inTime = anyOf(stop, timeForEvents(options.stopsAt, stop));
+  progress.warnings.push(...(await announce(sweep, connection, news, { runId, paused, stop: inTime })));
 }

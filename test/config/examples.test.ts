@@ -105,7 +105,7 @@ describe('the examples', () => {
 });
 
 describe('docs/configuration.md', () => {
-  const page = withCollectorPages('configuration.md') + read('docs/policies.md');
+  const page = withCollectorPages('configuration.md') + read('docs/policies.md') + read('docs/events.md');
   const blocks = [...page.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text = '']) => text);
 
   it.each(blocks.map((text, at) => ({ text, at })))('has a valid policy in block $at', ({ text }) => {

@@ -47,7 +47,7 @@ export function judgeByRules(
   const due = all.filter(({ verdict }) => verdict.decision === 'change');
   const waiting = all
     .filter(({ verdict }) => endOfWait(verdict) < Infinity)
-    .toSorted((a, b) => endOfWait(a.verdict) - endOfWait(b.verdict));
+    .toSorted((a, b) => Number(a.isTrial) - Number(b.isTrial) || endOfWait(a.verdict) - endOfWait(b.verdict));
   const chosen = due.find(({ isTrial }) => !isTrial) ?? due[0] ?? waiting[0];
   const failuresFirst = guards.toSorted(
     (a, b) => Number(b.reason === 'RuleFailed') - Number(a.reason === 'RuleFailed'),

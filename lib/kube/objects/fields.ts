@@ -27,3 +27,8 @@ export const textMapSchema = orElse<Readonly<Record<string, string>>, Readonly<R
   z.record(z.string(), z.string()),
   {},
 );
+
+/** A MicroTime. The API takes exactly six fractional digits. */
+export function microTime(ms: number): string {
+  return new Date(ms).toISOString().replace('Z', '000Z');
+}

@@ -29,6 +29,7 @@ export const DAEMON_SETS: Resource = { ...resource('DaemonSet', 'apps'), shortNa
 export const JOBS = resource('Job', 'batch');
 export const CRON_JOBS: Resource = { ...resource('CronJob', 'batch'), shortNames: ['cj'] };
 export const LEASES = resource('Lease', 'coordination.k8s.io');
+export const EVENTS = resource('Event', 'events.k8s.io');
 export const ACCESS_REVIEWS = resource('SelfSubjectAccessReview', 'authorization.k8s.io');
 export const REVISIONS: Resource = { ...resource('Revision', 'serving.knative.dev'), shortNames: ['rev'] };
 export const CONFIGURATIONS = resource('Configuration', 'serving.knative.dev');

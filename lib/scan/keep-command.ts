@@ -1,0 +1,21 @@
+import { COLLECTORS, isCollectorName } from '../collectors/index.ts';
+import { KEEP_MARK } from '../collectors/marks.ts';
+import type { Named } from '../kube/objects/meta.ts';
+import { fullName } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+
+/** The command that protects an object from these collectors. */
+export function keepCommand(
+  { resource, namespace, name }: Named & { resource: Resource },
+  collectors: readonly string[],
+): string {
+  const own = collectors.filter(isCollectorName).find((each) => COLLECTORS[each].keepWith);
+  const mark = (own && COLLECTORS[own].keepWith) ?? `${KEEP_MARK}=true`;
+  const words = [`${fullName(resource)}/${name}`, ...(namespace ? ['-n', namespace] : []), mark];
+  return `kubectl annotate --overwrite ${words.map(asShellWord).join(' ')}`;
+}
+
+/** The names of some kinds can hold nearly anything. */
+function asShellWord(word: string): string {
+  return /^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+}
