@@ -39,6 +39,3 @@ export function onlySweepOf({ sweeps, errors }: Run): ClusterSweep {
     ...errors.map(({ message }) => message),
   );
 }
-
-export { hasTarget } from './flags.ts';
-export { loadConfig, readPolicy } from './policy.ts';

@@ -5,10 +5,11 @@ import { listSettings, resolveBase } from '../../config/resolve.ts';
 import type { Resolved } from '../../config/resolve.ts';
 import { printable, toJson } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
-import { command, configOptions, outputOption, targetOptions, withOptions } from '../flags.ts';
+import { command, configOptions, hasTarget, outputOption, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { maskCredentials } from '../mask.ts';
-import { hasTarget, loadConfig, onlySweepOf, inspectRun } from '../setup.ts';
+import { loadConfig } from '../policy.ts';
+import { inspectRun, onlySweepOf } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 
 type ShowFlags = TargetFlags & ConfigFlags & { output: 'yaml' | 'json' };

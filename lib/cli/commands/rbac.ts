@@ -8,9 +8,10 @@ import { kindsFor, namesIn } from '../../inspect/kinds.ts';
 import { possibleSettings, rbacFor } from '../../inspect/rbac.ts';
 import { printable } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
-import { checkedBy, command, configOptions, targetOptions, withOptions } from '../flags.ts';
+import { checkedBy, command, configOptions, hasTarget, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
-import { hasTarget, inspectRun, loadConfig } from '../setup.ts';
+import { loadConfig } from '../policy.ts';
+import { inspectRun } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 
 type RbacFlags = TargetFlags & ConfigFlags & { readOnly?: boolean; group: string };

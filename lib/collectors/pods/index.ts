@@ -1,7 +1,9 @@
 import { NODES, PODS } from '../../kube/objects/resources.ts';
 import type { Right } from '../../kube/objects/resources.ts';
 import type { Collector } from '../collector.ts';
-import { advisePods, cautionPods, lostPodProtections } from './advice.ts';
+import { advisePods } from './advice.ts';
+import { cautionPods } from './cautions.ts';
+import { lostPodProtections } from './lost-protections.ts';
 import { DECIDED_BY, POD_REASONS } from './reasons.ts';
 import { scanPods } from './scan.ts';
 import { podSettings } from './settings.ts';

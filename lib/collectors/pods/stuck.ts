@@ -8,7 +8,7 @@ import type { Change } from '../verdict.ts';
 import { block, change, keep } from '../verdict.ts';
 import type { PodReason, PodVerdict } from './reasons.ts';
 import type { PodSettings } from './settings.ts';
-import type { Workload } from './workload.ts';
+import type { WorkloadTrait } from './workload.ts';
 
 type StuckSettings = PodSettings['stuck'];
 
@@ -19,7 +19,7 @@ export interface Facts {
   outage: string | undefined;
   nodeIsDead: boolean;
   /** Read only where the verdict turns on it. */
-  workload?: Workload | undefined;
+  workload?: WorkloadTrait | undefined;
 }
 
 const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
@@ -63,7 +63,7 @@ export function isOverdue(deadline: number | undefined, { after }: StuckSettings
 function riskOfRunningTwice(
   pod: Pod,
   { ownerKinds }: StuckSettings,
-  workload: Workload | undefined,
+  workload: WorkloadTrait | undefined,
 ): string | undefined {
   const { ownerKind, metadata } = pod;
   const [owner] = metadata.ownerReferences;

@@ -10,7 +10,7 @@ import { DEPLOYMENTS, isKind, STATEFUL_SETS } from '../../kube/objects/resources
 import type { Chain, Scan } from '../scan.ts';
 
 /** What a pod's controllers mean for removing it. */
-export type Workload =
+export type WorkloadTrait =
   | 'plain'
   /** A Deployment with `strategy: Recreate`. */
   | 'recreates'
@@ -34,10 +34,10 @@ const ownerSchema = z.object({
 });
 
 /** A chain holds only metadata, so each Deployment or StatefulSet on one is then read whole, once. */
-export async function readWorkloads(scan: Scan, pods: readonly Pod[]): Promise<Map<Pod, Cached<Workload>>> {
+export async function readWorkloads(scan: Scan, pods: readonly Pod[]): Promise<Map<Pod, Cached<WorkloadTrait>>> {
   const chainOf = await scan.chainsOf(pods.map(({ metadata }) => metadata));
-  const byUid = new Map<string, Cached<Workload>>();
-  const workloadOf = ({ owners, gap }: Chain): Cached<Workload> => {
+  const byUid = new Map<string, Cached<WorkloadTrait>>();
+  const workloadOf = ({ owners, gap }: Chain): Cached<WorkloadTrait> => {
     if (gap && !gap.isWantOfRights) scan.fail(gap.error);
     if (gap) return settled(gap.isWantOfRights ? 'denied' : 'unreadable');
     const owner = owners.find(({ resource }) => isKind(resource, DEPLOYMENTS) || isKind(resource, STATEFUL_SETS));
@@ -45,7 +45,7 @@ export async function readWorkloads(scan: Scan, pods: readonly Pod[]): Promise<M
     return getOrAdd(
       byUid,
       owner.metadata.uid,
-      () => new Cached<Workload>(MAX_AGE_MS, () => readOwner(scan, owner), 'unreadable'),
+      () => new Cached<WorkloadTrait>(MAX_AGE_MS, () => readOwner(scan, owner), 'unreadable'),
     );
   };
   const workloads = new Map(pods.map((pod) => [pod, workloadOf(chainOf(pod.metadata))]));
@@ -53,11 +53,11 @@ export async function readWorkloads(scan: Scan, pods: readonly Pod[]): Promise<M
   return workloads;
 }
 
-function settled(workload: Workload): Cached<Workload> {
+function settled(workload: WorkloadTrait): Cached<WorkloadTrait> {
   return new Cached(Infinity, async () => workload, workload, 0);
 }
 
-async function readOwner({ reader }: Scan, { resource, metadata }: Owner): Promise<Workload> {
+async function readOwner({ reader }: Scan, { resource, metadata }: Owner): Promise<WorkloadTrait> {
   const raw = await reader.get(resource, metadata);
   const owner = raw === undefined ? undefined : parseOrFail(resource, ownerSchema, raw);
   // One that was made anew under the same name does not control the pod.
