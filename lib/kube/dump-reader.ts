@@ -32,19 +32,21 @@ export class DumpReader implements ClusterReader {
   readonly now = Date.now();
   readonly version = undefined;
   readonly isDump = true;
-  readonly #items = new Map<string, Item[]>();
+  /** By kind, and then by namespace and name. */
+  readonly #items = new Map<string, Map<string, Item>>();
+  /** The namespaces in which each kind was dumped. */
+  readonly #namespaces = new Map<string, Set<string | undefined>>();
   /** By kind, without what is only assumed. */
   readonly #dumped: readonly Item[][];
   readonly #warnings = new Map<string, Problem>();
 
   constructor(dumps: readonly { origin: string; text: string }[]) {
     // An object that is in two of the files counts once, or it would fill a minimum twice.
-    const items = dumps.flatMap(({ origin, text }) => itemsOf(origin, text));
-    const distinct = new Map(
-      items.map((item) => [`${typeOf(item)} ${item.metadata.namespace}/${item.metadata.name}`, item]),
-    );
-    for (const item of distinct.values()) getOrAdd(this.#items, typeOf(item), () => []).push(item);
-    this.#dumped = [...this.#items.values()];
+    for (const item of dumps.flatMap(({ origin, text }) => itemsOf(origin, text))) {
+      getOrAdd(this.#items, typeOf(item), () => new Map()).set(addressOf(item.metadata), item);
+      getOrAdd(this.#namespaces, typeOf(item), () => new Set()).add(item.metadata.namespace);
+    }
+    this.#dumped = [...this.#items.values()].map((items) => [...items.values()]);
   }
 
   /** The guards that were asked for and could not be checked. */
@@ -61,14 +63,13 @@ export class DumpReader implements ClusterReader {
   }
 
   async list<T>(resource: Resource, { namespace }: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]> {
-    const items = this.#all(resource).filter(({ metadata }) => !namespace || metadata.namespace === namespace);
+    const items = [...this.#all(resource).values()].filter(({ metadata }) => !namespace || metadata.namespace === namespace);
     return items.map(({ raw }) => pick(raw)).filter((value) => value !== undefined);
   }
 
   async get(resource: Resource, { namespace, name }: Address): Promise<unknown> {
-    const found = this.#all(resource).find(
-      ({ metadata }) => metadata.name === name && metadata.namespace === namespace,
-    );
+    const found = this.#all(resource).get(addressOf({ namespace, name }));
+    if (!found && WORKLOAD_KINDS.includes(resource)) this.#missOwner(resource, { namespace, name });
     if (!found && resource === CONFIG_MAPS) {
       this.#warnings.set(`${namespace}/${name}`, {
         message: `the dump has no ConfigMap ${namespace}/${name}, so what the cluster sets there is not known, and a real run may decide otherwise`,
@@ -87,14 +88,12 @@ export class DumpReader implements ClusterReader {
   }
 
   /** A dump cannot say that a cluster has none of a kind, so a kind that is absent is taken as not dumped. */
-  #all(resource: Resource): Item[] {
+  #all(resource: Resource): ReadonlyMap<string, Item> {
     const items = this.#items.get(keyOf(resource));
     if (items) return items;
     if (resource === NAMESPACES) return this.#assumedNamespaces();
-    const isOwnedByService = this.#items
-      .get(keyOf(REVISIONS))
-      ?.some(({ metadata }) => SERVING.service in metadata.labels);
-    if (resource === CONFIG_MAPS || (resource === SERVICES && !isOwnedByService)) return [];
+    const isOwnedByService = [...(this.#items.get(keyOf(REVISIONS))?.values() ?? [])].some(({ metadata }) => SERVING.service in metadata.labels);
+    if (resource === CONFIG_MAPS || (resource === SERVICES && !isOwnedByService)) return new Map();
     const family = [KNATIVE, WORKLOAD_KINDS].find((kinds) => kinds.includes(resource)) ?? [resource];
     const wanted = family.filter((each) => !this.has(each));
     throw new NotInDump(`the dump has no ${fullName(resource)}, which a guard needs`, {
@@ -102,22 +101,32 @@ export class DumpReader implements ClusterReader {
     });
   }
 
+  /** Owners are often dumped for some namespaces only. Among others of its kind, one that is absent may well be gone. */
+  #missOwner(resource: Resource, { namespace, name }: Address): void {
+    const hint = addHint(`${fullName(resource)} -A`);
+    if (!this.#namespaces.get(keyOf(resource))?.has(namespace))
+      throw new NotInDump(`the dump has no ${fullName(resource)} in ${namespace}, which a guard needs`, { hint });
+    getOrAdd(this.#warnings, resource.kind, () => ({
+      message: `an owner that the dump lacks, such as ${resource.kind} ${namespace}/${name}, is taken as gone. If it is not, a real run may decide otherwise`,
+      hint,
+    }));
+  }
+
   /** A dump of pods alone is the usual one, and a plan from it can delete nothing. */
-  #assumedNamespaces(): Item[] {
+  #assumedNamespaces(): ReadonlyMap<string, Item> {
     this.#warnings.set(NAMESPACES.kind, {
       message:
         'the dump has no Namespaces, so their keep marks and labels were not checked, and a real run may decide otherwise',
       hint: addHint('namespaces'),
     });
-    const names = unique([...this.#items.values()].flat().flatMap(({ metadata }) => metadata.namespace ?? []));
+    const names = unique(this.#dumped.flat().flatMap(({ metadata }) => metadata.namespace ?? []));
     const assumed = names.map((name): Item => ({
       apiVersion: 'v1',
       kind: NAMESPACES.kind,
       metadata: { name, namespace: undefined, labels: {} },
       raw: { metadata: { name } },
     }));
-    this.#items.set(keyOf(NAMESPACES), assumed);
-    return assumed;
+    return getOrAdd(this.#items, keyOf(NAMESPACES), () => new Map(assumed.map((item) => [addressOf(item.metadata), item])));
   }
 }
 
@@ -128,4 +137,8 @@ function keyOf({ group, kind }: Pick<Resource, 'group' | 'kind'>): string {
 
 function typeOf({ apiVersion, kind }: Item): string {
   return keyOf({ group: groupOf(apiVersion), kind });
+}
+
+function addressOf({ namespace, name }: Address): string {
+  return `${namespace}/${name}`;
 }

@@ -138,7 +138,8 @@ export class Workloads {
       });
     };
     await Promise.all(
-      wanted.length > MOST_GETS
+      // A dump costs no requests, and only a get lets it say that it may merely lack an owner.
+      wanted.length > MOST_GETS && !this.#reader.isDump
         ? [...this.#byPlace(wanted)].map(([place, own]) => this.#record(resource, own, list(place, own)))
         : wanted.map((one) => this.#record(resource, [one], get(one))),
     );

@@ -110,6 +110,35 @@ describe('chains', () => {
     expect(await plane.names('Pod')).toEqual(stay.split(' ').map((name) => `shop/${name}`));
   });
 
+  test('a dump that holds only some owners forces nothing for want of them in silence', async () => {
+    await plane.seed([
+      node('node-1'),
+      deployed('shop/dumped', stuckPod),
+      deployed('shop/left-out', evictedPod, { labels: KEEP }),
+      deployed('bank/recreate', stuckPod, RECREATE),
+    ]);
+    const dumps = await Promise.all([
+      plane.kubectl(['get', 'namespaces,nodes,pods', '-A', '-o', 'json']),
+      plane.kubectl(['get', 'replicasets,deployments', 'dumped', '-n', 'shop', '-o', 'json']),
+    ]);
+
+    const from = dumps.flatMap(({ stdout }) => ['--from', fileWith(stdout)]);
+    const { outcomes, warnings, code } = await sweep('plan', '', {}, '--only', 'pods', ...from);
+
+    expect([code, outcomes]).toEqual([
+      0,
+      {
+        'shop/dumped': 'planned StuckTerminating',
+        'shop/left-out': 'planned Evicted',
+        'bank/recreate': 'blocked MayStillRun',
+      },
+    ]);
+    expect(warnings.map(({ message }) => message)).toEqual([
+      expect.stringContaining('the dump has no replicasets.apps in bank'),
+      expect.stringContaining('ReplicaSet shop/left-out, is taken as gone'),
+    ]);
+  });
+
   test('a mark or a strategy that is set during a sweep is seen within 10 seconds', async () => {
     await plane.seed([
       node('node-1'),
