@@ -1,9 +1,7 @@
-import { writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { expect, test } from 'vitest';
 import type { DiscoverOutput } from '../../lib/contract/steps.ts';
 import { startingOrder } from '../../lib/fleet/order.ts';
-import { tempDir, waitFor } from '../support/index.ts';
+import { childClock, waitFor } from '../support/index.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { conditionsOf, deployment, statusesOf } from './deployment.ts';
 import { metricsIn } from './metrics.ts';
@@ -16,11 +14,10 @@ const subjects = () => takeAlerts().map(({ subject }) => subject);
 
 /** The deadline comes as soon as `isTime` holds. */
 async function sweepUntil(isTime: () => unknown) {
-  const file = join(tempDir('skip'), 'now');
-  const nodeArgs = ['--import', new URL('../safety/skip-ahead.mjs', import.meta.url).href];
+  const { nodeArgs, skipToDeadline } = childClock();
   const [invocation] = await Promise.all([
-    call('sweep', {}, { timeoutMs: 60_000, nodeArgs, env: { SKIP_FILE: file } }),
-    waitFor('the moment for the deadline', isTime).then(() => writeFileSync(file, '')),
+    call('sweep', {}, { timeoutMs: 60_000, nodeArgs }),
+    waitFor('the moment for the deadline', isTime).then(skipToDeadline),
   ]);
   return invocation;
 }

@@ -1,5 +1,3 @@
-import { renameSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { backoffMs } from '../../lib/kube/retry.ts';
 import {
@@ -12,7 +10,6 @@ import {
   route,
   runningPod,
   stuckPod,
-  tempDir,
   waitFor,
 } from '../support/index.ts';
 import type { Fault, ProxiedRequest } from '../support/index.ts';
@@ -348,19 +345,15 @@ describe.concurrent('EKS tokens', () => {
   test('one is minted again before it expires', async () => {
     const box = await open();
     await plane.seed(box.pods(numbered(5)));
-    const file = join(tempDir('clock'), 'offset');
     const setClocks = (ms: number) => {
       box.aws.clockOffsetMs = ms;
-      writeFileSync(`${file}.new`, String(ms));
-      renameSync(`${file}.new`, file);
+      box.setWallOffset(ms);
     };
-    setClocks(0);
     // Each delete takes six minutes, and a token lasts fifteen.
     box.proxy.hook = (request) => {
       if (isDelete(request)) setClocks(box.aws.clockOffsetMs + 360_000);
     };
-    const nodeArgs = ['--import', new URL('moving-clock.mjs', import.meta.url).href];
-    const report = await box.sweep({ limits: { concurrency: 1 } }, { nodeArgs, env: { CLOCK_FILE: file } });
+    const report = await box.sweep({ limits: { concurrency: 1 } });
     expect([report.status, box.cluster.refusals, await box.left()]).toEqual(['ok', [], []]);
   });
 

@@ -27,11 +27,9 @@ const hangAt =
 
 /** Sweeps with a minute to spare, and skips to the first deadline as soon as `isTime` holds. */
 async function sweepUntil(box: Sandbox, isTime: () => unknown, policy: object = {}, env = {}) {
-  const file = join(tempDir('skip'), 'now');
-  const nodeArgs = ['--import', new URL('skip-ahead.mjs', import.meta.url).href];
   const [report] = await Promise.all([
-    box.sweep(policy, { timeoutMs: 60_000, nodeArgs, env: { ...env, SKIP_FILE: file } }),
-    waitFor('the moment for the deadline', isTime).then(() => writeFileSync(file, '')),
+    box.sweep(policy, { timeoutMs: 60_000, env }),
+    waitFor('the moment for the deadline', isTime).then(box.skipToDeadline),
   ]);
   return report;
 }

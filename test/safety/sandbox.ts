@@ -80,6 +80,8 @@ async function openSandbox(plane: ControlPlane, ns: string) {
     proxy: cluster.front,
     /** Lets time pass at once for the running sweep. */
     advance: clock.advance,
+    skipToDeadline: clock.skipToDeadline,
+    setWallOffset: clock.setWallOffset,
     pods: (names: string[], where = ns) => {
       const { status } = evictedPod('p');
       // One end time for all, so that their order is that of their names.
