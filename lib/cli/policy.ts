@@ -41,8 +41,15 @@ export async function openRemote(shell: Shell, { ssm }: ConfigFlags): Promise<Re
 /** With both `--config` and `--ssm`, the file takes the place of `<prefix>/policy`. */
 export async function loadConfig(shell: Shell, flags: ConfigFlags & TargetFlags): Promise<Loaded> {
   const file = flags.config === undefined ? undefined : await readPolicy(flags.config);
-  if (flags.ssm || (!file && isEks(flags)))
-    return { ...(await (await openRemote(shell, flags)).load(file)), warnings: [] };
+  if (flags.ssm || (!file && isEks(flags))) {
+    const { parameters, ...loaded } = await (await openRemote(shell, flags)).load(file);
+    // With no file, a missing policy already makes every cluster only plan.
+    const nothingThere = {
+      message: `there is no parameter under ${loaded.prefix}, so neither a pause nor a cluster's own parameter was found`,
+      hint: 'Check the account, the region and the prefix (--ssm).',
+    };
+    return { ...loaded, warnings: file && parameters.length === 0 ? [nothingThere] : [] };
+  }
   const leftOut = {
     message: "the clusters' own parameters in Parameter Store were left out, so a scheduled run may do otherwise",
     hint: ADD_SSM,

@@ -29,7 +29,9 @@ export function inspectRun(shell: Shell, flags: TargetFlags, config: Config): Pr
 }
 
 export async function oneSweep(shell: Shell, flags: ConfigFlags & TargetFlags): Promise<ClusterSweep> {
-  return onlySweepOf(await inspectRun(shell, flags, (await loadConfig(shell, flags)).config));
+  const { config, warnings } = await loadConfig(shell, flags);
+  const sweep = onlySweepOf(await inspectRun(shell, flags, config));
+  return { ...sweep, warnings: [...warnings, ...sweep.warnings] };
 }
 
 export function onlySweepOf({ sweeps, errors }: Run): ClusterSweep {

@@ -209,6 +209,15 @@ describe('pause and resume', () => {
     expect(stderr).toMatch(/^error: no policy here, so check the prefix.*account, region and prefix/s);
   });
 
+  test('a pause by someone who may not read the policy works, and says that its place was not checked', async () => {
+    aws.hook = ({ input }) => (input.Name === '/kubesweep/policy' ? { error: 'denied' } : undefined);
+
+    const { code, stderr } = await cli('pause');
+
+    expect([code, aws.ssm.get('/kubesweep/paused').value]).toEqual([0, 'true']);
+    expect(stderr).toMatch(/^warning: cannot tell whether this is the right prefix/);
+  });
+
   test('a pause that was refused does not look like one that worked', async () => {
     aws.hook = ({ action }) => (action === 'PutParameter' ? { error: 'denied' } : undefined);
 

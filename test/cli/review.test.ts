@@ -58,6 +58,21 @@ describe('plan', () => {
     expect(alone.json.warnings).toMatchObject([{ hint: expect.stringContaining('--ssm') }]);
     expect([names(both.json.clusters[0].actions), both.json.warnings]).toEqual([['2d', '3h', '5m'], []]);
   });
+
+  test('explain says so too, and a mistyped --ssm beside --config is not taken in silence', async () => {
+    await Promise.all([seedAges(), aws.eks.add('prod', plane)]);
+    aws.ssm.put('/kubesweep/clusters/prod', 'pods: {dead: {after: 1m}}');
+    const target = ['--cluster', 'prod', '--config', after('1d')];
+    const [explained, mistyped] = await Promise.all([
+      json('explain', 'pod/3h', '-n', 'shop', ...target),
+      json('plan', ...target, '--ssm', '/kubeswep'),
+    ]);
+
+    expect(explained.json.warnings).toContainEqual(expect.objectContaining({ hint: expect.stringContaining('--ssm') }));
+    expect(mistyped.json.warnings).toMatchObject([
+      { message: expect.stringContaining('no parameter under /kubeswep') },
+    ]);
+  });
 });
 
 describe('while paused', () => {

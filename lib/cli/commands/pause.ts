@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { Failure } from '../../base/errors.ts';
+import { Failure, problemOf } from '../../base/errors.ts';
 import { pausedParameter, policyParameter } from '../../config/parameters.ts';
 import { command, ssmOption, withOptions } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
@@ -27,7 +27,14 @@ async function setPaused(shell: Shell, flags: ConfigFlags, paused: boolean): Pro
   await parameters.write({ name: pausedParameter(prefix), value: String(paused) });
   const done = `${pausedParameter(prefix)} is ${paused}`;
   // A pause in the wrong place would otherwise look like one that worked.
-  if ((await parameters.read(policyParameter(prefix)).catch(() => 'unknown')) === undefined) {
+  const mayHavePolicy = await parameters.read(policyParameter(prefix)).then(
+    (policy) => policy !== undefined,
+    (error: unknown) => {
+      shell.tell('warning', [problemOf(Failure.within('cannot tell whether this is the right prefix', error))]);
+      return true;
+    },
+  );
+  if (!mayHavePolicy) {
     throw new Failure(`no policy here, so check the prefix. ${done} now, but there is no ${policyParameter(prefix)}`, {
       hint: 'Run it again with the account, region and prefix (--ssm) that kubesweep is deployed with.',
     });
