@@ -63,7 +63,9 @@ export class DumpReader implements ClusterReader {
   }
 
   async list<T>(resource: Resource, { namespace }: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]> {
-    const items = [...this.#all(resource).values()].filter(({ metadata }) => !namespace || metadata.namespace === namespace);
+    const items = [...this.#all(resource).values()].filter(
+      ({ metadata }) => !namespace || metadata.namespace === namespace,
+    );
     return items.map(({ raw }) => pick(raw)).filter((value) => value !== undefined);
   }
 
@@ -92,7 +94,9 @@ export class DumpReader implements ClusterReader {
     const items = this.#items.get(keyOf(resource));
     if (items) return items;
     if (resource === NAMESPACES) return this.#assumedNamespaces();
-    const isOwnedByService = [...(this.#items.get(keyOf(REVISIONS))?.values() ?? [])].some(({ metadata }) => SERVING.service in metadata.labels);
+    const isOwnedByService = [...(this.#items.get(keyOf(REVISIONS))?.values() ?? [])].some(
+      ({ metadata }) => SERVING.service in metadata.labels,
+    );
     if (resource === CONFIG_MAPS || (resource === SERVICES && !isOwnedByService)) return new Map();
     const family = [KNATIVE, WORKLOAD_KINDS].find((kinds) => kinds.includes(resource)) ?? [resource];
     const wanted = family.filter((each) => !this.has(each));
@@ -126,7 +130,11 @@ export class DumpReader implements ClusterReader {
       metadata: { name, namespace: undefined, labels: {} },
       raw: { metadata: { name } },
     }));
-    return getOrAdd(this.#items, keyOf(NAMESPACES), () => new Map(assumed.map((item) => [addressOf(item.metadata), item])));
+    return getOrAdd(
+      this.#items,
+      keyOf(NAMESPACES),
+      () => new Map(assumed.map((item) => [addressOf(item.metadata), item])),
+    );
   }
 }
 

@@ -63,6 +63,8 @@ type Gap = NonNullable<Chain['gap']>;
 
 /** Reads chains of controllers, each owner once, and only those that are asked for. */
 export class Workloads {
+  /** When the oldest of what it knows arrived, on the clock of `performance.now()`. */
+  oldestAt: number | undefined;
   readonly #reader: ClusterReader;
   readonly #places: Places;
   /** By `keyOf`. Null for one that is gone. */
@@ -148,6 +150,7 @@ export class Workloads {
   async #record({ kind }: Resource, wanted: readonly Wanted[], reading: Promise<Meta[]>): Promise<void> {
     try {
       const found = new Map((await reading).map((metadata) => [keyOfOwner(metadata), metadata]));
+      this.oldestAt ??= performance.now();
       for (const key of wanted.map(keyOf)) this.#owners.set(key, found.get(key) ?? null);
     } catch (error) {
       const isWantOfRights = error instanceof NotInDump || (error instanceof Failure && hasStatus(error.cause, 403));
