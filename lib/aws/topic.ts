@@ -1,6 +1,11 @@
 import { PublishCommand, SNSClient } from '@aws-sdk/client-sns';
 import type { AwsSession } from './session.ts';
 
+/** The region that this process works in, be it from the environment or from a profile. */
+export function ownRegion(session: AwsSession): Promise<string | undefined> {
+  return new SNSClient(session.clientConfig()).config.region().catch(() => undefined);
+}
+
 export async function publish(
   session: AwsSession,
   topicArn: string,

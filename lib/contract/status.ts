@@ -1,4 +1,8 @@
 import * as z from 'zod';
+import { MODES } from './event.ts';
+import { actionSchema, totalsSchema } from './report-schema.ts';
+
+// Version 1 only ever gains optional fields, so that each release can read what any other wrote.
 
 export const CONDITION_TYPES = ['Ready', 'Reachable', 'Authorized', 'Swept'] as const;
 export type ConditionType = (typeof CONDITION_TYPES)[number];
@@ -19,6 +23,39 @@ export type StatusCondition = z.output<typeof conditionSchema>;
 const findingSchema = conditionSchema.omit({ type: true, lastProbeTime: true, lastTransitionTime: true });
 export type Finding = z.output<typeof findingSchema>;
 
+const blockedObjectSchema = actionSchema.pick({
+  policy: true,
+  kind: true,
+  namespace: true,
+  name: true,
+  reason: true,
+  message: true,
+  since: true,
+  hint: true,
+});
+export type BlockedObject = z.output<typeof blockedObjectSchema>;
+
+/** What is blocked in one cluster. */
+const blockageSchema = z.object({
+  count: z.int(),
+  /** How many of them have been litter for `blockedFor` or longer. */
+  overdue: z.int(),
+  /** The setting `alerts.blockedFor`. */
+  blockedFor: z.string(),
+  /** A few: of those that are overdue, if any is. */
+  objects: z.array(blockedObjectSchema),
+});
+export type Blockage = z.output<typeof blockageSchema>;
+
+/** `seenAt` is the start of the run that found it. */
+const seenBlockageSchema = blockageSchema.extend({ seenAt: z.string() });
+export type SeenBlockage = z.output<typeof seenBlockageSchema>;
+
+const countsSchema = z.object({ mode: z.enum(MODES), totals: totalsSchema });
+
+/** The topics that are still to be told a piece of news. Unset: all. */
+const owedTo = z.array(z.string()).optional();
+
 /** A condition that the run could not tell is left out. */
 export const findingsSchema = z.object({
   Reachable: findingSchema.optional(),
@@ -26,6 +63,9 @@ export const findingsSchema = z.object({
   Swept: findingSchema.optional(),
   /** The run stopped before this cluster was done. `hadTurn`: it ran for at least as long as it had waited. */
   cutOff: z.object({ message: z.string(), hint: z.string().optional(), hadTurn: z.boolean() }).optional(),
+  /** These two are set where the cluster was scanned. `isWhole`: nothing else can be blocked there. */
+  counts: countsSchema.optional(),
+  blocked: blockageSchema.extend({ isWhole: z.boolean() }).optional(),
 });
 export type Findings = z.output<typeof findingsSchema>;
 
@@ -40,8 +80,9 @@ export const statusSchema = z.object({
   /** A digest of the settings that `generation` stands for. */
   settingsDigest: z.string(),
   conditions: z.array(conditionSchema),
-  /** The latest run that wrote this. */
-  lastRun: z.object({ runId: z.string(), startedAt: z.string() }),
+  /** The latest run that wrote this, with its counts if it scanned the cluster. */
+  lastRun: z.object({ runId: z.string(), startedAt: z.string(), ...countsSchema.partial().shape }),
+  blocked: seenBlockageSchema.optional(),
   /** The start of the last run that gave the cluster its turn. The earliest go first. */
   lastTurnTime: z.string().optional(),
   /** How many whole runs in a row have stopped before it was done. */
@@ -50,8 +91,11 @@ export const statusSchema = z.object({
   /** Whether the latest alert said that `Ready` is False. */
   down: z.boolean(),
   /** Changes of `Ready` that no message has told yet. */
-  unsent: z.array(conditionSchema),
-  /** The run that is sending `unsent`. Others leave it alone until then. */
+  unsent: z.array(conditionSchema.extend({ owedTo })),
+  /** These two are the same for what is overdue. */
+  blockedAlerted: z.boolean().optional(),
+  unsentBlocked: z.array(seenBlockageSchema.extend({ owedTo })).optional(),
+  /** The run that is sending what is unsent. Others leave it alone until then. */
   claim: z.object({ runId: z.string(), until: z.string() }).optional(),
 });
 export type Status = z.output<typeof statusSchema>;

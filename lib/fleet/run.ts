@@ -6,12 +6,14 @@ import { COLLECTOR_NAMES, enabledCollectors, whyOff } from '../collectors/index.
 import { leadOf } from '../collectors/verdict.ts';
 import { cautionsOf } from '../config/cautions.ts';
 import type { Config } from '../config/config.ts';
-import { matches, resolveSettings } from '../config/resolve.ts';
+import { resolveSettings } from '../config/resolve.ts';
 import { clusterId, isNamed } from '../contract/cluster.ts';
 import type { Mode, SweepEvent } from '../contract/event.ts';
 import type { ClusterSweep, Target } from '../sweep/target.ts';
 import type { Discovery } from './clusters/discovery-schema.ts';
 import { policyDigestOf } from './digest.ts';
+import { straysOf } from './strays.ts';
+import type { Stray } from './strays.ts';
 
 export interface Fleet {
   targets: Target[];
@@ -38,6 +40,8 @@ export interface Run extends RunStamp {
   isNarrowed: boolean;
   errors: Problem[];
   warnings: Problem[];
+  /** Each has its warning among `warnings`. */
+  strays?: Stray[];
 }
 
 export interface Request extends SweepEvent {
@@ -70,10 +74,17 @@ export function planRun(stamp: RunStamp, config: Config, fleet: Fleet, request: 
   if (config.planOnly)
     warnings.push({ message: config.planOnly, hint: 'Write a policy with `kubesweep config push FILE`.' });
   // Only a search that saw the whole fleet can tell what is not in it.
-  if (fleet.accounts && !request.clusters && errors.length === 0) warnings.push(...fleetWarnings(config, targets));
+  const sawFleet = fleet.accounts && !request.clusters && errors.length === 0;
+  if (sawFleet && targets.length === 0)
+    warnings.push({
+      message: 'the fleet has no clusters',
+      hint: "Check the policy's clusters section, and the region.",
+    });
+  const strays = sawFleet ? straysOf(config, targets) : [];
+  warnings.push(...strays.map(({ warning }) => warning));
 
   const isNarrowed = asksForLess(request);
-  return { ...stamp, sweeps, accounts, discovery, paused, isNarrowed, errors, warnings };
+  return { ...stamp, sweeps, accounts, discovery, paused, isNarrowed, errors, warnings, strays };
 }
 
 /** Whether it asks for less than a scheduled run does. */
@@ -150,19 +161,4 @@ function sweepOf(target: Target, config: Config, request: Request): ClusterSweep
     isNarrowed,
     warnings,
   };
-}
-
-function fleetWarnings(config: Config, targets: readonly Target[]): Problem[] {
-  const strays = config.clusterLayers.filter(({ match }) =>
-    targets.every(({ identity }) => matches(match, identity) === false),
-  );
-  return [
-    ...(targets.length === 0
-      ? [{ message: 'the fleet has no clusters', hint: "Check the policy's clusters section, and the region." }]
-      : []),
-    ...strays.map(({ origin }) => ({
-      message: `${origin} is for a cluster that is not in the fleet`,
-      hint: 'If the name is misspelt, the cluster that it was meant for is swept without it.',
-    })),
-  ];
 }

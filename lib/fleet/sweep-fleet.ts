@@ -16,12 +16,14 @@ import { limitActions, reportOf } from './report.ts';
 import type { Run } from './run.ts';
 import { isStarved } from './status/conditions.ts';
 import { StatusKeeper } from './status/keeper.ts';
-import type { SendAlert } from './status/keeper.ts';
+import type { Topics } from './status/news.ts';
+import { withoutSweptStrays } from './strays.ts';
 
 export interface FleetOptions extends Omit<SweepOptions, 'runId' | 'network' | 'mostDeferred'> {
   /** Where in Parameter Store the policy was read, if it was. It is noted in the store, for `status`. */
   prefix?: string | undefined;
-  sendAlert?: SendAlert | undefined;
+  /** Where alerts go. */
+  topics?: Topics | undefined;
   /** How many actions the whole run may hold in memory. Unset: all. */
   mostActions?: number | undefined;
   onSwept?: ((result: ClusterResult) => void) | undefined;
@@ -88,20 +90,21 @@ export async function runSweep(
 
 /** `results` are in the order of the run's sweeps. The keeper that opened the run saves reading each status again. */
 export async function closeRun(
-  run: Run,
+  planned: Run,
   results: readonly ClusterResult[],
-  { store, sendAlert }: FleetOptions,
-  keeper = store && new StatusKeeper(store, run),
+  { store, topics = new Map() }: FleetOptions,
+  keeper = store && new StatusKeeper(store, planned),
 ): Promise<ClosedRun> {
+  const run = store ? await withoutSweptStrays(planned, store) : planned;
   const clusters = results.map(({ report }) => report);
   if (!store || !keeper) {
     const warning = { message: 'no alert can be sent without a store to keep status in', hint: 'Set KUBESWEEP_STORE.' };
-    const report = reportOf(run, clusters, { errors: [], warnings: sendAlert ? [warning] : [] });
+    const report = reportOf(run, clusters, { errors: [], warnings: topics.size > 0 ? [warning] : [] });
     return { report, results, excused: new Set() };
   }
   await keeper.close(
     results.map(({ findings }) => findings),
-    sendAlert,
+    topics,
   );
   const statuses = run.sweeps.map((sweep) => keeper.statusOf(sweep));
   const excused = new Set(

@@ -7,6 +7,7 @@ import { flag } from '../base/values.ts';
 import { prefixFrom } from '../config/parameters.ts';
 import { RemoteConfig } from '../config/remote.ts';
 import type { LambdaContext } from '../contract/event.ts';
+import { topicsFrom } from '../fleet/alerts/topics.ts';
 import type { FleetOptions } from '../fleet/sweep-fleet.ts';
 import { openStore } from '../store/open.ts';
 import { Telemetry } from './telemetry.ts';
@@ -44,18 +45,17 @@ export async function withInvocation<T>(
   const { searchStop, stop, cutoff, stopsAt, graceMs } = deadlines(remainingMs);
   const [session, windUp] = [new AwsSession(stop), new AwsSession(cutoff)];
   try {
-    const topicArn = env.KUBESWEEP_TOPIC_ARN?.trim();
-    const remote = new RemoteConfig(session, prefixFrom(env));
+    const prefix = prefixFrom(env);
+    const remote = new RemoteConfig(session, prefix);
+    const store = env.KUBESWEEP_STORE ? await openStore(env.KUBESWEEP_STORE, windUp) : undefined;
     const options: FleetOptions = {
-      prefix: remote.prefix,
+      prefix,
       operator: context?.functionName ?? 'kubesweep',
       stop,
       stopsAt,
       graceMs,
-      store: env.KUBESWEEP_STORE ? await openStore(env.KUBESWEEP_STORE, windUp) : undefined,
-      sendAlert: topicArn
-        ? async (alert) => (await import('../aws/topic.ts')).publish(windUp, topicArn, alert)
-        : undefined,
+      store,
+      topics: topicsFrom(env, windUp, { store: store?.location, prefix, policy: ['--ssm', prefix] }),
       mostActions: MOST_ACTIONS,
       onSettled: (cluster, action) => telemetry.change(cluster, action),
       onSwept: (result) => telemetry.cluster(result),

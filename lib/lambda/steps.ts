@@ -78,6 +78,7 @@ export async function workerStep(event: unknown, invocation: Invocation): Promis
   const { runId, index } = parseInput(event, z.object({ runId: runIdSchema, index: z.int().min(0) }));
   telemetry.setRun(runId);
   const inputs = await loadForWorker(store, runId, index);
+  telemetry.setEvent(inputs.event);
   if (Date.now() - Date.parse(inputs.startedAt) > OLDEST_RUN_MS)
     throw new InputError(`run ${runId} is too old, and its policy may have changed; start a new execution`);
   await keepLock(new ExecutionLock(store, runId).renew(), invocation);

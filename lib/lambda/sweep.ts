@@ -15,6 +15,7 @@ export async function sweep(input: unknown, invocation: Invocation): Promise<Rep
     telemetry.skipped(received.skipped, received.trigger);
     return skippedReport(received.stamp, received.skipped);
   }
+  telemetry.setEvent(received.event);
   const { run, paused } = await start(received, invocation);
   const closed = await sweepFleet(run, { ...options, paused });
   telemetry.run(closed, run, received.event);

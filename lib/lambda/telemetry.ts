@@ -1,6 +1,6 @@
 import { Logger } from '@aws-lambda-powertools/logger';
 import { Metrics, MetricUnit } from '@aws-lambda-powertools/metrics';
-import { getOrAdd } from '../base/collections.ts';
+import { getOrAdd, groupBy, inTurns } from '../base/collections.ts';
 import { problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import type { Trigger } from '../config/event.ts';
@@ -13,11 +13,15 @@ import type { Run } from '../fleet/run.ts';
 import type { ClosedRun } from '../fleet/sweep-fleet.ts';
 import type { ClusterResult } from '../sweep/result.ts';
 
+/** A schedule plans the same objects run after run, and logs are paid for by the byte. The stored report has them all. */
+const PLANNED_SAMPLE = 3;
+
 /** JSON log lines and CloudWatch's embedded metrics. */
 export class Telemetry {
   readonly #logger: Logger;
   readonly #metrics: Metrics;
   readonly #perCluster: boolean;
+  #mostPlanned = PLANNED_SAMPLE;
 
   constructor({ stack, requestId, perCluster }: { stack: string; requestId: string; perCluster: boolean }) {
     this.#logger = new Logger({ serviceName: stack, persistentKeys: { requestId } });
@@ -27,6 +31,11 @@ export class Telemetry {
 
   setRun(runId: string): void {
     this.#logger.appendKeys({ runId });
+  }
+
+  /** A plan that an event asked for is logged whole. */
+  setEvent({ mode }: SweepEvent): void {
+    this.#mostPlanned = mode === 'plan' ? Infinity : PLANNED_SAMPLE;
   }
 
   /** Logged as it happens, so that the line is there even if the invocation dies. */
@@ -40,12 +49,22 @@ export class Telemetry {
     });
   }
 
-  cluster({ report }: ClusterResult): void {
+  cluster({ report, findings: { blocked } }: ClusterResult): void {
     const { mode, status, reason, totals, kept, errors, warnings, actions } = report;
     const cluster = clusterId(report);
-    for (const action of actions) if (action.outcome === 'planned') this.change(report, action);
+    const planned = groupBy(
+      actions.filter(({ outcome }) => outcome === 'planned'),
+      ({ action, cause }) => `${action} ${cause}`,
+    );
+    const logged = inTurns([...planned.values()]).slice(0, this.#mostPlanned);
+    for (const action of logged) this.change(report, action);
+    if (blocked?.count) {
+      const { isWhole: _isWhole, ...blockage } = blocked;
+      this.#logger[blockage.overdue > 0 ? 'warn' : 'info']('blocked', { cluster, ...blockage });
+    }
     this.#problems({ cluster }, errors, warnings);
-    this.#logger.info('cluster swept', { cluster, mode, status, reason, totals, kept });
+    const notLogged = totals.planned - logged.length || undefined;
+    this.#logger.info('cluster swept', { cluster, mode, status, reason, totals, kept, notLogged });
   }
 
   run({ report, results, excused }: ClosedRun, run: Run, event: SweepEvent): void {

@@ -5,6 +5,7 @@ import { sumTotals } from '../contract/report.ts';
 import type { ClusterReport, ClusterStatus, Totals } from '../contract/report.ts';
 import type { Finding, Findings } from '../contract/status.ts';
 import { ApiError } from '../kube/api-error.ts';
+import { blockageOf } from './blockage.ts';
 import type { Progress } from './progress.ts';
 import type { ClusterSweep } from './target.ts';
 
@@ -41,7 +42,12 @@ export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult
     actions: list.actions,
     ...(list.omitted > 0 && { omittedActions: list.omitted }),
   };
-  return { report, findings: findingsOf(sweep, report, progress, failures), changes: Object.fromEntries(list.totals) };
+  const findings = findingsOf(sweep, report, progress, failures);
+  if (progress.isScanned && progress.now !== undefined) {
+    findings.counts = { mode: report.mode, totals: report.totals };
+    findings.blocked = blockageOf(sweep, report, progress.now);
+  }
+  return { report, findings, changes: Object.fromEntries(list.totals) };
 }
 
 function ofKind(errors: readonly unknown[], kind: Failure['kind']): unknown[] {

@@ -27,8 +27,8 @@ test('the table shows each condition and each fix, and a damaged status hides no
 
   const { code, stdout, stderr } = await runCli(['status', '--store', store]);
 
-  expect(stdout).toMatch(/^NAME +READY +REACHABLE +AUTHORIZED +SWEPT +OBSERVED +LAST RUN +STATE$/m);
-  expect(stdout).toMatch(/^account 012345670123 +False +True +False +False +1\/1 .* ago +Denied for /m);
+  expect(stdout).toMatch(/^NAME +READY +REACHABLE +AUTHORIZED +SWEPT +OBSERVED +LAST RUN +COUNTS +BLOCKED +STATE$/m);
+  expect(stdout).toMatch(/^account 012345670123 +False +True +False +False +1\/1 .* ago +- +- +Denied for /m);
   expect(stdout).toMatch(
     /^111111111111\/eu-west-1\/prod +Unknown +True +True +Unknown +2\/3 .* NewObservedGenFailure/m,
   );

@@ -2,10 +2,10 @@ import { afterEach, describe, expect, onTestFinished, test, vi } from 'vitest';
 import { AwsSession } from '../../lib/aws/session.ts';
 import { NO_POLICY, parsePolicy } from '../../lib/config/config.ts';
 import type { Findings } from '../../lib/contract/status.ts';
+import { alertFor, PLAIN_TEXT } from '../../lib/fleet/alerts/message.ts';
 import { planRun } from '../../lib/fleet/run.ts';
-import { alertFor, type Alert } from '../../lib/fleet/status/alert.ts';
-import { claimNews } from '../../lib/fleet/status/conditions.ts';
 import { StatusKeeper } from '../../lib/fleet/status/keeper.ts';
+import { claimNews, newsFor, type SendAlert } from '../../lib/fleet/status/news.ts';
 import { openStore } from '../../lib/store/open.ts';
 import { readStatuses } from '../../lib/store/statuses.ts';
 import type { Store } from '../../lib/store/store.ts';
@@ -20,7 +20,16 @@ afterEach(() => void vi.unstubAllEnvs());
 
 const found = (status: 'True' | 'False' | 'Unknown', reason: string) => ({ status, reason, message: reason });
 const READ = { Reachable: found('True', 'Answered'), Authorized: found('True', 'Allowed') };
+const blocked = (overdue: number, isWhole = true, blockedFor = '6h') => ({
+  blocked: { count: 1, overdue, blockedFor, objects: [], isWhole },
+});
 const FINDINGS = {
+  young: blocked(0),
+  overdue: blocked(1),
+  moreOverdue: blocked(2),
+  partlyOverdue: blocked(1, false),
+  partlyClear: blocked(0, false),
+  turnedOff: blocked(0, true, 'disabled'),
   up: { ...READ, Swept: found('True', 'Applied') },
   down: { Reachable: found('False', 'Unreachable'), Swept: found('False', 'Failed') },
   partial: { ...READ, Swept: found('False', 'Partial') },
@@ -43,12 +52,24 @@ function open(location: string): Promise<Store> {
   return openStore(location, session);
 }
 
+type Topic = 'works' | 'fails' | 'unset';
+const refuse = () => Promise.reject(new Error('no topic'));
+
 /** Runs over the one cluster `prod`. `settings` stands for a version of the policy. */
 function fleetIn(store: Store) {
   const sent: string[] = [];
-  const send = async ({ text }: Alert) => void sent.push(text.match(/Not ready|Ready again/g)?.join(', ') ?? '');
+  const chatted: string[] = [];
+  const into =
+    (messages: string[]): SendAlert =>
+    async (news, run) =>
+      void messages.push(
+        alertFor(news, run, {}, PLAIN_TEXT)
+          .text.match(/Not ready|Ready again|Blocked|Unblocked/g)
+          ?.join(', ') ?? '',
+      );
   return {
     sent,
+    chatted,
     async begin(startedAt: string, settings = 1, name = 'prod') {
       const config = parsePolicy({ origin: 'policy', text: `limits: { maxChanges: ${settings} }` });
       const run = planRun(
@@ -59,9 +80,11 @@ function fleetIn(store: Store) {
       );
       const keeper = new StatusKeeper(store, run);
       await keeper.open();
-      return async (findings: Findings, topic: 'works' | 'fails' | 'unset' = 'works') => {
-        const senders = { works: send, fails: () => Promise.reject(new Error('no topic')), unset: undefined };
-        await keeper.close([findings], senders[topic]);
+      return async (findings: Findings, topic: Topic = 'works', chat: Topic = 'unset') => {
+        const topics = new Map<string, SendAlert>();
+        if (topic !== 'unset') topics.set('text', topic === 'works' ? into(sent) : refuse);
+        if (chat !== 'unset') topics.set('chat', chat === 'works' ? into(chatted) : refuse);
+        await keeper.close([findings], topics);
         return keeper.errors;
       };
     },
@@ -102,6 +125,18 @@ describe('what is told', () => {
     ['a failed send, then recovery', [['down', { topic: 'fails' }], ['up']], [`${DOWN}, ${UP}`]],
     ['a failure that a run with no topic saw first', [['up'], ['down', { topic: 'unset' }], ['down']], [DOWN]],
     ['a recovery that a run with no topic saw first', [['down'], ['up', { topic: 'unset' }], ['up']], [DOWN, UP]],
+    ['blocked, for long enough, and then for more', [['young'], ['overdue'], ['moreOverdue']], ['Blocked']],
+    [
+      'blocked, released and blocked again',
+      [['overdue'], ['young'], ['young'], ['overdue']],
+      ['Blocked', 'Unblocked', 'Blocked'],
+    ],
+    ['a run that saw only a part, and nothing blocked there', [['overdue'], ['partlyClear'], ['overdue']], ['Blocked']],
+    ['a run that saw only a part, and something blocked', [['young'], ['partlyOverdue']], ['Blocked']],
+    ['a failed run while blocked', [['overdue'], ['down']], ['Blocked', DOWN]],
+    ['the alert turned off and on', [['overdue'], ['turnedOff'], ['overdue']], ['Blocked', 'Blocked']],
+    ['blocked, first seen by a run with no topic', [['overdue', { topic: 'unset' }], ['overdue']], ['Blocked']],
+    ['a failed send, then release', [['overdue', { topic: 'fails' }], ['young']], ['Blocked, Unblocked']],
   ])('%s', async (_, steps, messages) => {
     const fleet = fleetIn(await open(tempDir('store')));
     for (const [at, [findings, { settings, topic, name } = {}]] of steps.entries())
@@ -109,6 +144,33 @@ describe('what is told', () => {
         await fleet.begin(minute(at), settings, name)
       )(FINDINGS[findings], topic);
     expect(fleet.sent).toEqual(messages);
+  });
+
+  test('each topic hears each piece of news once, whichever of them fails or is left out meanwhile', async () => {
+    const fleet = fleetIn(await open(tempDir('store')));
+    const runs: [Findings, Topic, Topic][] = [
+      [{ ...FINDINGS.partial, ...FINDINGS.overdue }, 'works', 'fails'],
+      [FINDINGS.partial, 'works', 'fails'],
+      [FINDINGS.partial, 'works', 'unset'],
+      [FINDINGS.up, 'fails', 'works'],
+      [FINDINGS.up, 'works', 'works'],
+      [FINDINGS.up, 'works', 'works'],
+    ];
+    for (const [at, run] of runs.entries()) await (await fleet.begin(minute(at)))(...run);
+
+    expect(fleet.sent).toEqual([`${DOWN}, Blocked`, UP]);
+    expect(fleet.chatted).toEqual([`${DOWN}, ${UP}, Blocked`]);
+    expect(await fleet.status()).toMatchObject({ unsent: [], unsentBlocked: [] });
+  });
+
+  test('a slow run does not announce the release of what a later run found blocked', async () => {
+    const fleet = fleetIn(await open(tempDir('store')));
+    const endSlow = await fleet.begin(minute(0));
+    await (
+      await fleet.begin(minute(1))
+    )(FINDINGS.overdue);
+    await endSlow(FINDINGS.young);
+    expect(fleet.sent).toEqual(['Blocked']);
   });
 
   test('a message about thousands of clusters fits SNS, and counts what it leaves out', async () => {
@@ -119,8 +181,10 @@ describe('what is told', () => {
     const status = await fleet.status();
 
     const { subject, text } = alertFor(
-      Array.from({ length: 3000 }, () => status),
-      status.lastRun,
+      Array.from({ length: 3000 }, () => newsFor('text', status)!),
+      { runId: 'run', sweeps: [] },
+      {},
+      PLAIN_TEXT,
     );
 
     expect(subject).toBe('kubesweep: 3000 not ready');
@@ -238,7 +302,9 @@ test.each([
   )(FINDINGS.down, 'fails');
   const status = { ...(await fleet.status()), claim: { runId: 'other', until } };
 
-  expect(claimNews(status, { runId: 'ours', startedAt: minute(10), now: minute(10) }).claim?.runId).toBe(sender);
+  expect(claimNews(status, ['text'], { runId: 'ours', startedAt: minute(10), now: minute(10) }).claim?.runId).toBe(
+    sender,
+  );
 });
 
 test('a first policy starts a generation, even one that changes no setting', async () => {

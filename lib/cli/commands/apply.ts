@@ -5,6 +5,7 @@ import type { Run } from '../../fleet/run.ts';
 import { describeChanges } from '../../render/fates.ts';
 import { renderReport } from '../../render/report-table.ts';
 import { someOf } from '../../render/summary.ts';
+import { topicsOf } from '../alerts.ts';
 import { command, nonEmpty, single, storeOption, withOptions, yesOption } from '../flags.ts';
 import { optionalStore } from '../open-store.ts';
 import { readPlanFile } from '../plan-file.ts';
@@ -41,12 +42,13 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   const whole = await prepareRun(shell, flags, config, { ...narrowingOf(flags), defaultMode: 'apply' });
   whole.warnings.push(...warnings);
   const run = saved ? heldTo(saved, whole) : whole;
+  const options = { prefix, paused, store, topics: topicsOf(shell, flags, { store, prefix }) };
   shell.catchInterrupts();
   // The report repeats these, but only once the changes are made.
   if (flags.yes || saved) shell.tell('warning', warnings);
   if (flags.yes || run.paused) {
     const approved = saved && approvedBy(saved, run);
-    return printReport(shell, await runSweeps(shell, run, { prefix, paused, store, approved }), flags);
+    return printReport(shell, await runSweeps(shell, run, { ...options, approved }), flags);
   }
 
   const plan = saved ?? (await runSweeps(shell, onlyPlanning(run), { paused }));
@@ -61,7 +63,7 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   const question = `\nMake ${changes} in ${someOf([...approved.keys()], false)}${store ? '' : ', with no archive'}?`;
   if (!(await shell.confirm(question))) return undefined;
   // A person may take minutes to answer, so everything is read and judged again. What they saw is the limit.
-  return printReport(shell, await runSweeps(shell, run, { prefix, paused, store, approved }), flags);
+  return printReport(shell, await runSweeps(shell, run, { ...options, approved }), flags);
 }
 
 function onlyPlanning(run: Run): Run {

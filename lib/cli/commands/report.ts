@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { Failure, InputError } from '../../base/errors.ts';
 import type { Report } from '../../contract/report.ts';
+import { printable } from '../../render/terminal.ts';
 import { readLatestReport, readReport, secondOf } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
 import { command, storeOption, withOptions } from '../flags.ts';
@@ -26,6 +27,8 @@ export function reportCommand(shell: Shell): Command {
       const store = await existingStore(shell, flags);
       const { report, errors } =
         runId === undefined ? await readLatestReport(store) : { report: await named(store, runId.trim()), errors: [] };
+      if (report && flags.output === 'table')
+        shell.print(`${printable(`Run ${report.runId}, started at ${report.startedAt}`)}\n\n`);
       if (report) await printReport(shell, report, flags);
       else if (errors.length === 0)
         throw new Failure(`${store.location} holds no report yet`, { hint: 'Check --store. Each run writes one.' });

@@ -1,4 +1,3 @@
-import { MINUTE } from '../../base/duration.ts';
 import { CONDITION_TYPES } from '../../contract/status.ts';
 import type { ConditionType, Finding, Findings, Status, StatusCondition } from '../../contract/status.ts';
 import type { StatusSubject } from '../../store/statuses.ts';
@@ -20,10 +19,6 @@ const UNPROCESSED: Finding = {
   message: 'no whole run has finished with these settings',
 };
 const PARTS = ['Reachable', 'Authorized', 'Swept'] as const;
-/** A topic that is down for weeks must not grow a status without end. */
-const MOST_UNSENT = 10;
-/** How long a run that dies before it sends can hold back the news. */
-const CLAIM_MS = 5 * MINUTE;
 
 /** A fleet that takes two or three runs to go round is still being swept. */
 const MISSES_THAT_STARVE = 3;
@@ -78,14 +73,8 @@ export function withStarvation(findings: Findings, status: Status): Findings {
   return { ...findings, Swept: { status: 'False', reason: 'Starved', message: starved, hint } };
 }
 
-/** After a sweep. With `alerting`, a change of Ready is also queued to be told. */
-export function finish(
-  status: Status,
-  settingsDigest: string,
-  findings: Findings,
-  run: Writer,
-  alerting: boolean,
-): Status {
+/** After a sweep. */
+export function finish(status: Status, settingsDigest: string, findings: Findings, run: Writer): Status {
   const isCurrent = status.settingsDigest === settingsDigest;
   const parts: Findings = {};
   for (const type of PARTS) {
@@ -101,39 +90,23 @@ export function finish(
   ]);
   const conditions = withFindings(status, { ...parts, Ready: ready }, run);
 
-  // A run that sends no alerts leaves `down` alone, so that the next one that does still has the news.
-  const down = alerting && ready.status !== 'Unknown' ? ready.status === 'False' : status.down;
-  const news = down !== status.down ? conditions.filter(({ type }) => type === 'Ready') : [];
   return {
     ...status,
     observedGeneration: isCurrent ? status.generation : status.observedGeneration,
     conditions,
     lastRun: isOvertaken(run, status.lastRun.startedAt)
       ? status.lastRun
-      : { runId: run.runId, startedAt: run.startedAt },
-    down,
-    unsent: [...status.unsent, ...news].slice(-MOST_UNSENT),
+      : { runId: run.runId, startedAt: run.startedAt, ...findings.counts },
+    blocked: blockageAfter(status.blocked, findings.blocked, run),
   };
 }
 
-/** Takes the unsent news for this run to tell, unless another run is telling it. */
-export function claimNews(status: Status, { runId, now }: Writer): Status {
-  const leftMs = status.claim ? Date.parse(status.claim.until) - Date.parse(now) : 0;
-  // A claim that ends far ahead is a wrong clock's.
-  const isHeld = leftMs > 0 && leftMs < 2 * CLAIM_MS;
-  if (isHeld || status.unsent.length === 0) return status;
-  return { ...status, claim: { runId, until: new Date(Date.parse(now) + CLAIM_MS).toISOString() } };
-}
-
-/** Ends this run's claim, and drops the news that it sent. */
-export function releaseNews(status: Status, sent: readonly StatusCondition[], { runId }: RunStamp): Status {
-  const isSent = (news: StatusCondition): boolean =>
-    sent.some((each) => each.status === news.status && each.lastTransitionTime === news.lastTransitionTime);
-  return {
-    ...status,
-    unsent: status.unsent.filter((news) => !isSent(news)),
-    claim: status.claim?.runId === runId ? undefined : status.claim,
-  };
+/** A sweep that saw only part of the cluster can show that more is blocked, but never that less is. */
+function blockageAfter(held: Status['blocked'], found: Findings['blocked'], run: Writer): Status['blocked'] {
+  if (!found || (held && isOvertaken(run, held.seenAt))) return held;
+  const { isWhole, ...blockage } = found;
+  const growth = blockage.overdue - (held?.overdue ?? 0) || blockage.count - (held?.count ?? 0);
+  return isWhole || growth > 0 ? { ...blockage, seenAt: run.startedAt } : held;
 }
 
 /** Whether another run started during this one. A time still to come is a wrong clock's, and must not freeze a status. */

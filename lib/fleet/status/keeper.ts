@@ -15,22 +15,11 @@ import type { Kept, StatusSubject } from '../../store/statuses.ts';
 import type { Store } from '../../store/store.ts';
 import type { ClusterSweep } from '../../sweep/target.ts';
 import type { Run } from '../run.ts';
-import { alertFor } from './alert.ts';
-import type { Alert } from './alert.ts';
-import {
-  begin,
-  claimNews,
-  conditionOf,
-  finish,
-  NEW_GENERATION,
-  noteTurn,
-  releaseNews,
-  withStarvation,
-} from './conditions.ts';
+import { begin, conditionOf, finish, NEW_GENERATION, noteTurn, withStarvation } from './conditions.ts';
 import type { Writer } from './conditions.ts';
 import { isNewlyLeftOut, knowsAccountIds, leaveOut } from './left-out.ts';
-
-export type SendAlert = (alert: Alert) => Promise<void>;
+import { claimNews, endClaim, markSent, newsFor, queueNews } from './news.ts';
+import type { SendAlert, Topics } from './news.ts';
 
 interface Update {
   subject: StatusSubject;
@@ -72,7 +61,8 @@ export class StatusKeeper {
   }
 
   /** `findings` are in the order of the run's sweeps. */
-  async close(findings: readonly Findings[], send: SendAlert | undefined): Promise<void> {
+  async close(findings: readonly Findings[], topics: Topics): Promise<void> {
+    const names = [...topics.keys()];
     const keys = await this.#storedKeys();
     const updates = [
       ...this.#run.sweeps.map((sweep, at) => updateFor(sweep, findings[at] ?? {})),
@@ -84,30 +74,23 @@ export class StatusKeeper {
         const begun = begin(stored, update.subject, digest, writer);
         const { findings: found, isNarrowed = false } = update;
         const noted = update.subject.kind === 'Cluster' ? noteTurn(begun, found, isNarrowed, writer) : begun;
-        const finished = finish(
-          noted,
-          digest,
-          isNarrowed ? found : withStarvation(found, noted),
-          writer,
-          send !== undefined,
-        );
-        return send ? claimNews(finished, writer) : finished;
+        const finished = finish(noted, digest, isNarrowed ? found : withStarvation(found, noted), writer);
+        return names.length > 0 ? claimNews(queueNews(finished, names), names, writer) : finished;
       }),
     );
     const unfinished = statuses
       .filter((status) => conditionOf(status, 'Ready')?.reason === NEW_GENERATION)
       .map(({ name }) => name);
     if (unfinished.length > 0) {
-      const names = unfinished.length > 10 ? `${unfinished.length} clusters` : unfinished.join(', ');
+      const which = unfinished.length > 10 ? `${unfinished.length} clusters` : unfinished.join(', ');
       this.warnings.push({
-        message: `Ready stays Unknown (${NEW_GENERATION}) for ${names}: no whole run has finished with the new settings`,
+        message: `Ready stays Unknown (${NEW_GENERATION}) for ${which}: no whole run has finished with the new settings`,
       });
     }
-    if (send)
-      await this.#alert(
-        statuses.filter(({ unsent, claim }) => unsent.length > 0 && claim?.runId === this.#run.runId),
-        send,
-      );
+    await this.#alert(
+      statuses.filter(({ claim }) => claim?.runId === this.#run.runId),
+      topics,
+    );
     if (this.#run.discovery?.hasAllAccounts) await this.#leaveOut(keys.filter((key) => !this.#kept.has(key)));
   }
 
@@ -144,16 +127,30 @@ export class StatusKeeper {
     return { runId: this.#run.runId, startedAt: this.#run.startedAt, now: new Date().toISOString() };
   }
 
-  /** News is cleared only once it is sent, so that what could not be sent is sent by the next run. */
-  async #alert(statuses: readonly Status[], send: SendAlert): Promise<void> {
-    if (statuses.length === 0) return;
-    const isSent = await send(alertFor(statuses, this.#run)).then(
-      () => true,
-      (error: unknown) => (this.errors.push(problemOf(error)), false),
-    );
-    await this.#forEach(statuses, (claimed) =>
-      this.#update(claimed, (stored = claimed) => releaseNews(stored, isSent ? claimed.unsent : [], this.#run)),
-    );
+  /**
+   * What a topic did not take is sent by the next run. What one took is noted at once, or another that hangs until the
+   * run is over would have it told again on every run.
+   */
+  async #alert(claimed: readonly Status[], topics: Topics): Promise<void> {
+    let sending = topics.size;
+    const tell = async ([topic, send]: [string, SendAlert]): Promise<void> => {
+      const news = claimed.flatMap((status) => newsFor(topic, status) ?? []);
+      const isSent =
+        news.length > 0 &&
+        (await send(news, this.#run).then(
+          () => true,
+          (error: unknown) => (this.errors.push(problemOf(error)), false),
+        ));
+      const isLast = (sending -= 1) === 0;
+      await this.#forEach(claimed, (status) =>
+        this.#update(status, (stored = status) => {
+          const sent = isSent && newsFor(topic, status);
+          const noted = sent ? markSent(stored, topic, sent) : stored;
+          return isLast ? endClaim(noted, this.#run) : noted;
+        }),
+      );
+    };
+    await Promise.all([...topics].map(tell));
   }
 
   /** An account gets a status when it first cannot be entered, and keeps it from then on. */

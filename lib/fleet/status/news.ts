@@ -1,0 +1,87 @@
+import { MINUTE } from '../../base/duration.ts';
+import type { SeenBlockage, Status, StatusCondition } from '../../contract/status.ts';
+import type { Run, RunStamp } from '../run.ts';
+import { conditionOf } from './conditions.ts';
+import type { Writer } from './conditions.ts';
+
+// What a status has to tell, and to whom. Each topic is owed its news until it has taken it, whatever the others do.
+
+/** Of one cluster or account, oldest first. */
+export interface News extends Pick<Status, 'kind' | 'id'> {
+  ready: StatusCondition[];
+  blocked: SeenBlockage[];
+}
+
+/** Sends one message. */
+export type SendAlert = (news: readonly News[], run: Run) => Promise<void>;
+
+/** By a name that statuses store. */
+export type Topics = ReadonlyMap<string, SendAlert>;
+
+interface Owed {
+  owedTo?: string[] | undefined;
+}
+
+/** A topic that is down for weeks must not grow a status without end. */
+const MOST_UNSENT = 10;
+/** How long a run that dies before it sends can hold back the news. */
+const CLAIM_MS = 5 * MINUTE;
+
+/** Queues what differs from the latest alert. A run with no topic must skip this, so that the next one still has the news. */
+export function queueNews(status: Status, topics: readonly string[]): Status {
+  const { blocked, blockedAlerted = false, unsentBlocked = [] } = status;
+  const queued = <T extends Owed>(queue: readonly T[], news: NoInfer<T> | false | undefined): T[] =>
+    [...queue, ...(news ? [news] : [])]
+      .map((each) => ({ ...each, owedTo: each.owedTo ?? [...topics] }))
+      .slice(-MOST_UNSENT);
+
+  const ready = conditionOf(status, 'Ready');
+  const down = ready && ready.status !== 'Unknown' ? ready.status === 'False' : status.down;
+  const isOverdue = Boolean(blocked?.overdue);
+  // Turning the alert off is no recovery.
+  const isBlockedNews = isOverdue !== blockedAlerted && blocked?.blockedFor !== 'disabled';
+  return {
+    ...status,
+    down,
+    unsent: queued(status.unsent, down !== status.down && ready),
+    blockedAlerted: isOverdue,
+    unsentBlocked: queued(unsentBlocked, isBlockedNews && blocked),
+  };
+}
+
+/** Undefined where the topic is owed none. */
+export function newsFor(topic: string, { kind, id, unsent, unsentBlocked = [] }: Status): News | undefined {
+  const isOwed = ({ owedTo }: Owed): boolean => owedTo?.includes(topic) ?? true;
+  const [ready, blocked] = [unsent.filter(isOwed), unsentBlocked.filter(isOwed)];
+  return ready.length + blocked.length > 0 ? { kind, id, ready, blocked } : undefined;
+}
+
+/** Takes the unsent news for this run to tell, unless another run is telling it. */
+export function claimNews(status: Status, topics: readonly string[], { runId, now }: Writer): Status {
+  const leftMs = status.claim ? Date.parse(status.claim.until) - Date.parse(now) : 0;
+  // A claim that ends far ahead is a wrong clock's.
+  const isHeld = leftMs > 0 && leftMs < 2 * CLAIM_MS;
+  if (isHeld || !topics.some((topic) => newsFor(topic, status))) return status;
+  return { ...status, claim: { runId, until: new Date(Date.parse(now) + CLAIM_MS).toISOString() } };
+}
+
+/** News is dropped once no topic is owed it. */
+export function markSent(status: Status, topic: string, sent: News): Status {
+  const rest = <T extends Owed>(queue: readonly T[], isSent: (news: T) => boolean): T[] =>
+    queue
+      .map((news) => (isSent(news) ? { ...news, owedTo: news.owedTo?.filter((each) => each !== topic) ?? [] } : news))
+      .filter(({ owedTo }) => owedTo?.length !== 0);
+  return {
+    ...status,
+    unsent: rest(status.unsent, (news) =>
+      sent.ready.some((each) => each.status === news.status && each.lastTransitionTime === news.lastTransitionTime),
+    ),
+    unsentBlocked: rest(status.unsentBlocked ?? [], (news) =>
+      sent.blocked.some(({ seenAt }) => seenAt === news.seenAt),
+    ),
+  };
+}
+
+export function endClaim(status: Status, { runId }: RunStamp): Status {
+  return status.claim?.runId === runId ? { ...status, claim: undefined } : status;
+}
