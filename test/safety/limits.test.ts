@@ -40,9 +40,15 @@ describe.concurrent("Lambda's deadline", () => {
     await plane.seed(box.pods(['a']));
     const hung = numbered(45, 'hung-');
     await box.aws.eks.remove(box.cluster);
-    for (const name of hung) await box.aws.eks.add(name, box.upstream, { hook: () => ({ hang: true }) });
+    const contacted = new Set<string>();
+    for (const name of hung)
+      await box.aws.eks.add(name, box.upstream, { hook: () => (contacted.add(name), { hang: true }) });
     await box.aws.eks.add('prod', box.upstream);
-    const report = await sweepUntil(box, async () => (await box.left()).length === 0 && !(await box.holder()));
+    // Any cluster may be the first to start, so each must get its turn while others hang.
+    const report = await sweepUntil(
+      box,
+      async () => contacted.size === hung.length && (await box.left()).length === 0 && !(await box.holder()),
+    );
     expect(report.run.clusters.map(({ name, status }) => [name, status])).toEqual([
       ...hung.map((name) => [name, 'failed']),
       ['prod', 'ok'],
