@@ -20,7 +20,7 @@ params:
     retentionDays: 30
     logRetentionDays: 30
     clusterMetrics: false
-    # Unset: email, silenceHours, kmsKeyArn, subnetIds, securityGroupIds
+    # Unset: email, silenceHours, kmsKeyArn, subnetIds, securityGroupIds, permissionsBoundary, chatTopicArn
 
 provider:
   name: aws
@@ -39,6 +39,7 @@ provider:
     KUBESWEEP_SSM_PREFIX: ${setting:ssmPrefix}
     KUBESWEEP_STORE: !Sub s3://${Store}
     KUBESWEEP_TOPIC_ARN: !Ref Topic
+    KUBESWEEP_CHAT_TOPIC_ARN: ${setting:chatTopicArn, null}
     KUBESWEEP_STACK: ${self:custom.stack}
     KUBESWEEP_CLUSTER_METRICS: ${setting:clusterMetrics}
 
@@ -73,5 +74,6 @@ resources:
   - ${file(stack/monitoring.yml)}
   - ${self:custom.engine.resources}
   - ${ifSet(email):stack/options/email.yml}
+  - ${ifSet(chatTopicArn):stack/options/chat.yml}
   - ${ifSet(kmsKeyArn):stack/options/key.yml}
   - ${ifSet(vpc):stack/options/vpc.yml}

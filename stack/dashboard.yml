@@ -1,3 +1,4 @@
+# Terraform reads this file too, and terraform/documents.tf must know each placeholder.
 start: -P1D
 widgets:
   - type: alarm

@@ -22,8 +22,15 @@ Parameters:
     Description: Optional. A role in the kubesweep stack's account that may also enter, to run the CLI on the fleet
     Default: ''
     AllowedPattern: (arn:[a-z-]+:iam::\d{12}:role/[\w+=,.@/-]+)?
+  PermissionsBoundary:
+    Type: String
+    Description: Optional. A policy that bounds the role, by ARN or by name. A StackSet needs the name, since each account has its own ARN
+    Default: ''
+    AllowedPattern: ((arn:[a-z-]+:iam::(\d{12}|aws):policy/)?[\w+=,.@-][\w+=,.@/-]*)?
 
 Conditions:
+  HasBoundary: !Not [!Equals [!Ref PermissionsBoundary, '']]
+  BoundaryIsArn: !Equals [!Select [0, !Split [':', !Ref PermissionsBoundary]], arn]
   HasExternalId: !Not [!Equals [!Ref ExternalId, '']]
   HasOperator: !Not [!Equals [!Ref OperatorRoleArn, '']]
 
@@ -32,6 +39,13 @@ Resources:
     Type: AWS::IAM::Role
     Properties:
       RoleName: !Ref RoleName
+      PermissionsBoundary: !If
+        - HasBoundary
+        - !If
+          - BoundaryIsArn
+          - !Ref PermissionsBoundary
+          - !Sub arn:${AWS::Partition}:iam::${AWS::AccountId}:policy/${PermissionsBoundary}
+        - !Ref AWS::NoValue
       AssumeRolePolicyDocument:
         Version: '2012-10-17'
         Statement:

@@ -5,6 +5,7 @@ Resources:
     Properties:
       # Role names are global, hence the region. No path, since aws-auth cannot match one.
       RoleName: !Sub ${self:custom.stack}-${AWS::Region}-function
+      PermissionsBoundary: ${setting:permissionsBoundary, null}
       AssumeRolePolicyDocument:
         Version: '2012-10-17'
         Statement:
@@ -30,9 +31,13 @@ Resources:
                 Effect: Allow
                 Action: ssm:GetParameter
                 Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${setting:ssmPrefix}/paused
-              - Sid: FindFleet # neither action can be limited to a resource
+              - Sid: FindFleet
                 Effect: Allow
-                Action: [eks:ListClusters, organizations:ListAccounts]
+                Action:
+                  - eks:ListClusters
+                  - organizations:ListAccounts
+                  - organizations:ListAccountsForParent
+                  - organizations:ListOrganizationalUnitsForParent
                 Resource: '*'
               - Sid: DescribeClusters
                 Effect: Allow

@@ -52,6 +52,8 @@ const PARAMETERS = {
   kmsKeyArn: matching(/^arn:[a-z-]+:kms:[a-z0-9-]+:\d{12}:key\/[\w-]+$/, 'the ARN of a KMS key (not of an alias)'),
   subnetIds: idsOf('subnet'),
   securityGroupIds: idsOf('sg'),
+  permissionsBoundary: matching(/^arn:[a-z-]+:iam::(\d{12}|aws):policy\/[\w+=,.@/-]+$/, 'the ARN of an IAM policy'),
+  chatTopicArn: matching(/^arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+$/, 'the ARN of a standard SNS topic'),
 };
 
 /** Hours between runs. A cron schedule is taken to be daily. */

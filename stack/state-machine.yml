@@ -1,3 +1,4 @@
+# Terraform reads this file too, and terraform/documents.tf must know each placeholder.
 # Amazon States Language. The policy, the clusters and their results pass through S3: a state holds only 256 KiB.
 Comment: Sweeps each cluster of the fleet in an invocation of its own
 # A run keeps the policy that it started with, so it must not linger.

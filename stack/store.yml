@@ -16,21 +16,44 @@ Resources:
         BlockPublicPolicy: true
         IgnorePublicAcls: true
         RestrictPublicBuckets: true
+      # The function's role may overwrite an object, but cannot touch the version that it replaced.
+      VersioningConfiguration: { Status: Enabled }
       LifecycleConfiguration:
-        # No rule for status/: it records which alerts were sent.
+        # A rule with ExpirationInDays also removes its expired delete markers, and S3 refuses one that asks for both.
         Rules:
           - Id: archive
             Status: Enabled
             Prefix: archive/
             ExpirationInDays: ${setting:retentionDays}
+            # However early a batch is overwritten, it lasts as long as it would have.
+            NoncurrentVersionExpiration:
+              NoncurrentDays: ${setting:retentionDays}
           - Id: reports
             Status: Enabled
             Prefix: reports/
             ExpirationInDays: ${setting:retentionDays}
+            NoncurrentVersionExpiration: { NoncurrentDays: 1 }
           - Id: runs
             Status: Enabled
             Prefix: runs/
             ExpirationInDays: 3
+            NoncurrentVersionExpiration: { NoncurrentDays: 1 }
+          # Only the old versions of the rest expire, which every run leaves. A status records which alerts were sent.
+          - Id: status
+            Status: Enabled
+            Prefix: status/
+            ExpiredObjectDeleteMarker: true
+            NoncurrentVersionExpiration: { NoncurrentDays: 1 }
+          - Id: damaged
+            Status: Enabled
+            Prefix: damaged/
+            ExpiredObjectDeleteMarker: true
+            NoncurrentVersionExpiration: { NoncurrentDays: 1 }
+          - Id: fleet
+            Status: Enabled
+            Prefix: fleet.json
+            ExpiredObjectDeleteMarker: true
+            NoncurrentVersionExpiration: { NoncurrentDays: 1 }
 
   StorePolicy:
     Type: AWS::S3::BucketPolicy

@@ -29,6 +29,7 @@ resources:
     StateMachineRole:
       Type: AWS::IAM::Role
       Properties:
+        PermissionsBoundary: ${setting:permissionsBoundary, null}
         AssumeRolePolicyDocument:
           Version: '2012-10-17'
           Statement:
@@ -65,6 +66,7 @@ resources:
     TriggerRole:
       Type: AWS::IAM::Role
       Properties:
+        PermissionsBoundary: ${setting:permissionsBoundary, null}
         AssumeRolePolicyDocument:
           Version: '2012-10-17'
           Statement:

@@ -101,9 +101,9 @@ test.for([
   expect({ code, stdout }).toEqual({ code: 0, stdout: '' });
 });
 
-test('it holds only the build, its types and the licences, and brings no other package', () => {
+test('it holds only the build, its types, the Terraform module and the licences, and brings no other package', () => {
   const needed =
-    /^(package\.json|README\.md|LICENSE|dist\/(package\.json|THIRD-PARTY-NOTICES\.txt|((chunks|cli)\/)?[\w.-]+\.js|types\/(handlers|lib\/model)\/[\w-]+\.d\.ts))$/;
+    /^(package\.json|README\.md|LICENSE|stack\/([\w-]+\.yml|terraform\/[\w/-]+\.tf)|dist\/(package\.json|THIRD-PARTY-NOTICES\.txt|((chunks|cli)\/)?[\w.-]+\.js|types\/(handlers|lib\/model)\/[\w-]+\.d\.ts))$/;
 
   expect(files.filter((file) => !needed.test(file))).toEqual([]);
   expect(files).toContain('LICENSE');

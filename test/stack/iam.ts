@@ -42,6 +42,8 @@ export function requestOf(call: Call<Json>): Request {
     'eks:ListClusters': '*',
     'eks:DescribeCluster': arnOf('eks', call, `cluster/${input.name}`),
     'organizations:ListAccounts': '*',
+    'organizations:ListAccountsForParent': '*',
+    'organizations:ListOrganizationalUnitsForParent': '*',
     'sts:AssumeRole': input.RoleArn,
     'sns:Publish': input.TopicArn,
     's3:GetObject': `${bucket}/${input.Key}`,

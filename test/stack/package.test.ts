@@ -58,7 +58,8 @@ describe.each(ENGINES)('with engine %s', (engine) => {
 
   test('nothing names the commercial partition', () => {
     const china = JSON.stringify(deployed(template, { account: aws.account, region: 'cn-north-1' }));
-    expect(china.replaceAll(PARAMETERS.stepfunctions.kmsKeyArn, '')).not.toMatch(/arn:aws:|us-east-1/);
+    const given = Object.values(PARAMETERS.stepfunctions).filter((value) => value.startsWith('arn:'));
+    expect(given.reduce((text, arn) => text.replaceAll(arn, ''), china)).not.toMatch(/arn:aws:|us-east-1/);
   });
 
   test('the bucket is private, encrypted, TLS-only and kept, and its status never expires', () => {
@@ -75,11 +76,31 @@ describe.each(ENGINES)('with engine %s', (engine) => {
       },
     ]);
     const days = { lambda: 30, stepfunctions: 90 }[engine];
-    expect(LifecycleConfiguration.Rules).toMatchObject([
-      { Prefix: 'archive/', ExpirationInDays: days, Status: 'Enabled' },
-      { Prefix: 'reports/', ExpirationInDays: days, Status: 'Enabled' },
-      { Prefix: 'runs/', ExpirationInDays: 3, Status: 'Enabled' },
-    ]);
+    expect(LifecycleConfiguration.Rules.map((rule: Json) => [rule.Prefix, rule.ExpirationInDays, rule.Status])).toEqual(
+      [
+        ['archive/', days, 'Enabled'],
+        ['reports/', days, 'Enabled'],
+        ['runs/', 3, 'Enabled'],
+        ['status/', undefined, 'Enabled'],
+        ['damaged/', undefined, 'Enabled'],
+        ['fleet.json', undefined, 'Enabled'],
+      ],
+    );
+  });
+
+  test('an overwritten archive lasts its whole retention, and no other old version or delete marker piles up', () => {
+    const { VersioningConfiguration, LifecycleConfiguration } = Store!.Properties;
+    expect(VersioningConfiguration).toEqual({ Status: 'Enabled' });
+    for (const rule of LifecycleConfiguration.Rules) {
+      const NoncurrentDays = rule.Prefix === 'archive/' ? rule.ExpirationInDays : 1;
+      expect(rule.NoncurrentVersionExpiration).toEqual({ NoncurrentDays });
+      // Either removes the markers, and S3 refuses both.
+      expect(Boolean(rule.ExpiredObjectDeleteMarker)).toBe(!rule.ExpirationInDays);
+    }
+    const onStore = statementsOf(FunctionRole!.Properties)
+      .flatMap(({ Action }) => Action)
+      .filter((action) => action.startsWith('s3:'));
+    expect(onStore).toEqual(['s3:GetObject', 's3:PutObject', 's3:ListBucket']);
   });
 
   test('events reach the engine unchanged, and neither queue up nor run twice', () => {
@@ -193,8 +214,8 @@ describe('by default', () => {
     );
   });
 
-  test('the role has no rights to keys or networks', () => {
-    expect(JSON.stringify(stack)).not.toMatch(/kms:|ec2:|ManagedPolicy/);
+  test('the role has no boundary, and no rights to keys, networks or chat', () => {
+    expect(JSON.stringify(stack)).not.toMatch(/kms:|ec2:|ManagedPolicy|PermissionsBoundary|ChatPolicy/);
   });
 });
 
@@ -217,6 +238,25 @@ describe('with every parameter set', () => {
     expect(propertiesOf(stack, 'AWS::SNS::Subscription')).toEqual([
       { TopicArn: TOPIC, Protocol: 'email', Endpoint: 'ops@example.com' },
     ]);
+  });
+
+  test('every role has the boundary', () => {
+    const { permissionsBoundary: boundary } = PARAMETERS.stepfunctions;
+    expect(propertiesOf(stack, 'AWS::IAM::Role').map((role) => role.PermissionsBoundary)).toEqual([
+      boundary,
+      boundary,
+      boundary,
+    ]);
+  });
+
+  test('every function knows the chat topic, and may publish to it', () => {
+    const { Roles, PolicyDocument } = stack.Resources.ChatPolicy!.Properties;
+    expect(Roles).toEqual([FunctionRole!.Properties.RoleName]);
+    for (const { Environment } of propertiesOf(stack, 'AWS::Lambda::Function')) {
+      const resource = Environment.Variables.KUBESWEEP_CHAT_TOPIC_ARN;
+      expect(resource).toBe(PARAMETERS.stepfunctions.chatTopicArn);
+      expect(allows(PolicyDocument.Statement, { action: 'sns:Publish', resource })).toBe(true);
+    }
   });
 
   test('the key decrypts only our parameters', () => {

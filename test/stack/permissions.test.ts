@@ -11,6 +11,7 @@ const aws = await useLocalAws();
 const plane = await useControlPlane();
 
 const MEMBERS = ['022222222222', '333333333333'];
+const UNIT = 'ou-abcd-11111111';
 const EXTERNAL_ID = 'our-fleet';
 
 describe.each(ENGINES)('with engine %s', async (engine) => {
@@ -68,6 +69,11 @@ describe.each(ENGINES)('with engine %s', async (engine) => {
     await plane.seed([evictedPod('shop/evicted')]);
 
     expect(await sweep()).toMatchObject({ status: 'partial', totals: { applied: 1 } });
+    // Units are listed by other calls than the whole organization is.
+    aws.addUnit(UNIT);
+    const narrowed = JSON.stringify({ clusters: { ...clusters, organizationalUnits: [UNIT] } });
+    aws.ssm.put(`${variables.KUBESWEEP_SSM_PREFIX}/policy`, narrowed, { type: 'SecureString' });
+    await sweep();
 
     expect(aws.calls.filter((call) => !isAllowed(call)).map(requestOf)).toEqual([]);
     const used = new Set(aws.calls.map((call) => requestOf(call).action));
@@ -75,8 +81,9 @@ describe.each(ENGINES)('with engine %s', async (engine) => {
     if (engine === 'lambda') used.add('ssm:GetParameter');
     const granted = own.flatMap(({ Action }) => Action).filter((action) => !action.startsWith('logs:'));
     expect(granted.filter((action) => !used.has(action))).toEqual([]);
-    // Anything else would escape the bucket's retention, and grow.
-    expect([...store.keys()].filter((key) => !/^(archive|reports|runs|status)\//.test(key))).toEqual(['fleet.json']);
+    // A key that no rule covers would keep every version for good.
+    const prefixes = Resources.Store!.Properties.LifecycleConfiguration.Rules.map(({ Prefix }: Json) => Prefix);
+    expect([...store.keys()].filter((key) => !prefixes.some((prefix: string) => key.startsWith(prefix)))).toEqual([]);
   });
 
   test.each([

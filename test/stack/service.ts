@@ -29,6 +29,8 @@ export const PARAMETERS = {
     kmsKeyArn: 'arn:aws:kms:us-east-1:111111111111:key/1234abcd',
     subnetIds: 'subnet-0000000a, subnet-0000000b',
     securityGroupIds: 'sg-0000000c',
+    permissionsBoundary: 'arn:aws:iam::111111111111:policy/org/boundary',
+    chatTopicArn: 'arn:aws:sns:us-east-1:111111111111:chat',
   },
 };
 
