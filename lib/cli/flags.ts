@@ -84,6 +84,12 @@ export function targetOptions(): Option[] {
       'allContexts',
     ]),
     new Option('--all-contexts', 'every context of the kubeconfig').conflicts(eks),
+    ...eksOptions(),
+  ].map((option) => option.helpGroup('Target:'));
+}
+
+export function eksOptions(): Option[] {
+  return [
     repeatable('--cluster <name-or-arn>', 'an EKS cluster of the fleet', nonEmpty).conflicts('fleet'),
     new Option('--fleet', 'every EKS cluster that the policy selects'),
   ].map((option) => option.helpGroup('Target:'));

@@ -9,6 +9,7 @@ import { diffCommand } from './commands/diff.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { explainCommand } from './commands/explain.ts';
 import { historyCommand } from './commands/history.ts';
+import { onboardCommand } from './commands/onboard.ts';
 import { pauseCommand, resumeCommand } from './commands/pause.ts';
 import { planCommand } from './commands/plan.ts';
 import { rbacCommand } from './commands/rbac.ts';
@@ -33,6 +34,7 @@ const COMMANDS = [
   historyCommand,
   restoreCommand,
   rbacCommand,
+  onboardCommand,
   configCommand,
   pauseCommand,
   resumeCommand,

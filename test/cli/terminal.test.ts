@@ -2,7 +2,6 @@ import { readFileSync } from 'node:fs';
 import { stripVTControlCharacters } from 'node:util';
 import { describe, expect, test } from 'vitest';
 import {
-  builtFile,
   configGc,
   configuration,
   evictedPod,
@@ -13,13 +12,11 @@ import {
   revision,
   runCli,
   runningPod,
-  safeEnvironment,
-  start,
   waitFor,
   writeKubeconfig,
 } from '../support/index.ts';
 import { useControlPlane, useFaultProxy, useLocalAws } from '../support/vitest/use.ts';
-import { actionsOf, fileWith } from './helpers.ts';
+import { actionsOf, fileWith, startOnTerminal } from './helpers.ts';
 
 const plane = await useControlPlane({ knative: true });
 const proxy = await useFaultProxy(plane);
@@ -29,14 +26,7 @@ const ESC = '\u001b';
 const QUESTION = /\[y\/N\]/;
 const writes = () => proxy.requests.filter(({ method }) => method !== 'GET');
 
-/** Starts the CLI on a pseudo-terminal. Its `stdout` is all that the terminal was sent. */
-async function onTerminal(args, { env = {}, columns = 120, stdoutTo = '/dev/tty' } = {}) {
-  const words = [process.execPath, builtFile('cli'), ...args].map((word) => `'${word}'`);
-  return start('script', ['-qec', `stty cols ${columns}; exec ${words.join(' ')} > '${stdoutTo}'`, '/dev/null'], {
-    env: await safeEnvironment({ KUBECONFIG, TERM: 'xterm', SHELL: '/bin/sh', ...env }),
-    input: null,
-  });
-}
+const onTerminal = (args, { env = {}, ...options } = {}) => startOnTerminal(args, { ...options, env: { KUBECONFIG, ...env } });
 const shownBy = async (args, options) => (await (await onTerminal(args, options)).done).stdout;
 
 async function answer(running, keys) {

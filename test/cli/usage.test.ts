@@ -15,7 +15,7 @@ test('every command has --help with an example of its own, which uses only flags
   const helps = await helpOf([]);
 
   const released =
-    'plan,apply,explain,doctor,status,history,restore,rbac,config,config validate,config show,config schema,config push,pause,resume';
+    'plan,apply,explain,doctor,status,history,restore,rbac,onboard,config,config validate,config show,config schema,config push,pause,resume';
   expect(Object.keys(helps)).toEqual(expect.arrayContaining(released.split(',')));
   for (const [command, { code, stdout, stderr }] of Object.entries(helps)) {
     const [usage, examples] = stdout.split('\nExamples:\n');
