@@ -109,6 +109,8 @@ describe('a policy as people type it', () => {
       expiry: { enabled: true, resources: [], marks: ['kubesweep'], grace: '1h' },
       rules: [],
       deleteVolumes: false,
+      alerts: { blockedFor: '6h' },
+      events: { enabled: false, notice: 'disabled' },
       archive: { redact: true },
     });
   });
