@@ -10,7 +10,8 @@ export function renderOnboarding(cluster: string, changes: readonly Change[], te
   const details = (sign: string, style: Style, texts: readonly string[]): string[] =>
     texts.flatMap((text) => {
       const whole = printable(text);
-      const lines = terminal.width === undefined ? [whole] : wrap(whole, Math.max(terminal.width - INDENT.length - 2, 1));
+      const lines =
+        terminal.width === undefined ? [whole] : wrap(whole, Math.max(terminal.width - INDENT.length - 2, 1));
       return lines.map((line, at) => INDENT + paint(terminal, style, `${at === 0 ? sign : ' '} ${line}`));
     });
   const lines = changes.flatMap(({ verb, what, gained, lost, kept }) => [

@@ -18,14 +18,17 @@ const RBAC = 'rbac.authorization.k8s.io/v1';
 const PODS_ONLY = { mode: 'apply', revisions: { enabled: false }, nodes: { enabled: false } };
 
 /** Only the role `admin` can get in, until another has an access entry. */
-const addCluster = (name: string, options: ClusterOptions = {}) => aws.eks.add(name, plane, { userRoles: ['admin'], ...options });
+const addCluster = (name: string, options: ClusterOptions = {}) =>
+  aws.eks.add(name, plane, { userRoles: ['admin'], ...options });
 const onboard = (args: string[], account = HOME) =>
   runCli(['onboard', '--principal', ROLE, '--yes', ...args], { env: aws.envAs('admin', account) });
 const groupsIn = ({ entries }: EksCluster) =>
   Object.fromEntries([...entries].map(([arn, { kubernetesGroups }]) => [arn, kubernetesGroups]));
 const writesTo = (...clusters: EksCluster[]) => [
   ...aws.calls.map(({ action }) => action).filter((action) => /^(Create|Update|Delete|Associate)/.test(action)),
-  ...clusters.flatMap(({ front }) => front.requests.filter(({ method }) => method !== 'GET').map(({ method, path }) => `${method} ${path}`)),
+  ...clusters.flatMap(({ front }) =>
+    front.requests.filter(({ method }) => method !== 'GET').map(({ method, path }) => `${method} ${path}`),
+  ),
 ];
 const flat = (text: string) => text.replaceAll(/\s+/g, ' ');
 const get = (plural: string) => plane.send('GET', `/apis/${RBAC}/${plural}/kubesweep`);
@@ -43,7 +46,10 @@ test('a cluster that refused kubesweep is swept once onboarded, with what rbac p
 
   const first = await onboard(['--cluster', 'prod']);
 
-  expect(first).toMatchObject({ code: 0, stdout: expect.stringContaining('1 onboarded, 0 already up to date, 0 failed') });
+  expect(first).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('1 onboarded, 0 already up to date, 0 failed'),
+  });
   expect(first.stdout).toMatch(/\+ .*delete.*podautoscalers\.autoscaling\.internal\.knative\.dev/);
   expect(groupsIn(prod)).toEqual({ [ROLE]: ['kubesweep'] });
   const printed = await runCli(['rbac', '--cluster', 'prod'], { env: aws.envAs('admin') });
@@ -51,11 +57,16 @@ test('a cluster that refused kubesweep is swept once onboarded, with what rbac p
   expect(objects.map(({ kind }) => kind)).toEqual(['ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding']);
   for (const object of objects) {
     const { namespace } = object.metadata;
-    expect(await get(`${namespace ? `namespaces/${namespace}/` : ''}${object.kind.toLowerCase()}s`)).toMatchObject(object);
+    expect(await get(`${namespace ? `namespaces/${namespace}/` : ''}${object.kind.toLowerCase()}s`)).toMatchObject(
+      object,
+    );
   }
 
   const before = writesTo(prod);
-  expect(await onboard(['--fleet'])).toMatchObject({ code: 0, stdout: expect.stringContaining('0 onboarded, 1 already') });
+  expect(await onboard(['--fleet'])).toMatchObject({
+    code: 0,
+    stdout: expect.stringContaining('0 onboarded, 1 already'),
+  });
   expect(writesTo(prod)).toEqual(before);
 
   await untilAuthorized();
@@ -63,13 +74,15 @@ test('a cluster that refused kubesweep is swept once onboarded, with what rbac p
   expect(await plane.names('Pod')).toEqual(['shop/alive']);
 });
 
-test("--read-only takes the rights to write away, and keeps what others put on the entry and the binding", async () => {
+test('--read-only takes the rights to write away, and keeps what others put on the entry and the binding', async () => {
   await plane.seed([evictedPod('shop/dead')]);
   const entry = { type: 'STANDARD', username: 'janitor', kubernetesGroups: ['auditors'] };
   const prod = await addCluster('prod', { entries: new Map([[ROLE, entry]]) });
   policy(PODS_ONLY);
   const { stdout: manifests } = await runCli(['rbac', '--ssm', '/kubesweep'], { env: aws.env });
-  await plane.kubectl(['apply', '-f', '-'], { input: manifests.replace('kind: Group, name: kubesweep', 'kind: User, name: cron') });
+  await plane.kubectl(['apply', '-f', '-'], {
+    input: manifests.replace('kind: Group, name: kubesweep', 'kind: User, name: cron'),
+  });
 
   const { code, stdout, stderr } = await onboard(['--fleet', '--read-only']);
 
@@ -93,18 +106,23 @@ test('it goes on past each cluster that fails, gives its fix, and exits with 1',
     await addCluster('locked', { user: null }),
     await addCluster('no-admin', { user: 'alice' }),
     await addCluster('no-namespace'),
-    await addCluster('node-role', { entries: new Map([[ROLE, { type: 'EC2_LINUX', username: 'node', kubernetesGroups: [] }]]) }),
+    await addCluster('node-role', {
+      entries: new Map([[ROLE, { type: 'EC2_LINUX', username: 'node', kubernetesGroups: [] }]]),
+    }),
     await addCluster('refused'),
   ];
   const good = await addCluster('working');
   policy({ ...PODS_ONLY, overrides: [{ match: { name: 'no-namespace' }, namespaces: { include: ['absent'] } }] });
-  aws.hook = ({ action, input }) => (action === 'CreateAccessEntry' && input.name === 'refused' ? { error: 'denied' } : undefined);
+  aws.hook = ({ action, input }) =>
+    action === 'CreateAccessEntry' && input.name === 'refused' ? { error: 'denied' } : undefined;
 
   const { code, stdout, stderr } = await onboard(['--fleet']);
 
   expect([code, stdout.split('\n').at(-2)]).toEqual([1, '8 clusters: 1 onboarded, 0 already up to date, 7 failed']);
   expect(flat(stderr).split('error: ').slice(1)).toEqual([
-    expect.stringMatching(/config-map: .*cannot be undone: `aws eks update-cluster-config .*--name config-map .*=API_AND_CONFIG_MAP`/),
+    expect.stringMatching(
+      /config-map: .*cannot be undone: `aws eks update-cluster-config .*--name config-map .*=API_AND_CONFIG_MAP`/,
+    ),
     expect.stringMatching(/creating: .*still being created/),
     expect.stringMatching(/locked: as \S+role\/admin: .*401.*AmazonEKSClusterAdminPolicy/),
     expect.stringMatching(/no-admin: as \S+role\/admin: .*403.*AmazonEKSClusterAdminPolicy/),
@@ -123,12 +141,16 @@ test("a member account is onboarded with its own administrator's credentials, fo
   const document = { ...PODS_ONLY, clusters: { accounts: 'organization', roleName: 'janitor' } };
   policy(document);
 
-  expect(await onboard(['--cluster', theirs.arn])).toMatchObject({ code: 2, stderr: expect.stringContaining('is in another') });
+  expect(await onboard(['--cluster', theirs.arn])).toMatchObject({
+    code: 2,
+    stderr: expect.stringContaining('is in another'),
+  });
   const fromHome = await onboard(['--fleet']);
   expect([fromHome.code, flat(fromHome.stderr)]).toEqual([0, expect.stringContaining(`the fleet also has ${MEMBER}`)]);
   expect([groupsIn(ours), groupsIn(theirs)]).toEqual([{ [ROLE]: ['kubesweep'] }, {}]);
 
-  aws.hook = ({ service, account }) => (service === 'organizations' && account === MEMBER ? { error: 'denied' } : undefined);
+  aws.hook = ({ service, account }) =>
+    service === 'organizations' && account === MEMBER ? { error: 'denied' } : undefined;
   const excluding = fileWith(JSON.stringify({ clusters: { accounts: 'organization', excludeAccounts: [MEMBER] } }));
   expect((await onboard(['--fleet', '--config', excluding], MEMBER)).code).toBe(2);
   expect((await onboard(['--fleet', '--config', fileWith(JSON.stringify(document))], MEMBER)).code).toBe(0);
@@ -144,17 +166,24 @@ test('a write whose reply is lost counts as done, and a role that changed since 
   const prod = await addCluster('prod');
   policy(PODS_ONLY);
   const lost = new Set<string>();
-  prod.front.hook = ({ method, path }) => (method === 'POST' && !lost.has(path) && lost.add(path) ? { reset: 'after' } : undefined);
+  prod.front.hook = ({ method, path }) =>
+    method === 'POST' && !lost.has(path) && lost.add(path) ? { reset: 'after' } : undefined;
   expect((await onboard(['--fleet'])).code).toBe(0);
   expect(lost.size).toBe(4);
 
   const rules = [{ apiGroups: [''], resources: ['events'], verbs: ['get'] }];
   prod.front.hook = async ({ method }) => {
-    if (method === 'PUT') await plane.send('PUT', `/apis/${RBAC}/clusterroles/kubesweep`, { body: { ...(await get('clusterroles')), rules } });
+    if (method === 'PUT')
+      await plane.send('PUT', `/apis/${RBAC}/clusterroles/kubesweep`, {
+        body: { ...(await get('clusterroles')), rules },
+      });
   };
   const { code, stderr } = await onboard(['--fleet', '--read-only']);
 
-  expect([code, flat(stderr)]).toEqual([1, expect.stringContaining('ClusterRole kubesweep was changed by someone else')]);
+  expect([code, flat(stderr)]).toEqual([
+    1,
+    expect.stringContaining('ClusterRole kubesweep was changed by someone else'),
+  ]);
   expect((await get('clusterroles')).rules).toEqual(rules);
 });
 
@@ -163,14 +192,24 @@ test('it does not end the rights that aws-auth gives the caller, nor take over a
   policy(PODS_ONLY);
   const own = `arn:aws:iam::${HOME}:role/admin`;
   const data = { mapRoles: `- rolearn: ${own}\n  groups: [system:masters]\n` };
-  await plane.create({ apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'aws-auth', namespace: 'kube-system' }, data });
-  const self = await runCli(['onboard', '--fleet', '--yes', '--principal', own.replace('/', '/people/')], { env: aws.envAs('admin') });
+  await plane.create({
+    apiVersion: 'v1',
+    kind: 'ConfigMap',
+    metadata: { name: 'aws-auth', namespace: 'kube-system' },
+    data,
+  });
+  const self = await runCli(['onboard', '--fleet', '--yes', '--principal', own.replace('/', '/people/')], {
+    env: aws.envAs('admin'),
+  });
   expect([self.code, flat(self.stderr)]).toEqual([1, expect.stringContaining('--principal is your own role')]);
 
   const roleRef = { kind: 'ClusterRole', name: 'view' };
   await plane.create({ apiVersion: RBAC, kind: 'ClusterRoleBinding', metadata: { name: 'kubesweep' }, roleRef });
   const bound = await onboard(['--fleet']);
-  expect([bound.code, bound.stderr]).toEqual([1, expect.stringContaining('kubectl delete clusterrolebinding kubesweep')]);
+  expect([bound.code, bound.stderr]).toEqual([
+    1,
+    expect.stringContaining('kubectl delete clusterrolebinding kubesweep'),
+  ]);
   expect(writesTo(prod)).toEqual([]);
 });
 
@@ -195,7 +234,10 @@ describe('bad input', () => {
   test.for([
     [['--principal', ROLE, '--yes'], /--cluster NAME or --fleet/],
     [['--fleet', '--principal', ROLE], /no terminal.*--yes/],
-    [['--fleet', '--yes', '--principal', `arn:aws:sts::${HOME}:assumed-role/sweeper/me`], /aws iam get-role --role-name sweeper /],
+    [
+      ['--fleet', '--yes', '--principal', `arn:aws:sts::${HOME}:assumed-role/sweeper/me`],
+      /aws iam get-role --role-name sweeper /,
+    ],
   ] as const)('%j is refused before AWS is asked', async ([args, cause]) => {
     const { code, stderr } = await runCli(['onboard', ...args], { env: aws.env });
 

@@ -26,7 +26,8 @@ const ESC = '\u001b';
 const QUESTION = /\[y\/N\]/;
 const writes = () => proxy.requests.filter(({ method }) => method !== 'GET');
 
-const onTerminal = (args, { env = {}, ...options } = {}) => startOnTerminal(args, { ...options, env: { KUBECONFIG, ...env } });
+const onTerminal = (args, { env = {}, ...options } = {}) =>
+  startOnTerminal(args, { ...options, env: { KUBECONFIG, ...env } });
 const shownBy = async (args, options) => (await (await onTerminal(args, options)).done).stdout;
 
 async function answer(running, keys) {

@@ -54,13 +54,19 @@ export function onboardCommand(shell: Shell): Command {
 
     const planned = await show(shell, clusters);
     const due = planned.filter(({ plan }) => [plan.entry, ...plan.rbac].some(({ verb }) => verb !== 'keep'));
-    if (due.length > 0 && !flags.yes && !(await shell.confirm(`Make these changes in ${plural(due.length, 'cluster')}?`)))
+    if (
+      due.length > 0 &&
+      !flags.yes &&
+      !(await shell.confirm(`Make these changes in ${plural(due.length, 'cluster')}?`))
+    )
       return;
     const results = await pLimit(CLUSTERS_AT_ONCE).map(due, (each) => carryOut(shell, each));
 
     const [changed, same] = [results.filter(Boolean).length, planned.length - due.length];
     const failed = clusters.length - changed - same;
-    shell.print(`${plural(clusters.length, 'cluster')}: ${changed} onboarded, ${same} already up to date, ${failed} failed\n`);
+    shell.print(
+      `${plural(clusters.length, 'cluster')}: ${changed} onboarded, ${same} already up to date, ${failed} failed\n`,
+    );
     if (changed > 0) shell.say('EKS can take a few seconds to honour a new or changed access entry.');
   });
 }
@@ -73,7 +79,9 @@ async function choose(shell: Shell, flags: OnboardFlags): Promise<Chosen> {
   const warn = (problems: readonly Problem[]): void => shell.tell('warning', problems);
   warn(warnings);
   if (config.planOnly)
-    warn([{ message: config.planOnly, hint: 'These are the rights for the defaults. For a policy, pass --config FILE.' }]);
+    warn([
+      { message: config.planOnly, hint: 'These are the rights for the defaults. For a policy, pass --config FILE.' },
+    ]);
   const { chooseClusters } = await import('../../fleet/onboarding/choose.ts');
   return chooseClusters(shell.aws, config, request, { signal: shell.stop, warn });
 }
@@ -96,7 +104,10 @@ async function show(shell: Shell, clusters: Chosen['clusters']): Promise<Planned
   const planned = outcomes.filter((outcome): outcome is Planned => !(outcome instanceof Failure));
   for (const { label, plan } of planned) shell.print(renderOnboarding(label, [plan.entry, ...plan.rbac], shell.stdout));
   for (const { label, plan } of planned)
-    shell.tell('warning', plan.warnings.map((warning) => ({ ...warning, message: `${label}: ${warning.message}` })));
+    shell.tell(
+      'warning',
+      plan.warnings.map((warning) => ({ ...warning, message: `${label}: ${warning.message}` })),
+    );
   shell.tell('error', outcomes.filter((outcome) => outcome instanceof Failure).map(problemOf));
   return planned;
 }

@@ -41,7 +41,9 @@ export async function chooseClusters(
 
   const own = { ...config, fleet, paused: false };
   const { sweeps, discovery, errors } = await startRun(own, findInEks(session), { defaultMode: 'apply', clusters });
-  const described = new Map(discovery?.clusters.flatMap((found) => ('place' in found ? [[found.cluster.arn, found.cluster]] : [])));
+  const described = new Map(
+    discovery?.clusters.flatMap((found) => ('place' in found ? [[found.cluster.arn, found.cluster]] : [])),
+  );
   const options = { session, caller, config, principalArn, readOnly, signal };
   return {
     errors,
@@ -50,7 +52,9 @@ export async function chooseClusters(
       const { arn = identity.name } = identity;
       const cluster = described.get(arn);
       if (cluster && !skip) return { arn, onboarding: new Onboarding(sweep, cluster, options) };
-      const notYet = new Failure(`it cannot be onboarded: ${skip}`, { hint: 'Run the command again when it is ACTIVE.' });
+      const notYet = new Failure(`it cannot be onboarded: ${skip}`, {
+        hint: 'Run the command again when it is ACTIVE.',
+      });
       return { arn, onboarding: failure ?? notYet };
     }),
   };

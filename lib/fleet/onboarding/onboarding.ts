@@ -117,13 +117,18 @@ export class Onboarding {
   /** An access entry takes the place of the role's line in aws-auth, and so of the rights that came by it. */
   async #checkAwsAuth(reader: ClusterReader): Promise<Problem[]> {
     const role = withoutPath(this.#options.principalArn);
-    const awsAuth = awsAuthSchema.safeParse(await reader.get(CONFIG_MAPS, { namespace: 'kube-system', name: 'aws-auth' }));
+    const awsAuth = awsAuthSchema.safeParse(
+      await reader.get(CONFIG_MAPS, { namespace: 'kube-system', name: 'aws-auth' }),
+    );
     if (!awsAuth.data?.data.mapRoles.match(/arn:[\w+=.@:/-]+/g)?.includes(role)) return [];
     if (role !== this.#options.caller.principalArn)
       return [{ message: `the access entry overrides what the aws-auth ConfigMap gives ${role}` }];
-    throw new Failure('--principal is your own role, and an access entry would end the rights that aws-auth gives you', {
-      hint: 'Pass the role that kubesweep runs as.',
-    });
+    throw new Failure(
+      '--principal is your own role, and an access entry would end the rights that aws-auth gives you',
+      {
+        hint: 'Pass the role that kubesweep runs as.',
+      },
+    );
   }
 
   /** The usual hints for a refusal are about kubesweep's role. Here it is the caller who was refused. */

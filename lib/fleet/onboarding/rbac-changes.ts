@@ -89,17 +89,27 @@ interface Right {
 }
 
 function rightsOf(role: RbacObject | undefined): Right[] {
-  return (role?.rules ?? []).flatMap(({ apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [], verbs = [] }) => {
-    const kinds = apiGroups.flatMap((group) => resources.map((resource) => (group ? `${resource}.${group}` : resource)));
-    const objects = resourceNames.length > 0 ? kinds.flatMap((kind) => resourceNames.map((name) => `${kind} named ${name}`)) : kinds;
-    return [...objects, ...nonResourceURLs].flatMap((on) => verbs.map((verb) => ({ verb, on })));
-  });
+  return (role?.rules ?? []).flatMap(
+    ({ apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [], verbs = [] }) => {
+      const kinds = apiGroups.flatMap((group) =>
+        resources.map((resource) => (group ? `${resource}.${group}` : resource)),
+      );
+      const objects =
+        resourceNames.length > 0
+          ? kinds.flatMap((kind) => resourceNames.map((name) => `${kind} named ${name}`))
+          : kinds;
+      return [...objects, ...nonResourceURLs].flatMap((on) => verbs.map((verb) => ({ verb, on })));
+    },
+  );
 }
 
 /** Those that `except` lacks, in one line for each set of verbs. */
 function describeRights(rights: readonly Right[], except: readonly Right[]): string[] {
   const known = new Set(except.map(({ verb, on }) => `${verb} ${on}`));
-  const byObject = groupBy(rights.filter(({ verb, on }) => !known.has(`${verb} ${on}`)), ({ on }) => on);
+  const byObject = groupBy(
+    rights.filter(({ verb, on }) => !known.has(`${verb} ${on}`)),
+    ({ on }) => on,
+  );
   const byVerbs = groupBy([...byObject], ([, same]) => unique(same.map(({ verb }) => verb)).join(', '));
   return [...byVerbs].map(([verbs, same]) => `${verbs}: ${same.map(([on]) => on).join(', ')}`);
 }

@@ -31,5 +31,8 @@ export function leaveOut(status: Status, { runId, startedAt }: Writer): Status {
     lastRun: { runId, startedAt },
     down: false,
     unsent: [],
+    blocked: undefined,
+    blockedAlerted: false,
+    unsentBlocked: [],
   };
 }
