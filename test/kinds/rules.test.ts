@@ -52,6 +52,33 @@ test.each([
   expect((await byRule(own)).verdicts).toEqual({ web: verdict });
 });
 
+test.each([
+  ['timestamp(int(TEXT))', () => String(Math.floor(make.now() / 1000) - 3600), 'keep RuleNotDue'],
+  ['timestamp(int(TEXT))', () => '1500000000', 'delete RuleMatched'],
+  ['timestamp(int(TEXT))', () => '0', 'keep RuleFailed'],
+  ['timestamp(TEXT)', () => '0001-01-01T00:00:00Z', 'keep RuleFailed'],
+  ['timestamp(TEXT)', () => '2020-02-30T00:00:00Z', 'keep RuleFailed'],
+  ['timestamp(TEXT)', () => '2020-02-29T00:00:00.123456789+02:00', 'delete RuleMatched'],
+])('since: %s, case %#', async (since, text, verdict) => {
+  const object = make.deployment('web', { annotations: { text: text() } });
+  const own = { when: 'true', since: since.replace('TEXT', 'object.metadata.annotations.text') };
+  expect((await byRule(own, object)).verdicts).toEqual({ web: verdict });
+});
+
+test.each([
+  ['int(TEXT) < 5', '-3', ['', ' ', '0x1']],
+  ['uint(TEXT) < 5u', '3', ['', ' ']],
+  ['!(double(TEXT) > 5.0)', '2.5e-1', ['', 'many']],
+  ['duration(TEXT) < duration("5h")', '1h30m', ['', '-']],
+])('%s reads %j, and makes nothing up for %j', async (when, good, bad) => {
+  const objects = [good, ...bad].map((text, at) => make.deployment(`d${at}`, { annotations: { text } }));
+  const rules = [rule({ when: when.replace('TEXT', 'object.metadata.annotations.text') })];
+  expect((await judge(objects, { rules })).verdicts).toEqual({
+    d0: 'delete RuleMatched',
+    ...Object.fromEntries(bad.map((_, at) => [`d${at + 1}`, 'keep RuleFailed'])),
+  });
+});
+
 test('a rule only plans until it says apply, and then yields to one that does', async () => {
   const trial = rule({ name: 'trial', when: 'true', mode: undefined });
   const broken = rule({ name: 'broken', when: 'object.spec.nope' });

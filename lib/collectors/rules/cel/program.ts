@@ -4,6 +4,7 @@ import * as z from 'zod';
 import { SECOND } from '../../../base/duration.ts';
 import { InputError } from '../../../base/errors.ts';
 import { canBe, check, TIMESTAMP } from './check.ts';
+import { CONVERSIONS } from './conversions.ts';
 import { addCharges, Meter, MOST_COST } from './cost.ts';
 import { parseSyntax } from './syntax.ts';
 
@@ -11,7 +12,7 @@ import { parseSyntax } from './syntax.ts';
 export type Evaluate<T> = (object: object, now: number) => { value: T } | { fault: string };
 
 const meter = new Meter();
-const env = celEnv({ funcs: meter.funcs });
+const env = celEnv({ funcs: [...CONVERSIONS, ...meter.funcs] });
 
 /** The library's messages that name only fields and types. */
 const HARMLESS = /^(field not found|found no matching overload|type mismatch)/;
@@ -26,7 +27,12 @@ export function compileCondition(source: string): Evaluate<boolean> {
 }
 
 export function compileTime(source: string): Evaluate<number> {
-  return compile(source, TIMESTAMP, 'a timestamp, as timestamp(object.status.startTime) does', timestampSchema);
+  const evaluate = compile(source, TIMESTAMP, 'a timestamp, as timestamp(object.status.startTime) does', timestampSchema);
+  return (object, now) => {
+    const result = evaluate(object, now);
+    // Programs write 0, or the year 1, for what has not happened yet.
+    return 'value' in result && result.value <= 0 ? { fault: 'it gave a time that stands for "not set"' } : result;
+  };
 }
 
 /** Throws an `InputError` that has the line and column. */
