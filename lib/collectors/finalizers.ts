@@ -1,3 +1,4 @@
+import { matchesAny } from '../base/match.ts';
 import { block } from './verdict.ts';
 import type { Verdict } from './verdict.ts';
 
@@ -5,11 +6,17 @@ export const FINALIZER_HINT =
   'Find the controller that owns the finalizer, and mend it so that it finishes its clean-up. Remove the finalizer by hand only once that work is done.';
 
 /** Kubernetes's own, on claims and volumes, which it removes by itself. A Namespace's own is not in its metadata. */
-const NORMAL = new Set(['kubernetes.io/pvc-protection', 'kubernetes.io/pv-protection', 'kubernetes.io/pv-controller']);
+const NORMAL = [
+  'kubernetes.io/pvc-protection',
+  'kubernetes.io/pv-protection',
+  'kubernetes.io/pv-controller',
+  // Its CSI attacher leaves this on every volume that was ever attached, until the volume is deleted.
+  'external-attacher/*',
+];
 
 /** Those that may hold an object for good. */
 export function holding(finalizers: readonly string[]): string[] {
-  return finalizers.filter((finalizer) => !NORMAL.has(finalizer));
+  return finalizers.filter((finalizer) => !matchesAny(NORMAL, finalizer));
 }
 
 /** A delete would only leave such an object terminating. */

@@ -30,15 +30,20 @@ const VOLUMES_HINT =
 /** What its metadata says against deleting an object. */
 export function metadataGuards(resource: Resource, metadata: Meta, deleteManaged: boolean): Guard[] {
   const sign = isKind(resource, JOBS) && !deleteManaged ? gitOpsSign(metadata) : undefined;
-  const isSystem = isKind(resource, NAMESPACES) && matchesAny(SYSTEM_NAMESPACES, metadata.name);
   return [
     metadata.deletionTimestamp !== undefined && { reason: 'BeingDeleted', message: 'it is already being deleted' },
-    isSystem && { reason: 'SystemNamespace', message: 'default and kube-* belong to Kubernetes' },
+    ...(isKind(resource, NAMESPACES) ? systemGuards(metadata.name) : []),
     sign !== undefined && {
       reason: 'Managed',
       message: `it has ${sign}, so what deployed it may create it again, and it would run again`,
     },
   ].filter((guard) => guard !== false);
+}
+
+export function systemGuards(namespace: string): Guard[] {
+  return matchesAny(SYSTEM_NAMESPACES, namespace)
+    ? [{ reason: 'SystemNamespace', message: `Namespace ${namespace} belongs to Kubernetes` }]
+    : [];
 }
 
 function gitOpsSign({ labels, annotations }: Meta): string | undefined {

@@ -1,21 +1,21 @@
-import type { Cached } from '../base/cached.ts';
 import { unique } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import { CHECKED_KINDS } from '../collectors/contents.ts';
-import type { Contents } from '../collectors/contents.ts';
+import type { Content } from '../collectors/contents.ts';
 import { unlessFinalized } from '../collectors/finalizers.ts';
-import { claimsAtStake, metadataGuards, stateSchemaOf, underLoss } from '../collectors/safeguards.ts';
-import type { Found, JudgedObject, Recheck } from '../collectors/scan.ts';
+import { claimsAtStake, metadataGuards, stateSchemaOf, systemGuards, underLoss } from '../collectors/safeguards.ts';
+import type { Loss } from '../collectors/safeguards.ts';
+import type { Found, JudgedObject } from '../collectors/scan.ts';
 import { guarded, keep } from '../collectors/verdict.ts';
-import type { Verdict } from '../collectors/verdict.ts';
+import type { Guard, Verdict } from '../collectors/verdict.ts';
 import type { Settings } from '../config/schema.ts';
-import { fullName } from '../kube/objects/resources.ts';
+import { fullName, NAMESPACES } from '../kube/objects/resources.ts';
 import type { Resource, Right } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { findByName } from '../kube/reads.ts';
 import { scopeOf } from './guards.ts';
 import { Inventory } from './inventory.ts';
-import type { Mounts } from './inventory.ts';
+import { namespacesOf, readOwnedNamespaces } from './owned-namespaces.ts';
 import type { NamespaceScope } from './scope.ts';
 
 /** The names of the kinds that the safeguards read, where a cluster serves them. */
@@ -24,7 +24,8 @@ export const SAFEGUARD_KINDS = CHECKED_KINDS.map(fullName);
 /** The rights to see what deleting one of `swept` takes along. `checked` are those of `SAFEGUARD_KINDS` that are served. */
 export function safeguardRights(swept: Resource, checked: readonly Resource[]): Right[] {
   const where = scopeOf(swept, { name: '' }) === undefined ? 'cluster' : 'scope';
-  return checked.map((resource) => ({ resource, verb: 'list', where }));
+  const rights = checked.map((resource): Right => ({ resource, verb: 'list', where }));
+  return swept.isNamespaced ? rights : [...rights, { resource: NAMESPACES, verb: 'list', where: 'cluster' }];
 }
 
 /** Reads what the safeguards need, and puts one collector's verdicts under them. */
@@ -35,6 +36,7 @@ export class Safeguard {
   readonly #scope: NamespaceScope;
   /** The uids of litter that was judged by its metadata, and of which more must be read. */
   readonly #unseen = new Set<string>();
+  #owned: ReturnType<typeof readOwnedNamespaces> | undefined;
 
   constructor(reader: ClusterReader, settings: Settings, scope: NamespaceScope) {
     this.inventory = new Inventory(reader, scope.places);
@@ -59,7 +61,7 @@ export class Safeguard {
     const contentsIn = this.inventory.in(litter.map(placeOf));
     const settling = litter.map(async (object) => {
       try {
-        await this.#settle(object, await contentsIn(placeOf(object)));
+        await this.#settle(object, contentsIn);
         return [];
       } catch (error) {
         object.verdict = keep('Unreadable', 'what its deletion would take along could not be read');
@@ -70,44 +72,55 @@ export class Safeguard {
       fail(Failure.within('objects were kept, since what would go with them is not known', error));
   }
 
-  async #settle(object: JudgedObject, contents: Cached<Contents>): Promise<void> {
-    const { resource, uid } = object;
+  async #settle(object: JudgedObject, contentsIn: ReturnType<Inventory['in']>): Promise<void> {
+    const { resource, uid, recheck: own } = object;
+    const place = placeOf(object);
+    const home = await contentsIn(place);
     if (this.#unseen.has(uid)) {
       const raw = await findByName(this.#reader, resource, object);
       object.verdict = raw ? underState(resource, raw, object.verdict) : keep('BeingDeleted', 'it is gone');
     }
-    const along = contents.value.alongWith(object);
-    this.inventory.follow(along);
-    const mounts =
-      claimsAtStake({ object, along }).length > 0 ? await this.inventory.mountsIn(placeOf(object)) : undefined;
+    const owned = resource.isNamespaced ? undefined : await (this.#owned ??= readOwnedNamespaces(this.#reader));
+    const namespaces = namespacesOf(object, owned?.value ?? []);
     // What belongs to an object outside all namespaces can be in any of them.
-    const reaches = placeOf(object) === undefined && along.length > 0;
-    if (reaches) await this.#scope.read();
+    if (namespaces.length > 0 || (place === undefined && home.value.alongWith(object).length > 0))
+      await this.#scope.read();
+    const inScope = namespaces.filter(({ name }) => this.#scope.selects(name));
+    const contents = unique([home, ...(await Promise.all(inScope.map(({ name }) => contentsIn(name))))]);
+    const roots = [object, ...inScope.map((each) => ({ ...each, resource: NAMESPACES }))];
+    const alongNow = (): Content[] =>
+      unique(contents.flatMap(({ value }) => roots.flatMap((root) => value.alongWith(root))));
 
-    const own = object.recheck;
-    const recheck: Recheck = {
-      facts: [contents, ...(mounts ? [mounts] : []), ...(own?.facts ?? [])],
+    const first = alongNow();
+    this.inventory.follow(first);
+    const mounts =
+      claimsAtStake({ object, along: first }).length > 0 ? await this.inventory.mountsIn(place) : undefined;
+    const mountersOf: Loss['mountersOf'] = (claim) => mounts && (mounts.value.get(claim) ?? []);
+    const judge = (verdict: Verdict): Verdict => {
+      const along = alongNow();
+      const ownedNow = namespacesOf(object, owned?.value ?? []).map(({ name }) => name);
+      const reached = unique([...ownedNow, ...along.map(({ namespace = '' }) => namespace)]);
+      const guards = [
+        ...ownedNow.flatMap(systemGuards),
+        ...reached.filter((name) => name !== place).flatMap((name) => this.#scope.guards(name)),
+        ...ownedNow.filter((name) => inScope.every((each) => each.name !== name)).map(notLookedInto),
+      ];
+      return underLoss(guarded(guards, verdict), { object, along, mountersOf }, this.#settings.deleteVolumes);
+    };
+
+    object.verdict = judge(object.verdict);
+    object.recheck = {
+      facts: [...contents, mounts, owned, ...(own?.facts ?? [])].filter((fact) => fact !== undefined),
       judge: (before) => {
         const verdict = own ? own.judge(before) : before;
-        return verdict && this.#underLoss(object, verdict, contents.value, mounts?.value);
+        return verdict && judge(verdict);
       },
     };
-    object.verdict = this.#underLoss(object, object.verdict, contents.value, mounts?.value);
-    object.recheck = recheck;
   }
+}
 
-  #underLoss(object: JudgedObject, verdict: Verdict, contents: Contents, mounts: Mounts | undefined): Verdict {
-    const along = contents.alongWith(object);
-    const others = placeOf(object) === undefined ? unique(along.map(({ namespace = '' }) => namespace)) : [];
-    return underLoss(
-      guarded(
-        others.flatMap((namespace) => this.#scope.guards(namespace)),
-        verdict,
-      ),
-      { object, along, mountersOf: (claim) => mounts && (mounts.get(claim) ?? []) },
-      this.#settings.deleteVolumes,
-    );
-  }
+function notLookedInto(namespace: string): Guard {
+  return { reason: 'Unreadable', message: `Namespace ${namespace} would go with it, and what that holds was not read` };
 }
 
 function placeOf(object: JudgedObject): string | undefined {

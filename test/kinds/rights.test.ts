@@ -52,6 +52,10 @@ test.each([
   expect(writesOf(policy)).toEqual(writes);
 });
 
+test('a kind that has no namespace can own one, so those are listed', () => {
+  expect(rightsFor({ namespaces: { include: ['ci'] }, rules: [rule('pv')] })).toContain('list namespaces');
+});
+
 test('two overrides that turn a collector on only together still get its rights', () => {
   const overrides = [
     { match: { name: 'a*' }, jobs: { enabled: true } },

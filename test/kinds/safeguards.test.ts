@@ -111,6 +111,49 @@ describe.each([
     expect(await verdicts('pv', objects, { deleteVolumes: true })).toEqual({ disk: 'keep KeepMark' });
   });
 
+  test('a Namespace that would go along counts with all that it holds', async () => {
+    const tenant = (name) => ({
+      ...make.persistentVolume(name, expired()),
+      apiVersion: 'a.example/v1',
+      kind: 'Tenant',
+    });
+    const of = (owner, name, options?) =>
+      make.namespace(name, { ...options, metadata: { ownerReferences: [make.ownerReference(owner, false)] } });
+    const [free, data, pod, marked, system, outside, deep] = 'free data pod marked system outside deep'
+      .split(' ')
+      .map(tenant);
+    const parent = of(deep, 'parent');
+    const objects = [
+      [free, of(free, 'a'), make.runningPod('a/p')],
+      [data, of(data, 'b'), claim('b/data'), make.runningPod('b/p', mounting('data'))],
+      [pod, of(pod, 'c'), make.runningPod('c/p', { labels: KEEP })],
+      [marked, of(marked, 'd', { labels: KEEP })],
+      [system, of(system, 'kube-public')],
+      [outside, of(outside, 'excluded')],
+      [deep, parent, of(parent, 'child'), claim('child/data')],
+    ];
+    expect(await verdicts('tenants.a.example', objects, { namespaces: { exclude: ['excluded'] } })).toEqual({
+      free: GOES,
+      data: 'block Volumes',
+      pod: 'keep KeepMark',
+      marked: 'keep KeepMark',
+      system: 'keep SystemNamespace',
+      outside: 'keep OutOfScope',
+      deep: 'block Volumes',
+    });
+
+    const preview = make.namespace('preview', expired());
+    const found = await verdicts('ns', [preview, of(preview, 'database'), claim('database/data')]);
+    expect(found.preview).toBe('block Volumes');
+  });
+
+  test('a volume goes with the finalizer that attaching it left, and with no other', async () => {
+    const volume = (name, finalizer) =>
+      make.persistentVolume(name, { ...expired({ finalizers: [finalizer] }), claim: claim('data'), phase: 'Released' });
+    const objects = [volume('ebs', 'external-attacher/ebs-csi-aws-com'), volume('held', 'example.com/backup')];
+    expect(await verdicts('pv', objects, { deleteVolumes: true })).toEqual({ ebs: GOES, held: 'block Finalizers' });
+  });
+
   test('a managed Job needs jobs.deleteManaged, even while that collector is off', async () => {
     const objects = [make.job('migrate', expired({ annotations: { 'helm.sh/hook': 'pre-install' } }))];
     expect(await verdicts('jobs', objects)).toEqual({ migrate: 'keep Managed' });

@@ -212,6 +212,17 @@ describe('discovery', () => {
     expect([await inA(), await inB()]).toEqual([[], ['m']]);
   });
 
+  test('a custom object that owns a Namespace is blocked by a claim in it', async () => {
+    const remaining = await define('c.example', { kind: 'Mouse', plural: 'mice' });
+    const ownerReferences = [make.ownerReference(await plane.send('GET', '/apis/c.example/v2/mice/m'))];
+    await plane.seed([
+      make.namespace('hole', { metadata: { ownerReferences } }),
+      make.persistentVolumeClaim('hole/data'),
+    ]);
+    const { outcomes } = await sweep('apply', plane.kubeconfig(), ruleFor('mice.c.example'));
+    expect([outcomes, await remaining()]).toEqual([{ m: 'blocked Volumes' }, ['m']]);
+  });
+
   test('a kind that is absent warns, one that is refused or down is an error, and the others are swept', async () => {
     await plane.seed([
       make.configMap('ci/old', {}, expired()),

@@ -27,7 +27,12 @@ export function compileCondition(source: string): Evaluate<boolean> {
 }
 
 export function compileTime(source: string): Evaluate<number> {
-  const evaluate = compile(source, TIMESTAMP, 'a timestamp, as timestamp(object.status.startTime) does', timestampSchema);
+  const evaluate = compile(
+    source,
+    TIMESTAMP,
+    'a timestamp, as timestamp(object.status.startTime) does',
+    timestampSchema,
+  );
   return (object, now) => {
     const result = evaluate(object, now);
     // Programs write 0, or the year 1, for what has not happened yet.
