@@ -7,6 +7,7 @@ import { TIMESTAMP } from './check.ts';
 // Where the library departs from CEL, it makes up a value, and mostly one that makes an object look old.
 
 const { DOUBLE, INT, STRING, UINT } = CelScalar;
+const TIME: CelType = objectType(TIMESTAMP);
 const library = celEnv().funcs;
 
 function convert(name: string, value: CelValue): CelValue {
@@ -25,9 +26,9 @@ function fromText(name: string, type: CelType, isValid: (text: string) => boolea
 /** These take the place of the library's own. */
 export const CONVERSIONS: readonly CelFunc[] = [
   // It counts in milliseconds, which puts every Unix time in January 1970.
-  celFunc('timestamp', [INT], objectType(TIMESTAMP), (seconds) => convert('timestamp', seconds * BigInt(SECOND))),
+  celFunc<[typeof INT], CelType>('timestamp', [INT], TIME, (seconds) => convert('timestamp', seconds * BigInt(SECOND))),
   // It takes empty text for zero, and 30 February for a day in March.
-  fromText('timestamp', objectType(TIMESTAMP), (text) => timeSchema.safeParse(text).success),
+  fromText('timestamp', TIME, (text) => timeSchema.safeParse(text).success),
   fromText('duration', objectType('google.protobuf.Duration'), (text) => /\d/.test(text)),
   fromText('int', INT, (text) => /^[+-]?\d+$/.test(text)),
   fromText('uint', UINT, (text) => /^\d+$/.test(text)),
