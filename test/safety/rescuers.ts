@@ -1,104 +1,87 @@
-import { faults, idOf, KEEP, route, runningPod } from '../support/index.ts';
+import { faults } from '../support/index.ts';
 import type { ControlPlane, Fault, KubeObject, ProxiedRequest } from '../support/index.ts';
-import { objectPath } from '../support/kube/kinds.ts';
+import type { Litter } from './random-cluster.ts';
 import type { Random } from './random.ts';
+import { pathOf, RESCUES } from './rescues.ts';
+import type { Rescue } from './rescues.ts';
+import { isLease } from './sandbox.ts';
+import { SORTS } from './sorts.ts';
+import type { Sort } from './sorts.ts';
 
-interface Rescue {
-  name: string;
-  /** Default: every kind. */
-  kind?: string;
-  /** For a rescue that leaves the object as it is, which no precondition sees: how long the sweep may take to notice. */
-  windowMs?: number;
-  /** Gives the objects that must now stay, or none where it came too late. */
-  act: (plane: ControlPlane, object: KubeObject) => Promise<KubeObject[]>;
-}
+/** A window leaves out the time that an answer and a request spend on the way, which is long on a busy machine. */
+const TRANSIT_MS = 1500;
 
-const pathOf = (object: KubeObject) => objectPath(object.kind, idOf(object));
+export const rescuesOf = (sort: Sort) => RESCUES.filter(({ sorts }) => sorts.includes(sort));
 
-/** What people do to keep an object that had become litter. Every seed plays each of them at least once. */
-export const RESCUES: Rescue[] = [
-  {
-    name: 'a keep mark',
-    async act(plane, object) {
-      const { status, body } = await plane.request<KubeObject>('PATCH', pathOf(object), {
-        body: { metadata: { labels: KEEP } },
-        headers: { 'content-type': 'application/merge-patch+json' },
-      });
-      // With no grace left, the server was already half-way through the delete.
-      if (status !== 200 || body.metadata.deletionGracePeriodSeconds === 0) return [];
-      return [{ ...object, metadata: { ...object.metadata, labels: { ...object.metadata.labels, ...KEEP } } }];
-    },
-  },
-  {
-    name: 'a new pod of the same name',
-    kind: 'Pod',
-    async act(plane, object) {
-      const successor = runningPod(idOf(object));
-      await plane.seed([successor]);
-      return [successor];
-    },
-  },
-  {
-    name: 'a rollback',
-    kind: 'Revision',
-    // The 2 seconds in which it may go unseen, and time for a busy machine to carry the request.
-    windowMs: 3500,
-    async act(plane, object) {
-      const rollback = route(idOf(object), { specTraffic: [object.metadata.name] });
-      await plane.seed([rollback]);
-      return [object, rollback];
-    },
-  },
-];
-
-const suits = ({ kind }: Rescue, object: KubeObject) => kind === undefined || kind === object.kind;
+/** The path of the object that a request would change. */
+export const targetOf = (request: ProxiedRequest) =>
+  request.method === 'GET' || isLease(request) ? undefined : request.path.replace(/\/(eviction|status)$/, '');
 
 /** People who rescue litter while it is being swept. What they save in time moves to `wanted`. */
-export function rescuers(plane: ControlPlane, random: Random, wanted: KubeObject[], litter: Set<KubeObject>) {
-  const unrescued = new Map([...litter].map((object) => [pathOf(object), object]));
-  const deleteSent = new Set<string>();
-  const heldUntil = new Map<string, number>();
+export function rescuers(plane: ControlPlane, random: Random, wanted: KubeObject[], litter: Set<Litter>) {
+  const unrescued = new Map([...litter].map((each) => [pathOf(each.object), each]));
+  const writeSent = new Set<string>();
+  const holds = new Map<string, { until: number; seconds: number }>();
   const underWay: Promise<void>[] = [];
-  const saved: { by: string; uid?: string }[] = [];
+  const saved = new Set<Litter>();
 
-  async function play({ name, windowMs, act }: Rescue, object: KubeObject) {
-    const path = pathOf(object);
-    if (windowMs && deleteSent.has(path)) return;
-    if (windowMs) heldUntil.set(path, Infinity);
-    const staying = await act(plane, object);
-    if (windowMs) heldUntil.set(path, Date.now() + windowMs);
+  async function rescue({ windowSeconds: seconds, act }: Rescue, piece: Litter) {
+    const path = pathOf(piece.object);
+    if (seconds && writeSent.has(path)) return;
+    if (seconds) holds.set(path, { until: Infinity, seconds });
+    const staying = await act(plane, piece);
+    if (seconds) holds.set(path, { until: Date.now() + seconds * 1000 + TRANSIT_MS, seconds });
     if (staying.length === 0) return;
-    litter.delete(object);
+    litter.delete(piece);
     wanted.push(...staying);
-    saved.push({ by: name, uid: object.metadata.uid });
+    saved.add(piece);
   }
 
-  // So that chance leaves none out, each rescue has one object set aside, and comes just ahead of its delete.
-  const appointments = new Map<string, () => Promise<void>>();
-  for (const rescue of RESCUES.toSorted((a, b) => Number(!a.kind) - Number(!b.kind))) {
-    const object = random.pick([...unrescued.values()].filter((each) => suits(rescue, each)));
-    unrescued.delete(pathOf(object));
-    let played: Promise<void> | undefined;
-    appointments.set(pathOf(object), () => (played ??= play(rescue, object)));
+  function play(chosen: Rescue, piece: Litter): Promise<void> {
+    const playing = rescue(chosen, piece);
+    underWay.push(playing);
+    // `settled` reports a failure.
+    return playing.catch(() => {});
   }
+
+  function setAside(sort: Sort): Litter {
+    const piece = random.pick([...unrescued.values()].filter((each) => each.sort === sort));
+    unrescued.delete(pathOf(piece.object));
+    return piece;
+  }
+
+  // So that chance leaves none out, each rescue has objects set aside, and comes just ahead of their writes.
+  // Waiting out a window takes time, so a rescue that has one gets a single object.
+  const appointments = RESCUES.flatMap((chosen) =>
+    (chosen.windowSeconds ? [random.pick(chosen.sorts)] : chosen.sorts).map((sort) => {
+      const piece = setAside(sort);
+      let played: Promise<void> | undefined;
+      return { name: `${sort}: ${chosen.name}`, piece, keep: () => (played ??= play(chosen, piece)) };
+    }),
+  );
 
   return {
-    saved,
+    /** One of each sort that nobody rescues. */
+    abandoned: SORTS.map(setAside),
+    /** The appointed rescues that have not saved their object from a write that was on its way. */
+    missed: () => appointments.filter(({ piece }) => !saved.has(piece)).map(({ name }) => name),
     settled: () => Promise.all(underWay),
-    /** Goes for the very object that a request is about to delete, or else for any. */
-    async strike({ path }: ProxiedRequest) {
-      const object = unrescued.get(path) ?? random.pick([...unrescued.values()]);
-      if (!object) return;
-      unrescued.delete(pathOf(object));
-      underWay.push(play(random.pick(RESCUES.filter((rescue) => suits(rescue, object))), object));
+    /** Goes for the very object that a request is about to change, or else for any. */
+    async strike(request: ProxiedRequest) {
+      const piece = unrescued.get(targetOf(request) ?? '') ?? random.pick([...unrescued.values()]);
+      if (!piece) return;
+      unrescued.delete(pathOf(piece.object));
+      const playing = play(random.pick(rescuesOf(piece.sort)), piece);
       // Half of the edits land before the request does, and the others race it.
-      if (random.chance(0.5)) await underWay.at(-1);
+      if (random.chance(0.5)) await playing;
     },
-    /** A delete within a rescue's window is told to come back later. One after it goes through, and must never come. */
-    async beforeDelete({ path, time }: ProxiedRequest): Promise<Fault | undefined> {
-      await appointments.get(path)?.();
-      if (time < (heldUntil.get(path) ?? 0)) return faults.throttle(2);
-      deleteSent.add(path);
+    /** A write within a rescue's window is told to come back later. One after it goes through, and must never come. */
+    async beforeWrite(path: string, arrival: number): Promise<Fault | undefined> {
+      await appointments.find(({ piece }) => pathOf(piece.object) === path)?.keep();
+      const hold = holds.get(path);
+      if (hold && arrival < hold.until)
+        return faults.throttle(Math.min(hold.seconds, Math.ceil((hold.until - arrival) / 1000)));
+      writeSent.add(path);
       return undefined;
     },
   };
