@@ -24,6 +24,11 @@ export class Cached<T> {
     return this.#reads;
   }
 
+  /** Also after a read has failed. */
+  protected get isReading(): boolean {
+    return this.#reading !== undefined;
+  }
+
   /** `marginMs` asks that it also stay fresh for that long. */
   isFresh(marginMs = 0): boolean {
     return performance.now() - this.#arrivedAt + marginMs <= this.#maxAgeMs;

@@ -13,7 +13,7 @@ export function recheckChains(workloads: Workloads, objects: readonly JudgedObje
   const owned = objects.filter(
     (object) => isCandidate(object) && !object.isTrial && workloads.chainOf(object).owners.length > 0,
   );
-  const chains = new Cached(MAX_AGE_MS, () => workloads.readAgain(owned), workloads, performance.now());
+  const chains = new Cached(MAX_AGE_MS, () => workloads.readAgain(owned), workloads, workloads.oldestAt);
   for (const object of owned) {
     const own = object.recheck;
     object.recheck = {

@@ -2,6 +2,7 @@ import pLimit from 'p-limit';
 import * as z from 'zod';
 import { Cached } from '../base/cached.ts';
 import { getOrAdd, groupBy, unique } from '../base/collections.ts';
+import { Combined } from '../base/combined.ts';
 import { SECOND } from '../base/duration.ts';
 import type { Problem } from '../base/problem.ts';
 import { CHECKED_KINDS, Contents, KNATIVE_KINDS } from '../collectors/contents.ts';
@@ -80,17 +81,18 @@ export class Inventory {
 
   async #open(place: Place): Promise<Cached<Contents>> {
     const kinds = await (this.#kinds ??= this.#resolveKinds());
-    const first = await Promise.all(kinds.map(async (kind) => ({ kind, found: await this.#list(kind, place) })));
-    const all = first.flatMap(({ found }) => found);
-    // Ten thousand Jobs, none of which belongs to a candidate, are not worth a second look between deletes.
-    const again = async ({ kind, found }: (typeof first)[number]): Promise<Content[]> =>
-      found.length > MOST_THAT_ARE_FEW && !this.#followed.has(fullName(kind)) ? found : this.#list(kind, place);
-    return new Cached(
-      all.length > MOST_THAT_ARE_FEW ? MAX_AGE_MS.many : MAX_AGE_MS.few,
-      async () => new Contents((await Promise.all(first.map(again))).flat()),
-      new Contents(all),
-      performance.now(),
+    const first = await Promise.all(
+      kinds.map(async (kind) => ({ kind, found: await this.#list(kind, place), arrivedAt: performance.now() })),
     );
+    const count = first.reduce((sum, { found }) => sum + found.length, 0);
+    const maxAgeMs = count > MOST_THAT_ARE_FEW ? MAX_AGE_MS.many : MAX_AGE_MS.few;
+    const lists = first.map(({ kind, found, arrivedAt }) => {
+      // Ten thousand Jobs, none of which belongs to a candidate, are not worth a second look between deletes.
+      const again = async (): Promise<Content[]> =>
+        found.length > MOST_THAT_ARE_FEW && !this.#followed.has(fullName(kind)) ? found : this.#list(kind, place);
+      return new Cached(maxAgeMs, again, found, arrivedAt);
+    });
+    return new Combined(lists, (found) => new Contents(found.flat()));
   }
 
   async #resolveKinds(): Promise<Resource[]> {
