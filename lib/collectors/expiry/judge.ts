@@ -23,6 +23,7 @@ export const EXPIRY_REASONS = {
 } as const satisfies Reasons;
 
 const LONGEST_QUOTE = 64;
+const KYVERNO_PROPAGATION = 'cleanup.kyverno.io/propagation-policy';
 
 interface Deadline {
   mark: Mark;
@@ -49,6 +50,13 @@ export function judgeExpiry(
       'InvalidMark',
       `${quote(invalid)} cannot be understood`,
       `Write ${invalid.key} as ${invalid.expected}.`,
+    );
+
+  if (marks.some(({ tool }) => tool === 'kyverno') && metadata.annotations[KYVERNO_PROPAGATION] === 'Orphan')
+    return doubt(
+      'InvalidMark',
+      `${KYVERNO_PROPAGATION}=Orphan asks that what it owns stay, and kubesweep would delete that too`,
+      'Remove that annotation, or delete the object with kubectl delete --cascade=orphan.',
     );
 
   const own = lastWritten(metadata);
