@@ -1,5 +1,5 @@
 import { problemOf } from '../../lib/base/errors.ts';
-import { enabledCollectors } from '../../lib/collectors/index.ts';
+import { enabledCollectors, type CollectorName } from '../../lib/collectors/index.ts';
 import { parsePolicy } from '../../lib/config/config.ts';
 import { resolveBase } from '../../lib/config/resolve.ts';
 import { DumpReader } from '../../lib/kube/dump-reader.ts';
@@ -14,14 +14,16 @@ import type { Age } from '../support/fixtures/time.ts';
 /** Leaves only what a test's policy turns on. */
 export const ONLY = { pods: { enabled: false }, revisions: { enabled: false }, nodes: { enabled: false } };
 
+const SAFEGUARDED: readonly CollectorName[] = ['jobs', 'replicaSets', 'expiry', 'rules'];
+
 /** The engine's verdicts on some objects, with no server. `policy` may be the text of a file. */
-export async function judge(objects: (Fixture | Fixture[])[], policy: object | string) {
+export async function judge(objects: (Fixture | Fixture[])[], policy: object | string, collectors = SAFEGUARDED) {
   const text = typeof policy === 'string' ? policy : JSON.stringify(policy);
   const { settings } = resolveBase(parsePolicy({ origin: 'policy', text }));
   const dump = { apiVersion: 'v1', kind: 'List', items: objects.flat().map(served) };
   const scan = await scanCluster(new DumpReader([{ origin: 'dump', text: JSON.stringify(dump) }]), {
     settings,
-    collectors: enabledCollectors(settings, ['jobs', 'replicaSets', 'expiry', 'rules']),
+    collectors: enabledCollectors(settings, collectors),
     isDetailed: true,
     now: now(),
   });
