@@ -1,19 +1,25 @@
 import { isDeepStrictEqual } from 'node:util';
 import type { Action, ClusterReport } from '../lib/contract/report.ts';
-import { idOf, type ControlPlane, type Fixture, type KubeObject } from '../test/support/index.ts';
-import type { Scene } from './litter.ts';
+import { idOf, type ControlPlane, type Fixture, type Kind, type KubeObject } from '../test/support/index.ts';
+import type { Scene } from './scene.ts';
+
+const KINDS: Kind[] = ['Pod', 'Node', 'Job', 'ReplicaSet', 'Namespace', 'Secret'];
+
+/** Every cluster has `default` and three `kube-*` Namespaces, and `expiry` looks at them too. */
+const KEPT_EVERYWHERE = { NoExpiryMark: 4 };
 
 export function actionOn({ metadata }: Fixture, { actions }: ClusterReport): Action | undefined {
   return actions.find(({ uid }) => uid === metadata.uid);
 }
 
-/** For a Node, the litter is the condition and not the object. */
+/** For a Node, the litter is the condition. No kubelet or controller runs, so what has begun to terminate counts as gone. */
 function holds(objects: KubeObject[], { kind, metadata, status }: Fixture): boolean {
   const found = objects.find((object) => object.metadata.uid === metadata.uid);
   const types = (conditions: unknown): unknown =>
     Array.isArray(conditions) && conditions.map(({ type }: { type: string }) => type);
   return (
     found !== undefined &&
+    found.metadata.deletionTimestamp === metadata.deletionTimestamp &&
     (kind !== 'Node' || isDeepStrictEqual(types(found.status?.conditions), types(status?.conditions)))
   );
 }
@@ -25,7 +31,7 @@ export async function mismatches(
   report: ClusterReport,
   done: 'planned' | 'applied',
 ): Promise<string[]> {
-  const lists = [plane.list('Pod'), plane.list('Node'), ...(knative ? [plane.list('Revision')] : [])];
+  const lists = [...KINDS.map((kind) => plane.list(kind)), ...(knative ? [plane.list('Revision')] : [])];
   const objects = (await Promise.all(lists)).flat();
   const problems = report.errors.map(({ message }) => message);
   const compare = (what: string, actual: unknown, expected: unknown): void => {
@@ -33,8 +39,9 @@ export async function mismatches(
       problems.push(`${what}: expected ${JSON.stringify(expected)}, found ${JSON.stringify(actual)}`);
   };
 
-  const kept: Record<string, number> = {};
-  for (const { object, fate, reason } of specimens) {
+  const kept: Record<string, number> = { ...KEPT_EVERYWHERE };
+  const each = specimens.flatMap((specimen) => specimen.objects.map((object) => ({ ...specimen, object })));
+  for (const { object, fate, reason } of each) {
     const action = actionOn(object, report);
     const told = { goes: `${done} ${reason}`, blocked: `blocked ${reason}`, stays: undefined }[fate];
     compare(`${idOf(object)} in the report`, action && `${action.outcome} ${action.reason}`, told);

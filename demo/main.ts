@@ -9,8 +9,9 @@ import { build } from '../scripts/build.ts';
 import { invoke, kubernetesPrograms, startControlPlane, startLocalAws, tempDir } from '../test/support/index.ts';
 import type { ControlPlane, LocalAws } from '../test/support/index.ts';
 import { mismatches } from './check.ts';
-import { POLICY, scenes, type Scene } from './litter.ts';
+import { POLICY, scenes } from './litter.ts';
 import { heading, printFates, printTotals } from './print.ts';
+import type { Scene } from './scene.ts';
 
 interface Cluster {
   scene: Scene;
@@ -21,7 +22,7 @@ const SCHEDULED_EVENT = { source: 'aws.events', 'detail-type': 'Scheduled Event'
 
 async function startCluster(scene: Scene, aws: LocalAws): Promise<Cluster> {
   const plane = await startControlPlane({ knative: scene.knative });
-  await plane.seed([scene.props, scene.specimens.map(({ object }) => object)]);
+  await plane.seed([scene.props, scene.specimens.flatMap(({ objects }) => objects)]);
   await aws.eks.add(scene.name, plane);
   return { scene, plane };
 }

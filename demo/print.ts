@@ -3,7 +3,7 @@ import { renderTable, type Cell } from '../lib/render/table.ts';
 import { paint, terminalOf } from '../lib/render/terminal.ts';
 import { idOf } from '../test/support/index.ts';
 import { actionOn } from './check.ts';
-import type { Scene } from './litter.ts';
+import type { Scene } from './scene.ts';
 
 const terminal = terminalOf(process.stdout, process.env);
 
@@ -26,13 +26,13 @@ export function printTotals({ name, totals, kept }: ClusterReport): void {
 export function printFates({ name, specimens }: Scene, report: ClusterReport): void {
   const rows = FATES.flatMap(([fate, cell]) =>
     specimens
-      .filter((specimen) => specimen.fate === fate)
-      .map(({ object, reason, note = '' }): Cell[] => [
+      .filter((specimen) => specimen.fate === fate && (fate !== 'stays' || specimen.note))
+      .map(({ objects: [first, ...others], reason, note = '' }): Cell[] => [
         cell,
-        object.kind === 'Node' && fate === 'goes' ? 'condition' : object.kind,
-        idOf(object),
+        first.kind === 'Node' && fate === 'goes' ? 'condition' : first.kind,
+        others.length > 0 ? `${idOf(first)} +${others.length}` : idOf(first),
         reason,
-        actionOn(object, report)?.message ?? note,
+        actionOn(first, report)?.message ?? note,
       ]),
   );
   heading(name);
