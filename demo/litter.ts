@@ -70,7 +70,13 @@ function production(): Scene {
 
       goes('RuleMatched', release(3, 'superseded', '120d')),
       bystanders('RuleNotDue', release(4, 'superseded', '30d')),
-      bystanders('NoExpiryMark', namespace('shop'), namespace('media'), namespace('data'), namespace('knative-serving')),
+      bystanders(
+        'NoExpiryMark',
+        namespace('shop'),
+        namespace('media'),
+        namespace('data'),
+        namespace('knative-serving'),
+      ),
     ],
     props: [
       checkout.deployment,
@@ -105,7 +111,10 @@ function staging(): Scene {
     knative: false,
     specimens: [
       goes('Rule', executor(1), executor(2), executor(3)),
-      goes('StuckTerminating', stuckPod('kube-system/fluent-bit-r7c2x', { ...on, controller: fluentBit, deleted: '3h' })),
+      goes(
+        'StuckTerminating',
+        stuckPod('kube-system/fluent-bit-r7c2x', { ...on, controller: fluentBit, deleted: '3h' }),
+      ),
       goes('Failing', failingPod('qa/load-test', { ...on, since: '4d' })),
       blocked('Finalizers', web.pod(evictedPod, 'w4n8b', { ...on, finalizers: ['example.com/backup'] })),
       stays('NoRuleMatches', 'the rule takes only executors', driver),

@@ -40,6 +40,11 @@ export function deployed(id: string, hash: string, revision = 1) {
     pod: <Options>(make: (id: string, options: Options) => Fixture, suffix: string, options: Options): Fixture =>
       make(`${id}-${hash}-${suffix}`, { ...options, controller }),
     old: (oldHash: string, back: number, scaledDown: string): Fixture =>
-      replicaSet(`${id}-${oldHash}`, { controller: owner, revision: revision - back, replicas: 0, ...written(scaledDown) }),
+      replicaSet(`${id}-${oldHash}`, {
+        controller: owner,
+        revision: revision - back,
+        replicas: 0,
+        ...written(scaledDown),
+      }),
   };
 }

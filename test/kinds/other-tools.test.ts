@@ -9,9 +9,17 @@ import { judge, written } from './verdicts.ts';
 const page = readFileSync(new URL('../../docs/other-tools.md', import.meta.url), 'utf8');
 
 /** Each policy on the page starts with a comment that names what it replaces. */
-const policies = new Map([...page.matchAll(/^```yaml\n((?:# ([\w-]+):)?.*?)^```/gms)].map(([, text, tool]) => [tool, text]));
+const policies = new Map(
+  [...page.matchAll(/^```yaml\n((?:# ([\w-]+):)?.*?)^```/gms)].map(([, text, tool]) => [tool, text]),
+);
 
-const ALWAYS = [make.namespace('shop'), make.namespace('kube-system'), make.node('node-1'), make.runningPod('shop/bystander', { owner: 'None' }), make.job('shop/running')];
+const ALWAYS = [
+  make.namespace('shop'),
+  make.namespace('kube-system'),
+  make.node('node-1'),
+  make.runningPod('shop/bystander', { owner: 'None' }),
+  make.job('shop/running'),
+];
 const web = make.replicaSet('shop/web');
 const batch = make.job('shop/batch');
 const nightly = make.cronJob('shop/nightly');
@@ -81,10 +89,14 @@ const CASES: Record<string, Record<'both' | 'neither' | 'spared', make.Fixture[]
     ],
     spared: [
       make.runningPod('shop/copy', { controller: web, ...kyvernoTtl('2d') }),
-      make.configMap('shop/parent', {}, {
-        ...kyvernoTtl('2d'),
-        annotations: { 'cleanup.kyverno.io/propagation-policy': 'Orphan' },
-      }),
+      make.configMap(
+        'shop/parent',
+        {},
+        {
+          ...kyvernoTtl('2d'),
+          annotations: { 'cleanup.kyverno.io/propagation-policy': 'Orphan' },
+        },
+      ),
     ],
   },
   'kube-cleanup-operator': {
@@ -115,15 +127,18 @@ test('every policy on the page has its cases', () => {
   expect([...policies.keys()]).toEqual(Object.keys(CASES));
 });
 
-test.for(Object.entries(CASES))('the policy for %s takes what the page says', async ([tool, { both, neither, spared }]) => {
-  const text = policies.get(tool)!;
-  await verified(policy(text));
-  expect(futileSettings(settingsOf(text))).toEqual([]);
+test.for(Object.entries(CASES))(
+  'the policy for %s takes what the page says',
+  async ([tool, { both, neither, spared }]) => {
+    const text = policies.get(tool)!;
+    await verified(policy(text));
+    expect(futileSettings(settingsOf(text))).toEqual([]);
 
-  const { byName, errors } = await judge([ALWAYS, both, neither, spared], text, ['pods', 'jobs', 'expiry', 'rules']);
-  const taken = Object.values(byName).filter(({ verdict }) => verdict.decision !== 'keep');
-  expect(errors).toEqual([]);
-  expect(Object.fromEntries(taken.map(({ name, verdict }) => [name, verdict.decision]))).toEqual(
-    Object.fromEntries(both.map(({ metadata }) => [metadata.name, 'change'])),
-  );
-});
+    const { byName, errors } = await judge([ALWAYS, both, neither, spared], text, ['pods', 'jobs', 'expiry', 'rules']);
+    const taken = Object.values(byName).filter(({ verdict }) => verdict.decision !== 'keep');
+    expect(errors).toEqual([]);
+    expect(Object.fromEntries(taken.map(({ name, verdict }) => [name, verdict.decision]))).toEqual(
+      Object.fromEntries(both.map(({ metadata }) => [metadata.name, 'change'])),
+    );
+  },
+);

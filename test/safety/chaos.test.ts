@@ -101,7 +101,9 @@ test.for(seedsOf(process.env.KUBESWEEP_CHAOS_SEEDS || '1-2'))(
 
     // Every rescue came between a sweep's choice and its write, and every collector took what nobody rescued.
     expect(people.missed()).toEqual([]);
-    const takers = people.abandoned.map(({ object }) => reported.find(({ uid }) => uid === object.metadata.uid)?.policy);
+    const takers = people.abandoned.map(
+      ({ object }) => reported.find(({ uid }) => uid === object.metadata.uid)?.policy,
+    );
     expect(new Set(takers)).toEqual(new Set(COLLECTOR_NAMES));
 
     const converged = await present();

@@ -116,7 +116,9 @@ export const RESCUES: Rescue[] = [
     name: 'a rollout undo that the controller has yet to see',
     sorts: ['ReplicaSet'],
     windowSeconds: 2,
-    act: editRelative({ spec: { template: { spec: { containers: [{ name: 'app', image: 'registry.example/app:0' }] } } } }),
+    act: editRelative({
+      spec: { template: { spec: { containers: [{ name: 'app', image: 'registry.example/app:0' }] } } },
+    }),
   },
   { name: 'a keep mark on its pod', sorts: ['Job', 'expired Deployment'], windowSeconds: 2, act: editRelative(MARK) },
   {
