@@ -56,7 +56,7 @@ describe('conditions', () => {
 
     const alerts = takeAlerts();
     expect(alerts).toMatchObject([{ topicArn: TOPIC, subject: 'kubesweep: 3 not ready' }]);
-    expect(alerts[0]?.message.match(/(?<=cluster\/)\w+/g)).toEqual(['denied', 'refusing', 'silent']);
+    expect(alerts[0]?.message.match(/(?<=^cluster \S+\/)\w+/gm)).toEqual(['denied', 'refusing', 'silent']);
     expect(alerts[0]?.message).toMatch(/Fix: .*aws eks create-access-entry/);
   });
 
