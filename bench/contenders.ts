@@ -1,42 +1,49 @@
 import { writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
+import pLimit from 'p-limit';
+import { groupBy } from '../lib/base/collections.ts';
 import { builtFile, safeEnvironment, tempDir } from '../test/support/index.ts';
 import type { ControlPlane, ProxiedRequest } from '../test/support/index.ts';
 import type { Endpoint } from '../test/support/kube/api.ts';
 import { measure } from './measure.ts';
 import type { Measured } from './measure.ts';
 
-export const CONCURRENCY = 16;
+/** kubesweep's default. */
+const CONCURRENCY = 16;
 /** Shared by all laps, so that kubectl has its discovery cache as it would in daily use. */
 const KUBECTL_HOME = tempDir('kubectl');
 
 export async function kubesweep(dist: string, kubeconfig: string, ...args: string[]): Promise<Measured> {
-  return measure(
-    process.execPath,
-    [builtFile('cli', dist), ...args],
-    await safeEnvironment({ KUBECONFIG: kubeconfig }),
-  );
+  const env = await safeEnvironment({ KUBECONFIG: kubeconfig });
+  return measure(process.execPath, [builtFile('cli', dist), ...args], env);
 }
 
-/** What a person would run. It finds the stuck pods, and is not even asked to delete them. */
-export async function kubectl(plane: ControlPlane, server: Endpoint): Promise<Measured & { stuck: string[] }> {
+/** The flags that give kubesweep a policy. */
+export function policyFlags(policy: string): string[] {
+  const file = join(tempDir('policy'), 'policy.yaml');
+  writeFileSync(file, policy);
+  return ['--config', file];
+}
+
+/** What a person would run: a look at all objects of a kind, whose output it gives, and a delete of those selected. */
+export async function prepareKubectl(
+  plane: ControlPlane,
+  server: Endpoint,
+  { kind, selector }: { kind: string; selector: string },
+): Promise<() => Promise<Measured>> {
   const env = await safeEnvironment({ KUBECONFIG: plane.kubeconfig({ server }), HOME: KUBECTL_HOME });
-  const found = await measure(plane.programs.kubectl, ['get', 'pods', '-A'], env);
-  const deleted = await measure(
-    plane.programs.kubectl,
-    ['delete', 'pods', '-A', '--field-selector=status.phase=Failed', '--wait=false'],
-    env,
-  );
-  const stuck = found.stdout
-    .split('\n')
-    .filter((line) => line.includes('Terminating'))
-    .map((line) => line.split(/\s+/, 2).join('/'));
-  return {
-    seconds: found.seconds + deleted.seconds,
-    memory: Math.max(found.memory, deleted.memory),
-    stdout: '',
-    stuck,
+  const kubectl = (...args: string[]): Promise<Measured> => measure(plane.programs.kubectl, args, env);
+  await kubectl('api-resources');
+  return async () => {
+    const got = await kubectl('get', kind, '-A');
+    const deleted = await kubectl('delete', kind, '-A', `--field-selector=${selector}`, '--wait=false');
+    return {
+      seconds: got.seconds + deleted.seconds,
+      cpuSeconds: got.cpuSeconds + deleted.cpuSeconds,
+      memory: Math.max(got.memory, deleted.memory),
+      stdout: got.stdout,
+    };
   };
 }
 
@@ -47,21 +54,18 @@ export async function prepareFloor(
   recorded: readonly ProxiedRequest[],
 ): Promise<() => Promise<Measured>> {
   const replay = ({ method, url, headers }: ProxiedRequest): object => ({ method, path: url, accept: headers.accept });
-  const reads = recorded.filter(
-    ({ method, query, path }) => method === 'GET' && !query.has('continue') && !path.includes('/leases'),
+  const isLease = ({ path }: ProxiedRequest): boolean => path.includes('/leases');
+  const reads = recorded.slice(0, recorded.findIndex(isLease)).filter(({ query }) => !query.has('continue'));
+  // Reads of one kind go side by side, and each kind waits for the one before it.
+  const stages = groupBy(reads, ({ path }) => path.replace(/\/namespaces\/[^/]+\/([^/]+)\/.+/, '/$1/one'));
+  const deletes = await pLimit(CONCURRENCY).map(
+    recorded.filter(({ method }) => method === 'DELETE'),
+    async (request) => {
+      const { uid, resourceVersion } = (await plane.send('GET', `${request.path}?resourceVersion=0`)).metadata;
+      const body = JSON.stringify({ ...JSON.parse(request.body), preconditions: { uid, resourceVersion } });
+      return { ...replay(request), body };
+    },
   );
-  const isList = ({ path }: ProxiedRequest): boolean => path === '/api/v1/pods';
-  const isGet = ({ path }: ProxiedRequest): boolean => path.includes('/pods/');
-  const firstList = reads.findIndex(isList);
-
-  const deletes: object[] = [];
-  for (const request of recorded.filter(({ method }) => method === 'DELETE')) {
-    const { uid, resourceVersion } = (await plane.send('GET', request.path)).metadata;
-    deletes.push({
-      ...replay(request),
-      body: JSON.stringify({ ...JSON.parse(request.body), preconditions: { uid, resourceVersion } }),
-    });
-  }
   const script = join(tempDir('floor'), 'requests.json');
   writeFileSync(
     script,
@@ -70,13 +74,7 @@ export async function prepareFloor(
       ca: server.ca,
       token: plane.tokens.admin,
       concurrency: CONCURRENCY,
-      before: reads.slice(0, firstList).map(replay),
-      lists: reads.filter(isList).map(replay),
-      gets: reads.filter(isGet).map(replay),
-      after: reads
-        .slice(firstList)
-        .filter((read) => !isList(read) && !isGet(read))
-        .map(replay),
+      stages: [...stages.values()].map((stage) => stage.map(replay)),
       deletes,
     }),
   );

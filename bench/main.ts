@@ -1,20 +1,24 @@
-// npm run bench [-- --rounds N] [sweep] [fleet] [revisions] [backlog]
+// npm run bench -- [--rounds N] [SCENARIO...]
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { build } from '../scripts/build.ts';
 import { DEFAULT_VERSION, startControlPlane, tempDir } from '../test/support/index.ts';
-import { printTable } from './measure.ts';
-import type { Result } from './measure.ts';
 import { benchBacklog } from './scenarios/backlog.ts';
-import { benchFleet } from './scenarios/fleet.ts';
+import { benchFleetApply } from './scenarios/fleet-apply.ts';
+import { benchFleetPlan } from './scenarios/fleet-plan.ts';
+import { benchHugePods } from './scenarios/huge-pods.ts';
+import { benchJobs } from './scenarios/jobs.ts';
+import { benchPods } from './scenarios/pods.ts';
 import { benchRevisions } from './scenarios/revisions.ts';
-import { benchSweep } from './scenarios/sweep.ts';
 
 const SCENARIOS = [
-  { name: 'sweep', knative: false, run: benchSweep },
-  { name: 'fleet', knative: true, run: benchFleet },
-  { name: 'revisions', knative: true, run: benchRevisions },
+  { name: 'pods', knative: false, run: benchPods },
+  { name: 'jobs', knative: false, run: benchJobs },
+  { name: 'fleet-plan', knative: true, run: benchFleetPlan },
+  { name: 'fleet-apply', knative: false, run: benchFleetApply },
   { name: 'backlog', knative: false, run: benchBacklog },
+  { name: 'huge-pods', knative: false, run: benchHugePods },
+  { name: 'revisions', knative: true, run: benchRevisions },
 ];
 
 const { values, positionals } = parseArgs({
@@ -23,7 +27,7 @@ const { values, positionals } = parseArgs({
 });
 const rounds = Number(values.rounds);
 const chosen = SCENARIOS.filter(({ name }) => positionals.length === 0 || positionals.includes(name));
-if (!Number.isInteger(rounds) || rounds < 1 || chosen.length < positionals.length) {
+if (!Number.isInteger(rounds) || rounds < 1 || chosen.length < new Set(positionals).size) {
   console.error(`usage: npm run bench -- [--rounds N] ${SCENARIOS.map(({ name }) => `[${name}]`).join(' ')}`);
   process.exit(2);
 }
@@ -33,15 +37,20 @@ await build(dist);
 console.log(
   `${os.availableParallelism()} cores (${os.cpus()[0]?.model}), Node ${process.version}, Kubernetes ${DEFAULT_VERSION}`,
 );
+console.log('A figure with a range is the median, with the lowest and the highest.');
 
-const results: Result[] = [];
 for (const { name, knative, run } of chosen) {
-  console.error(`Running ${name}...`);
+  const startedAt = performance.now();
+  const loadBefore = os.loadavg()[0]?.toFixed(1);
   const plane = await startControlPlane({ knative });
-  results.push(...(await run(plane, { dist, rounds }).finally(() => plane.stop())));
+  try {
+    await run(plane, { dist, rounds });
+    const seconds = ((performance.now() - startedAt) / 1000).toFixed(0);
+    console.log(`(${name} took ${seconds} s, from a load average of ${loadBefore})`);
+  } catch (error) {
+    console.error(`\n${name} failed:`, error);
+    process.exitCode = 1;
+  } finally {
+    await plane.stop();
+  }
 }
-printTable(
-  'Targets',
-  ['MEASURE', 'TARGET', 'MEASURED', ''],
-  results.map(({ measure, target, measured, isMet }) => [measure, target, measured, isMet ? 'met' : 'MISSED']),
-);

@@ -1,53 +1,53 @@
 import assert from 'node:assert/strict';
-import type { Report } from '../../lib/contract/report.ts';
-import { invoke, startLocalAws } from '../../test/support/index.ts';
+import { qualifiedName } from '../../lib/kube/objects/meta.ts';
 import type { ControlPlane } from '../../test/support/index.ts';
-import { inMegabytes, inSeconds, MB, printTable } from '../measure.ts';
-import type { Bench, Result } from '../measure.ts';
-import { PodFactory } from '../pods.ts';
+import { Fleet } from '../clusters/fleet.ts';
+import { PodFactory } from '../clusters/pods.ts';
+import type { Bench } from '../measure.ts';
+import { asRatio, inMegabytes, inSeconds, printTable } from '../print.ts';
 
-const [RUNNING, EVICTED] = [100, 50_000];
-/** Lambda gives Node a heap in proportion to the function's memory. */
-const HEAP_OF_512_MB = ['--max-old-space-size=461', '--max-semi-space-size=25'];
+const CAP = 100;
+/** In the order in which the backlog grows. */
+const CASES = [
+  { size: 1, evicted: 5000 },
+  { size: 24, evicted: 15_000 },
+  { size: 1, evicted: 50_000 },
+];
 
-/** A huge backlog through the handler, with the archive in S3: once under the default cap, then the rest with none. */
-export async function benchBacklog(plane: ControlPlane, { dist }: Bench): Promise<Result[]> {
-  const pods = await PodFactory.create(plane);
-  const running = await pods.add('running', 0, RUNNING);
-  await pods.add('evicted', 0, EVICTED);
-  const aws = await startLocalAws();
-  await aws.eks.add('backlog', plane);
-  aws.s3.bucket('archive');
-
+/** Far more litter than one run may delete, with a store. The clusters of a fleet all show the same pods. */
+export async function benchBacklog(plane: ControlPlane, { dist }: Bench): Promise<void> {
+  const pods = await PodFactory.create(plane, { namespaces: 50, deployments: 1 });
+  const running = await pods.add('running', 0, 100);
   const rows: string[][] = [];
-  let peak = 0;
-  for (const cap of ['5000', 'disabled']) {
-    aws.ssm.put('/kubesweep/policy', `{mode: apply, limits: {maxChanges: ${cap}}}`);
-    const env = { ...aws.env, KUBESWEEP_STORE: 's3://archive' };
-    const { result, error, peakRss, durationMs } = await invoke<Report>(
-      'sweep',
-      {},
-      { dist, env, nodeArgs: HEAP_OF_512_MB },
+  let [made, left] = [0, 0];
+  let firstMemory: number | undefined;
+  for (const { size, evicted } of CASES) {
+    // Enough that the last cluster to be read still has its full backlog.
+    const missing = evicted + (size - 1) * CAP - left;
+    await pods.add('evicted', made, (made += missing));
+    const before = await pods.remaining();
+    const { report, seconds, memory } = await Fleet.with(plane, { size }, (fleet) =>
+      fleet.sweep(dist, `{mode: apply, limits: {maxChanges: ${CAP}}}`, { hasStore: true }),
     );
-    assert.equal(result?.status, 'ok', JSON.stringify(error ?? result?.clusters[0]?.errors));
-    peak = Math.max(peak, peakRss);
-    rows.push([
-      cap,
-      String(result.totals.applied),
-      String(result.totals.deferred),
-      inSeconds(durationMs / 1000),
-      inMegabytes(peakRss),
-    ]);
-  }
-  await aws.stop();
-  assert.deepEqual(await pods.remaining(), running.toSorted(), 'the wrong pods are left');
 
+    for (const { totals } of report.clusters) {
+      // A pod that another cluster took first is gone.
+      assert.equal(totals.applied + totals.gone, CAP, 'a cluster did not use up its cap');
+      assert.ok(totals.deferred >= evicted - CAP, 'a cluster did not see its whole backlog');
+    }
+    const actions = report.clusters.flatMap((cluster) => cluster.actions);
+    const applied = new Set(actions.filter(({ outcome }) => outcome === 'applied').map(qualifiedName));
+    const staying = before.filter((id) => !applied.has(id));
+    assert.deepEqual(await pods.remaining(), staying, 'the wrong pods are left');
+    assert.ok(!running.some((id) => applied.has(id)), 'a running pod was deleted');
+
+    left = staying.length - running.length;
+    firstMemory ??= memory;
+    rows.push([String(size), String(evicted), inSeconds(seconds), inMegabytes(memory), asRatio(memory / firstMemory)]);
+  }
   printTable(
-    `${EVICTED} evicted pods, through the handler, archived to S3`,
-    ['MAXCHANGES', 'APPLIED', 'DEFERRED', 'TIME', 'PEAK MEMORY'],
+    `A backlog under maxChanges: ${CAP}, with a store`,
+    ['CLUSTERS', 'EVICTED PODS EACH', 'TIME', 'PEAK MEMORY', 'AGAINST THE FIRST'],
     rows,
   );
-  return [
-    { measure: '50,000 evicted pods', target: 'under 512 MB', measured: inMegabytes(peak), isMet: peak < 512 * MB },
-  ];
 }

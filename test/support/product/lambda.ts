@@ -16,6 +16,8 @@ export interface InvokeOptions extends LaunchOptions {
   /** The account in the function's ARN. Default: the local AWS's own. */
   account?: string;
   memoryMb?: number;
+  /** A program and its first arguments, which are to start Node: one that sets a limit, say. */
+  launcher?: string[];
 }
 
 export interface Invocation<Result> {
@@ -70,8 +72,9 @@ export async function invoke<Result = unknown>(
   const handlerUrl = pathToFileURL(builtFile(name, options.dist)).href;
   const input = JSON.stringify({ handlerUrl, event, context, timeoutMs, outcomeFile });
 
+  const [program = '', ...args] = [...(options.launcher ?? []), process.execPath, ...nodeArgs, RUNTIME];
   // The runtime keeps the deadline itself; this one is for a handler that blocks its event loop.
-  const running = start(process.execPath, [...nodeArgs, RUNTIME], {
+  const running = start(program, args, {
     env,
     input,
     cwd: env.HOME,

@@ -1,18 +1,18 @@
 import { connect, createServer } from 'node:net';
 import type { Socket } from 'node:net';
-import { listen } from '../test/support/index.ts';
-import type { Endpoint } from '../test/support/kube/api.ts';
+import { listen } from '../../test/support/index.ts';
+import type { Endpoint } from '../../test/support/kube/api.ts';
 
 export interface Relay extends Endpoint {
-  /** Since the last call: connections opened, and bytes sent to clients with TLS and headers. */
-  takeCounts: () => { connections: number; bytes: number };
+  /** What clients were sent since the last call, with TLS and headers. */
+  takeBytes: () => number;
   stop: () => Promise<void>;
 }
 
-/** Puts a server `roundTripMs` away. It relays TCP and not HTTP, so kubectl keeps its HTTP/2. */
+/** Puts a server `roundTripMs` away. It relays TCP and not HTTP, so each client speaks to the real server. */
 export async function startRelay({ url, ca }: Endpoint, roundTripMs: number): Promise<Relay> {
   const upstream = new URL(url);
-  let counts = { connections: 0, bytes: 0 };
+  let bytes = 0;
   const forward = (from: Socket, to: Socket): void => {
     // Timers of one length fire in the order in which they were set.
     from.on('data', (chunk) => setTimeout(() => to.write(chunk), roundTripMs / 2));
@@ -21,16 +21,15 @@ export async function startRelay({ url, ca }: Endpoint, roundTripMs: number): Pr
   };
   const server = createServer({ noDelay: true }, (client) => {
     const far = connect({ host: upstream.hostname, port: Number(upstream.port), noDelay: true });
-    counts.connections += 1;
-    far.on('data', (chunk) => (counts.bytes += chunk.length));
+    far.on('data', (chunk) => (bytes += chunk.length));
     forward(client, far);
     forward(far, client);
   });
   const { port, stop } = await listen(server);
-  const takeCounts = (): typeof counts => {
-    const taken = counts;
-    counts = { connections: 0, bytes: 0 };
+  const takeBytes = (): number => {
+    const taken = bytes;
+    bytes = 0;
     return taken;
   };
-  return { url: `https://${upstream.hostname}:${port}`, ca, takeCounts, stop };
+  return { url: `https://${upstream.hostname}:${port}`, ca, takeBytes, stop };
 }

@@ -1,0 +1,107 @@
+import assert from 'node:assert/strict';
+import type { Report } from '../../lib/contract/report.ts';
+import { ago, invoke, startLocalAws } from '../../test/support/index.ts';
+import type { ControlPlane, EksCluster, Hook, KubeObject, LocalAws } from '../../test/support/index.ts';
+import { FILE_LIMIT } from '../measure.ts';
+import { namespaceOf, range } from './mould.ts';
+
+/** Lambda gives Node a heap in proportion to the function's memory. */
+const HEAP_OF_512_MB = ['--max-old-space-size=461', '--max-semi-space-size=25'];
+const BUCKET = 'store';
+
+export interface FleetOptions {
+  size: number;
+  roundTripMs?: number;
+  http2?: boolean;
+  /** Each cluster shows only the namespace of its own number. Otherwise all show the whole server. */
+  isSeparate?: boolean;
+}
+
+export interface FleetRun {
+  report: Report;
+  seconds: number;
+  memory: number;
+  coldStartMs: number;
+  /** The most for one cluster. */
+  requests: number;
+  connections: number;
+}
+
+/** EKS clusters in a local AWS. Each has a front and a Lease of its own, and one API server stands behind them all. */
+export class Fleet {
+  readonly #aws: LocalAws;
+  readonly #clusters: readonly EksCluster[];
+
+  private constructor(aws: LocalAws, clusters: readonly EksCluster[]) {
+    this.#aws = aws;
+    this.#clusters = clusters;
+  }
+
+  static async with<T>(plane: ControlPlane, options: FleetOptions, use: (fleet: Fleet) => Promise<T>): Promise<T> {
+    const { size, roundTripMs = 0, http2 = true, isSeparate = false } = options;
+    const homes = range(0, size).map(namespaceOf);
+    const aws = await startLocalAws();
+    try {
+      await plane.seed(homes.map(releasedLease));
+      const clusters: EksCluster[] = [];
+      for (const home of homes) {
+        // TCP and TLS each take a round trip before the first request.
+        const distance = { latencyMs: roundTripMs, handshakeMs: 2 * roundTripMs };
+        const cluster = await aws.eks.add(home, plane, { ...distance, hook: viewOf(home, isSeparate) });
+        cluster.front.http2 = http2;
+        clusters.push(cluster);
+      }
+      return await use(new Fleet(aws, clusters));
+    } finally {
+      await aws.stop();
+    }
+  }
+
+  /** What the last run stored. */
+  get store(): Map<string, Buffer> {
+    return this.#aws.s3.bucket(BUCKET);
+  }
+
+  /** One cold invocation, with the file limit and the heap of a 512 MB Lambda. Every cluster must be `ok`. */
+  async sweep(dist: string, policy: string, { hasStore = false } = {}): Promise<FleetRun> {
+    const fronts = this.#clusters.map(({ front }) => front);
+    for (const front of fronts) [front.requests, front.stats.connections] = [[], 0];
+    this.store.clear();
+    this.#aws.ssm.put('/kubesweep/policy', policy);
+    const env = { ...this.#aws.env, KUBESWEEP_STORE: hasStore ? `s3://${BUCKET}` : undefined };
+    const options = { dist, env, nodeArgs: HEAP_OF_512_MB, launcher: FILE_LIMIT };
+    const { result: report, error, durationMs, peakRss, initMs } = await invoke<Report>('sweep', {}, options);
+    assert.ok(report, JSON.stringify(error));
+    const notOk = report.clusters.filter(({ status }) => status !== 'ok');
+    assert.equal(notOk.length, 0, `${notOk.length} clusters are not ok: ${JSON.stringify(notOk[0]?.errors)}`);
+    assert.equal(report.status, 'ok', JSON.stringify(report.errors));
+    assert.equal(report.clusters.length, fronts.length, 'clusters were missed');
+    return {
+      report,
+      seconds: durationMs / 1000,
+      memory: peakRss,
+      coldStartMs: initMs,
+      requests: Math.max(...fronts.map(({ requests }) => requests.length)),
+      connections: Math.max(...fronts.map(({ stats }) => stats.connections)),
+    };
+  }
+}
+
+/** As an earlier sweep left it. A front can send its reads and updates elsewhere, but not a create. */
+function releasedLease(namespace: string): KubeObject {
+  return {
+    apiVersion: 'coordination.k8s.io/v1',
+    kind: 'Lease',
+    metadata: { namespace, name: 'kubesweep', uid: crypto.randomUUID(), creationTimestamp: ago('1d') },
+    spec: { leaseDurationSeconds: 1 },
+  };
+}
+
+function viewOf(home: string, isSeparate: boolean): Hook {
+  return ({ url, path }) => {
+    if (path.includes('/leases/')) return { url: url.replace('/kube-system/', `/${home}/`) };
+    if (!isSeparate) return undefined;
+    if (path === '/api/v1/namespaces') return { url: `${url}&fieldSelector=metadata.name%3D${home}` };
+    return { url: url.replace(/\/v1\/(pods|replicasets|deployments)\?/, `/v1/namespaces/${home}/$1?`) };
+  };
+}
