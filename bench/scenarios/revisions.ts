@@ -29,7 +29,8 @@ export async function benchRevisions(plane: ControlPlane, { dist }: Bench): Prom
       {
         name: 'kubesweep',
         prepare: async () => () => kubesweep(dist, plane.kubeconfig(), 'apply', '--yes', ...flags),
-        check: async () => assert.deepEqual(await storedIds(plane, 'Revision'), staying, 'the wrong Revisions are left'),
+        check: async () =>
+          assert.deepEqual(await storedIds(plane, 'Revision'), staying, 'the wrong Revisions are left'),
       },
     );
     const deletes = REVISIONS - staying.length;

@@ -1,3 +1,4 @@
+import { MessageChannel } from 'node:worker_threads';
 import zlib from 'node:zlib';
 import { codeOf, Failure } from '../../base/errors.ts';
 import type { Allowance } from '../budget.ts';
@@ -6,7 +7,6 @@ const MEBIBYTE = 1024 * 1024;
 const LARGEST_BODY = 256 * MEBIBYTE;
 /** A page this small is let through even where the budget is spent, so that every list gets on. */
 const SMALL_PAGE = 256 * 1024;
-const UNPACKING_CHUNK = MEBIBYTE / 4;
 
 /** We stopped reading a reply, for the sake of our own memory. */
 export class TooLarge extends Failure {
@@ -47,7 +47,9 @@ export class Body {
     const received = Buffer.concat(this.#chunks);
     if (encoding !== 'gzip') return received;
     try {
-      return zlib.gunzipSync(received, { chunkSize: UNPACKING_CHUNK, maxOutputLength: this.#mostBytes });
+      // A buffer with room to spare takes it all, which saves copying a page out of many.
+      const chunkSize = Math.min(statedSizeOf(received), this.#mostBytes) + zlib.constants.Z_DEFAULT_CHUNK;
+      return zlib.gunzipSync(received, { chunkSize, maxOutputLength: this.#mostBytes });
     } catch (error) {
       throw codeOf(error) === 'ERR_BUFFER_TOO_LARGE' ? new TooLarge(this.#mostBytes) : error;
     }
@@ -58,4 +60,19 @@ export class Body {
     this.#chunks = [];
     this.#size = 0;
   }
+}
+
+/** gzip ends with the unpacked size. It is only a hint: the limit is kept by counting. */
+function statedSizeOf(packed: Buffer): number {
+  return packed.length < 4 ? 0 : packed.readUInt32LE(packed.length - 4);
+}
+
+/** What is handed to a closed port is freed at once. Node 20 has no `ArrayBuffer.transfer`. */
+const nowhere = new MessageChannel().port1;
+nowhere.close();
+
+/** Frees a page that has been decoded. V8 would let some 32 MB of them pile up before it looked. */
+export function discard({ buffer, length }: Buffer): void {
+  // A small buffer may be part of a pool that others use.
+  if (length > SMALL_PAGE && buffer instanceof ArrayBuffer) nowhere.postMessage(undefined, [buffer]);
 }

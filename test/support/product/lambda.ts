@@ -72,7 +72,7 @@ export async function invoke<Result = unknown>(
   const handlerUrl = pathToFileURL(builtFile(name, options.dist)).href;
   const input = JSON.stringify({ handlerUrl, event, context, timeoutMs, outcomeFile });
 
-  const [program = '', ...args] = [...(options.launcher ?? []), process.execPath, ...nodeArgs, RUNTIME];
+  const [program, ...args] = [...(options.launcher ?? []), process.execPath, ...nodeArgs, RUNTIME];
   // The runtime keeps the deadline itself; this one is for a handler that blocks its event loop.
   const running = start(program, args, {
     env,
