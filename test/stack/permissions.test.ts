@@ -17,7 +17,8 @@ const EXTERNAL_ID = 'our-fleet';
 describe.each(ENGINES)('with engine %s', async (engine) => {
   const { Resources, Outputs } = deployed((await packaged(engine)).template, aws);
   const variables = Resources.SweepLambdaFunction!.Properties.Environment.Variables;
-  const own = statementsOf(Resources.FunctionRole!.Properties);
+  const chat = Resources.ChatPolicy?.Properties.PolicyDocument.Statement ?? [];
+  const own = [...statementsOf(Resources.FunctionRole!.Properties), ...chat];
   const FunctionRoleArn = Outputs.FunctionRoleArn!.Value;
   const roleName = { lambda: 'kubesweep', stepfunctions: PARAMETERS.stepfunctions.memberRole }[engine];
   const roleIn = (account: string): Json =>
