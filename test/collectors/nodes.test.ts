@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import { nodes } from '../../lib/collectors/nodes/index.ts';
 import { entriesFor, judgeNode } from '../../lib/collectors/nodes/judge.ts';
 import { nodeSchema } from '../../lib/kube/objects/node.ts';
-import { KEEP, node, type NodeOptions } from '../support/fixtures/index.ts';
+import { ago, KEEP, node, type NodeOptions } from '../support/fixtures/index.ts';
 import { brief, NOW, served, settingsOf, stopClock } from './judge.ts';
 
 stopClock();
@@ -45,6 +45,19 @@ test.each([
 ])('an entry with both needs both: %s, %s', (version, heartbeat, expected) => {
   const entries = [{ type: 'Old', versions: '>=1.30', heartbeatOlderThan: '1d' }];
   expect(judge({ conditions: [{ type: 'Old', heartbeat }] }, version, entries)).toEqual(expected);
+});
+
+test.each([
+  ['its first condition went stale', { heartbeatOlderThan: '1d' }, '2d'],
+  ['the last heartbeat of an obsolete condition', { versions: '>=1.30' }, '3d'],
+])('a node is litter since %s', (_, entry, age) => {
+  const conditions = [
+    { type: 'A', heartbeat: '2d' },
+    { type: 'B', heartbeat: '3d' },
+  ];
+  const settings = settingsOf({ nodes: { conditions: conditions.map(({ type }) => ({ type, ...entry })) } }).nodes;
+  const judged = nodeSchema.parse(served(node('n', { conditions })));
+  expect(judgeNode(judged, entriesFor(settings, 'v1.34.0'), NOW)).toMatchObject({ since: Date.parse(ago(age)) });
 });
 
 test('only listed conditions that are stale go, each once, and none from a marked node', () => {

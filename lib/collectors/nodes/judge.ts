@@ -32,9 +32,12 @@ export function judgeNode(node: Node, entries: readonly Entry[], now: number): N
   const listed = entries.flatMap(({ type, heartbeatOlderThan = 'disabled' }) => {
     const condition = findCondition(node.status.conditions, type);
     if (!condition) return [];
-    if (heartbeatOlderThan === 'disabled')
-      return [{ type, staleAfter: -Infinity, why: 'obsolete on this server version' }];
     const heartbeat = condition.lastHeartbeatTime;
+    if (heartbeatOlderThan === 'disabled') {
+      // Nothing tells when the server was upgraded, so its last sign of life stands in. It is stale whatever that says.
+      const lastSign = heartbeat ?? condition.lastTransitionTime ?? node.metadata.creationTimestamp;
+      return [{ type, staleAfter: Math.min(lastSign, now - 1), why: 'obsolete on this server version' }];
+    }
     // A condition that never had a heartbeat gives no evidence that its writer has gone.
     if (heartbeat === undefined) return [{ type, staleAfter: Infinity, why: 'no heartbeat to judge by' }];
     return [
@@ -45,16 +48,17 @@ export function judgeNode(node: Node, entries: readonly Entry[], now: number): N
     conditions.map(({ type, why }) => `${type}: ${why}`).join('; ');
 
   const stale = listed.filter(({ staleAfter }) => now > staleAfter);
+  const firstStale = Math.min(...listed.map(({ staleAfter }) => staleAfter));
   const verdict: NodeVerdict =
     stale.length > 0
       ? {
-          ...change('removeCondition', 'StaleCondition', describe(stale), node.metadata.creationTimestamp),
+          ...change('removeCondition', 'StaleCondition', describe(stale), firstStale),
           conditions: unique(stale.map(({ type }) => type)),
         }
       : keep(
           'NoStaleCondition',
           describe(listed) || 'it has none of the conditions that are listed for this server version',
-          Math.min(...listed.map(({ staleAfter }) => staleAfter)),
+          firstStale,
         );
   // The engine would keep a marked node anyway. Told first, the mark is what the report counts.
   return guarded(keepMarkOn(node.metadata), verdict);
