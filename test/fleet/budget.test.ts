@@ -1,15 +1,22 @@
+import { performance } from 'node:perf_hooks';
 import { setImmediate as tick } from 'node:timers/promises';
-import { expect, test } from 'vitest';
+import { expect, onTestFinished, test, vi } from 'vitest';
 import { RunBudget } from '../../lib/fleet/budget.ts';
 import type { Room } from '../../lib/sweep/room.ts';
-import { waitFor } from '../support/index.ts';
 
 const MB = 1024 * 1024;
+const TURN_MS = 3000;
 
 /** Three sweeps start at once, and the large ones share 10 MB. */
-function runOf(turnMs = 1e9) {
+function runOf() {
+  vi.useFakeTimers({ toFake: ['setInterval', 'clearInterval'] });
+  const load = vi.spyOn(performance, 'eventLoopUtilization');
+  onTestFinished(() => {
+    vi.useRealTimers();
+    load.mockRestore();
+  });
   const stopping = new AbortController();
-  const sizes = { small: MB, starting: 3 * MB, reviving: 4 * MB, large: 10 * MB, turnMs };
+  const sizes = { small: MB, starting: 3 * MB, reviving: 4 * MB, large: 10 * MB, turnMs: TURN_MS };
   const budget = new RunBudget(stopping.signal, sizes);
   const open = new Map<string, { room: Room; end: () => void }>();
   const step = async (name: string, act: (sweep: { room: Room; end: () => void }) => void) => {
@@ -28,6 +35,11 @@ function runOf(turnMs = 1e9) {
           }).finally(() => open.delete(name)),
         );
       await tick();
+    },
+    /** Lets turns pass in a process that is this busy. */
+    async wait(turns: number, utilization: number) {
+      load.mockReturnValue({ idle: 1 - utilization, active: utilization, utilization });
+      await vi.advanceTimersByTimeAsync(turns * TURN_MS);
     },
     hold: (name: string, megabytes: number) => step(name, ({ room }) => room.hold(megabytes * MB)),
     settle: (name: string) => step(name, ({ room }) => room.settle()),
@@ -85,13 +97,22 @@ test('a sweep that may have begun to write is never dropped', async () => {
 });
 
 test('hung clusters make way, and cannot all come back to life at once', async () => {
-  const run = runOf(20);
+  const run = runOf();
   const names = ['a', 'b', 'c', 'd', 'e', 'f', 'g', 'h'];
   await run.ask(...names);
-  await waitFor('all to start', () => run.running().length === names.length);
+  await run.wait(names.length, 0);
+  expect(run.running()).toEqual(names);
 
   for (const name of names) await run.hold(name, 0.7);
 
+  // Four fit. When `d` answered, the four behind it still held their sockets.
+  expect(run.running()).toEqual(['a', 'b', 'c', 'e']);
+});
+
+test('a cluster is not taken for hung while the process itself is busy', async () => {
+  const run = runOf();
+  await run.ask('a', 'b', 'c', 'd');
+  await run.wait(5, 1);
   expect(run.running()).toEqual(['a', 'b', 'c']);
 });
 
