@@ -6,12 +6,17 @@ import type { Result } from '../scan/actions.ts';
 import type { Candidate, Litter } from '../scan/candidate.ts';
 import { OVER_CAP } from '../scan/choose.ts';
 import type { Choice } from '../scan/choose.ts';
+import type { ArchivedOutcome } from '../store/archive-format.ts';
 
 /** One cluster's actions. All are counted, but a backlog is cut as it is listed, so that it costs little memory. */
 export class ActionList {
   readonly actions: Action[] = [];
   /** By collector. */
   readonly totals = new Map<string, Totals>();
+  /** The uids of those that are blocked only since this sweep: it deleted them, and finalizers hold them. */
+  readonly terminating = new Set<string>();
+  /** Listed or not. */
+  hasDeferredEviction = false;
   omitted = 0;
   readonly #most: number;
 
@@ -20,7 +25,7 @@ export class ActionList {
   }
 
   add(action: Action): void {
-    this.#count(action.policy, action);
+    this.#count(action.policy, action.action, action);
     this.actions.push(action);
   }
 
@@ -35,13 +40,15 @@ export class ActionList {
     for (const candidate of overCap) this.#addLitter(candidate, OVER_CAP);
   }
 
-  #addLitter(litter: Litter, result: Result): void {
-    this.#count(litter.collector, result);
+  #addLitter(litter: Litter, result: Result & ArchivedOutcome): void {
+    this.#count(litter.collector, litter.verdict.action, result);
+    if (result.accepted) this.terminating.add(litter.uid);
     if (result.outcome === 'deferred' && !result.unconfirmed && this.actions.length >= this.#most) this.omitted += 1;
     else this.actions.push(actionOf(litter, result));
   }
 
-  #count(collector: string, { outcome }: Result): void {
+  #count(collector: string, action: Action['action'], { outcome }: Result): void {
+    if (action === 'evict' && outcome === 'deferred') this.hasDeferredEviction = true;
     getOrAdd(this.totals, collector, noTotals)[outcome] += 1;
   }
 }

@@ -1,31 +1,32 @@
 import { compareText, groupBy, inTurns } from '../base/collections.ts';
-import type { Action, ClusterReport } from '../contract/report.ts';
+import type { Action, ClusterStatus } from '../contract/report.ts';
 import type { BlockedObject, Findings } from '../contract/status.ts';
+import type { ActionList } from './action-list.ts';
 import type { ClusterSweep } from './target.ts';
 
 /** They are stored in a status and logged on every run. */
 const MOST_NAMED = 10;
 const LONGEST_MESSAGE = 300;
 
-/** `report` must still list all that is blocked, as it does until the run cuts it. `now` is the API server's. */
+/** `now` is the API server's. */
 export function blockageOf(
   { settings, isNarrowed }: ClusterSweep,
-  { actions, status }: ClusterReport,
+  { actions, terminating, hasDeferredEviction }: ActionList,
+  status: ClusterStatus,
   now: number,
 ): NonNullable<Findings['blocked']> {
   const { blockedFor } = settings.alerts;
   const blocked = actions.filter(({ outcome }) => outcome === 'blocked');
   const overdue = blocked.filter(
-    ({ since = '' }) => blockedFor !== 'disabled' && now - Date.parse(since) >= blockedFor.ms,
+    ({ uid, since = '' }) => blockedFor !== 'disabled' && !terminating.has(uid) && now - Date.parse(since) >= blockedFor.ms,
   );
-  // Only the attempt shows whether a disruption budget still refuses an eviction.
-  const hasUntried = actions.some(({ action, outcome }) => action === 'evict' && outcome === 'deferred');
   return {
     count: blocked.length,
     overdue: overdue.length,
     blockedFor: blockedFor.toString(),
     objects: sampleOf(overdue.length > 0 ? overdue : blocked),
-    isWhole: status === 'ok' && !isNarrowed && !hasUntried,
+    // Only the attempt shows whether a disruption budget still refuses an eviction.
+    isWhole: status === 'ok' && !isNarrowed && !hasDeferredEviction,
   };
 }
 

@@ -45,7 +45,7 @@ export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult
   const findings = findingsOf(sweep, report, progress, failures);
   if (progress.isScanned && progress.now !== undefined) {
     findings.counts = { mode: report.mode, totals: report.totals };
-    findings.blocked = blockageOf(sweep, report, progress.now);
+    findings.blocked = blockageOf(sweep, list, status, progress.now);
   }
   return { report, findings, changes: Object.fromEntries(list.totals) };
 }
