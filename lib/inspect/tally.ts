@@ -1,12 +1,12 @@
 import { compareText, getOrAdd, groupBy, unique } from '../base/collections.ts';
 import { clusterId, shortArn } from '../contract/cluster.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
-import { causeOf, workloadOf } from '../contract/grouping.ts';
+import { causeOf, namespaceOf, workloadOf } from '../contract/grouping.ts';
 import type { Action } from '../contract/report.ts';
 import { NONE } from '../contract/top.ts';
 import type { Count, Day, Dimension, Shares, Top } from '../contract/top.ts';
 
-type Counted = Pick<Action, 'namespace' | 'workload' | 'owner' | 'node' | 'cause' | 'reason' | 'rule'>;
+type Counted = Pick<Action, 'kind' | 'name' | 'namespace' | 'workload' | 'owner' | 'node' | 'cause' | 'reason' | 'rule'>;
 
 /** Objects that are alike in every dimension, on one day. */
 type Heap = Record<Dimension, string> & { clusterName: string; day: string | undefined; count: number };
@@ -20,7 +20,7 @@ export class Tally {
     const like = {
       cluster: clusterId(cluster),
       clusterName: cluster.name,
-      namespace: object.namespace ?? NONE,
+      namespace: namespaceOf(object) ?? NONE,
       workload: workloadOf(object) ?? NONE,
       node: object.node ?? NONE,
       cause: causeOf(object),

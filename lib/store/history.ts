@@ -4,6 +4,7 @@ import { problemOf } from '../base/errors.ts';
 import { matchesAny } from '../base/match.ts';
 import type { Problem } from '../base/problem.ts';
 import { isNamed } from '../contract/cluster.ts';
+import { namespaceOf } from '../contract/grouping.ts';
 import { OUTCOMES } from '../contract/report.ts';
 import { ARCHIVE_FOLDER, BATCH_SUFFIX, OUTCOMES_SUFFIX, outcomesSchema } from './archive-format.ts';
 import type { ArchivedOutcome, ArchiveEntry, BatchHeader } from './archive-format.ts';
@@ -121,7 +122,7 @@ function isMatch(entry: ArchiveEntry, { kind = entry.kind, name = '*', namespace
   return (
     (typeof kind === 'string' ? entry.kind === kind : kind(entry)) &&
     matchesAny([name], entry.name) &&
-    (!namespaces || matchesAny(namespaces, entry.namespace ?? ''))
+    (!namespaces || matchesAny(namespaces, namespaceOf(entry) ?? ''))
   );
 }
 

@@ -2,7 +2,7 @@ import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
 import { Tally } from '../../lib/inspect/tally.ts';
 import { renderTop } from '../../lib/render/top.ts';
-import { evictedPod, runCli, runningPod, stuckPod, tempDir } from '../support/index.ts';
+import { evictedPod, namespace, runCli, runningPod, stuckPod, tempDir } from '../support/index.ts';
 import { useControlPlane } from '../support/vitest/use.ts';
 import { fileWith, runJson } from './helpers.ts';
 
@@ -44,6 +44,17 @@ test('the finding outlives the pods', async () => {
   expect(table.stdout).toMatch(/^3 +Evicted: memory +all on node-2, all in namespace shop$/m);
   expect(table.stdout).toMatch(/^\d{4}-\d\d-\d\d +4 +#+ +Evicted: memory \(3\)$/m);
   expect(csv.stdout).toMatch(/^key,count,workload,.*\nnode-2,3,\(none\),3,Evicted: memory,3,shop,3,[^\n]*\n$/);
+});
+
+test('a Namespace that was removed is counted, and found, under its own name', async () => {
+  await plane.seed([namespace('preview', { labels: { scratch: 'yes' } })]);
+  const store = tempDir('store');
+  const rule = { name: 'scratch', resource: 'namespaces', labels: { scratch: 'yes' }, after: '0s', mode: 'apply' };
+  const policy = fileWith(JSON.stringify({ rules: [rule] }));
+  expect(await runCli(['apply', '--yes', '--store', store, '--config', policy], { env })).toMatchObject({ code: 0 });
+
+  const { json } = await runJson(['top', '--store', store, '--by', 'namespace', '-n', 'preview']);
+  expect(json.rows).toEqual([{ key: 'preview', count: 1 }]);
 });
 
 test("the release's archive is counted, but for what may not have been removed", async () => {

@@ -252,6 +252,15 @@ describe('in a browser', () => {
     ]);
   });
 
+  it('counts a Namespace under its own name', async () => {
+    const actions = [
+      action('preview', { kind: 'Namespace', namespace: undefined }),
+      action('node-1', { kind: 'Node', namespace: undefined }),
+    ];
+    const { page } = await open(report([cluster('dev', { actions })]));
+    expect(await page.locator('#by-namespace option').allTextContents()).toEqual(['All', '(no namespace)', 'preview']);
+  });
+
   it('finds one action among 50,000', async () => {
     const { page } = await open(
       report([cluster('dev', { actions: times(50_000, (index) => action(`web-${index}`)) })]),

@@ -1,6 +1,6 @@
 import { compareText, groupBy } from '../../base/collections.ts';
 import { meaningOf } from '../../collectors/index.ts';
-import { causeOf } from '../../contract/grouping.ts';
+import { causeOf, namespaceOf } from '../../contract/grouping.ts';
 import type { Action, Report } from '../../contract/report.ts';
 import { formatCount, plural } from '../counts.ts';
 import { countsOf, FATES } from '../fates.ts';
@@ -54,7 +54,7 @@ function byNamespace(action: Action): Share {
 
 function byWorkload(action: Action): Share {
   const workload = workloadLabel(action);
-  return { name: workload, note: action.namespace, filters: { namespace: namespaceLabel(action), workload } };
+  return { name: workload, note: namespaceOf(action), filters: { namespace: namespaceLabel(action), workload } };
 }
 
 function byCause(action: Action): Share {

@@ -1,4 +1,4 @@
-import { workloadOf } from '../../contract/grouping.ts';
+import { namespaceOf, workloadOf } from '../../contract/grouping.ts';
 import type { Action } from '../../contract/report.ts';
 import type { Fate } from '../fates.ts';
 import { printable } from '../terminal.ts';
@@ -22,8 +22,8 @@ export type Filter = (typeof FILTERS)[number];
 /** Between backticks, or the rest of a line after "run: ". */
 const CODE = /`([^`\n]+)`|(?<=\brun: )((?:kubectl|kubesweep|aws) [^`\n]+)/;
 
-export function namespaceLabel({ namespace }: Action): string {
-  return namespace ?? '(no namespace)';
+export function namespaceLabel(action: Action): string {
+  return namespaceOf(action) ?? '(no namespace)';
 }
 
 export function workloadLabel(action: Action): string {
