@@ -11,6 +11,8 @@ export interface ClusterDiff {
   removed: Action[];
   /** Set where it differs. `changes` is how many the new policy has there in all. */
   mode?: { before: Mode | 'skipped'; after: Mode | 'skipped'; changes: number } | undefined;
+  /** Only the new policy is over `limits.abortAbove`, so it changes nothing and its runs fail. */
+  startsToAbort?: true | undefined;
   errors: Problem[];
   warnings: Problem[];
 }

@@ -3,7 +3,11 @@ import type { Action } from './report.ts';
 // What like actions are summed by, in reports and archives of any release.
 
 /** A Namespace counts under its own name, as it does for a policy's scope and for `-n`. */
-export function namespaceOf({ kind, namespace, name }: Pick<Action, 'kind' | 'namespace' | 'name'>): string | undefined {
+export function namespaceOf({
+  kind,
+  namespace,
+  name,
+}: Pick<Action, 'kind' | 'namespace' | 'name'>): string | undefined {
   return namespace ?? (kind === 'Namespace' ? name : undefined);
 }
 

@@ -22,11 +22,12 @@ export interface Pair {
 
 interface Side {
   actions: Action[];
+  aborts: boolean;
   errors: unknown[];
   warnings: Problem[];
 }
 
-const NOTHING: Side = { actions: [], errors: [], warnings: [] };
+const NOTHING: Side = { actions: [], aborts: false, errors: [], warnings: [] };
 
 export function pairsOf(before: readonly ClusterSweep[], after: readonly ClusterSweep[]): Pair[] {
   const byId = (sweeps: readonly ClusterSweep[]): Map<string, ClusterSweep> =>
@@ -58,13 +59,14 @@ export async function diffCluster({ cluster, before, after }: Pair, signal: Abor
     added: without(next.actions, old.actions),
     removed: without(old.actions, next.actions),
     mode: mode.before === mode.after ? undefined : mode,
+    startsToAbort: (next.aborts && !old.aborts) || undefined,
     errors: distinct([...old.errors, ...next.errors].map(problemOf)),
     warnings: next.warnings,
   };
 }
 
-export function differs({ added, removed, mode }: ClusterDiff): boolean {
-  return added.length + removed.length > 0 || mode !== undefined;
+export function differs({ added, removed, mode, startsToAbort }: ClusterDiff): boolean {
+  return added.length + removed.length > 0 || mode !== undefined || startsToAbort === true;
 }
 
 /** All that a policy would change in time, so before `maxChanges`. */
@@ -75,6 +77,7 @@ async function changesOf(sweep: ClusterSweep | undefined, reader: ClusterReader)
   const trials = held.filter(([, result]) => result === PLANNED).map(([litter]) => litter);
   return {
     actions: [...queue, ...trials].map((litter) => actionOf(litter, PLANNED)),
+    aborts: limits.length > 0,
     errors: scan.errors,
     warnings: [...sweep.warnings, ...scan.warnings, ...limits.map(problemOf)],
   };

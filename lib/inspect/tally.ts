@@ -6,7 +6,10 @@ import type { Action } from '../contract/report.ts';
 import { NONE } from '../contract/top.ts';
 import type { Count, Day, Dimension, Shares, Top } from '../contract/top.ts';
 
-type Counted = Pick<Action, 'kind' | 'name' | 'namespace' | 'workload' | 'owner' | 'node' | 'cause' | 'reason' | 'rule'>;
+type Counted = Pick<
+  Action,
+  'kind' | 'name' | 'namespace' | 'workload' | 'owner' | 'node' | 'cause' | 'reason' | 'rule'
+>;
 
 /** Objects that are alike in every dimension, on one day. */
 type Heap = Record<Dimension, string> & { clusterName: string; day: string | undefined; count: number };

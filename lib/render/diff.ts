@@ -58,7 +58,11 @@ function modesOf(diff: Diff): (string | number)[][] {
 
 function summaryOf(diff: Diff): string {
   const modes = modesOf(diff).length;
+  const aborting = diff.clusters.filter(({ startsToAbort }) => startsToAbort).length;
   const findings = [
+    ...(aborting > 0
+      ? [`The new policy finds more than limits.abortAbove in ${plural(aborting, 'cluster')}, and would block it all.`]
+      : []),
     ...sidesOf(diff).flatMap(({ title, rows }) => (rows.length > 0 ? `${title}.` : [])),
     ...(modes > 0 ? [`The mode differs in ${plural(modes, 'cluster')}.`] : []),
   ];

@@ -18,7 +18,8 @@ export function blockageOf(
   const { blockedFor } = settings.alerts;
   const blocked = actions.filter(({ outcome }) => outcome === 'blocked');
   const overdue = blocked.filter(
-    ({ uid, since = '' }) => blockedFor !== 'disabled' && !terminating.has(uid) && now - Date.parse(since) >= blockedFor.ms,
+    ({ uid, since = '' }) =>
+      blockedFor !== 'disabled' && !terminating.has(uid) && now - Date.parse(since) >= blockedFor.ms,
   );
   return {
     count: blocked.length,
