@@ -1,21 +1,26 @@
+import { matchesAny } from '../base/match.ts';
 import { isCollectorName } from '../collectors/index.ts';
-import type { Settings } from '../config/schema.ts';
+import { namespaceOf } from '../contract/grouping.ts';
 import type { Action } from '../contract/report.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { findByName } from '../kube/reads.ts';
 import { kindsOf } from '../scan/named-kinds.ts';
+import type { ClusterSweep } from './target.ts';
+
+type Reach = Pick<ClusterSweep, 'settings' | 'collectors' | 'namespaces'>;
 
 /** What was shown to a person and is no candidate any more still needs an outcome. Failures are added to `errors`. */
 export function accountFor(
   lapsed: readonly Action[],
   reader: ClusterReader,
   errors: unknown[],
-  settings: Settings,
+  sweep: Reach,
 ): Promise<Action[]> {
   const outcomeOf = async (action: Action): Promise<Action> => {
     const unjudged: Action = { ...action, outcome: 'deferred', detail: 'it could not be judged again' };
     if (!isCollectorName(action.policy) || errors.length > 0) return unjudged;
-    const all = await kindsOf(action.policy, settings, reader);
+    if (!covers(sweep, action)) return { ...unjudged, detail: 'this run was narrowed, and left it out' };
+    const all = await kindsOf(action.policy, sweep.settings, reader);
     // Two groups can each have a kind of this name.
     const kinds = all.filter(({ kind }) => kind === action.kind);
     if (kinds.length === 0) return unjudged;
@@ -30,4 +35,10 @@ export function accountFor(
     }
   };
   return Promise.all(lapsed.map(outcomeOf));
+}
+
+function covers({ collectors, namespaces }: Reach, action: Action): boolean {
+  const namespace = namespaceOf(action);
+  const isInScope = !namespaces || (namespace !== undefined && matchesAny(namespaces, namespace));
+  return isInScope && collectors.some((name) => name === action.policy);
 }

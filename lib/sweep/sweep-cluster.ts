@@ -144,7 +144,7 @@ async function sweepConnected(
   if (approved) {
     const seen = new Set(scan.objects.map(({ uid }) => uid));
     const lapsed = approved.filter(({ uid }) => !seen.has(uid));
-    for (const action of await accountFor(lapsed, reader, progress.errors, settings)) progress.list.add(action);
+    for (const action of await accountFor(lapsed, reader, progress.errors, sweep)) progress.list.add(action);
   }
 
   if (mode === 'plan' || !settings.events.enabled) return;

@@ -72,12 +72,10 @@ test("a dump knows an add-on's kind by its objects, and its odd names by its def
 
 test('what was agreed to at the prompt, and has lapsed, is accounted for in a kind that the policy names', async () => {
   const shown = ['renewed', 'deleted'].map((name) => ({ policy: 'expiry', kind: 'ConfigMap', namespace: 'ci', name }));
-  const actions = await accountFor(
-    shown,
-    dumpOf([configMap('ci/renewed', {})]),
-    [],
-    settingsOf({ expiry: { resources: ['cm'] } }),
-  );
+  const actions = await accountFor(shown, dumpOf([configMap('ci/renewed', {})]), [], {
+    settings: settingsOf({ expiry: { resources: ['cm'] } }),
+    collectors: ['expiry'],
+  });
   expect(actions.map(({ name, outcome }) => [name, outcome])).toEqual([
     ['renewed', 'changed'],
     ['deleted', 'gone'],
