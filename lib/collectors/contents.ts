@@ -1,5 +1,5 @@
 import { getOrAdd, groupBy } from '../base/collections.ts';
-import type { Named } from '../kube/objects/meta.ts';
+import type { Named, OwnerReference } from '../kube/objects/meta.ts';
 import {
   CLAIMS,
   CONFIGURATIONS,
@@ -24,6 +24,8 @@ export interface Content extends Named {
   uid: string;
   /** The uids of all its owners, controllers or not. */
   owners: readonly string[];
+  /** Those of its owners that are of an add-on's kind, and not of one of these. */
+  customOwners: readonly OwnerReference[];
   /** The mark that protects it. */
   mark: string | undefined;
   /** Set for what people deploy: the top of a chain of controllers, or a Knative Service. */

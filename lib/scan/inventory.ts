@@ -1,3 +1,5 @@
+import type { OwnerReference } from '../kube/objects/meta.ts';
+import { isCustomGroup } from './operators.ts';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import { Cached } from '../base/cached.ts';
@@ -141,9 +143,15 @@ function contentOf(resource: Resource, raw: unknown): Content {
     name,
     uid,
     owners: ownerReferences.map((owner) => owner.uid),
+    customOwners: ownerReferences.filter(isCustom),
     mark: keepMarkOn(metadata).length > 0 ? KEEP_MARK : isNoGc ? SERVING.noGc : undefined,
     deployed: isDeployed ? { at: lastWritten(parseOrFail(resource, writtenSchema, raw).metadata) } : undefined,
   };
+}
+
+function isCustom({ apiVersion, kind }: OwnerReference): boolean {
+  const group = groupOf(apiVersion);
+  return isCustomGroup(group) && !CHECKED_KINDS.some((each) => isKind(each, { group, kind }));
 }
 
 function isWorkload(kind: Pick<Resource, 'group' | 'kind'>): boolean {

@@ -1,3 +1,4 @@
+import { isCustomGroup, OperatorChains } from './operators.ts';
 import { unique } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import { CHECKED_KINDS } from '../collectors/contents.ts';
@@ -32,6 +33,7 @@ export function safeguardRights(swept: Resource, checked: readonly Resource[]): 
 export class Safeguard {
   readonly inventory: Inventory;
   readonly #reader: ClusterReader;
+  readonly #operators: OperatorChains;
   readonly #settings: Settings;
   readonly #scope: NamespaceScope;
   /** The uids of litter that was judged by its metadata, and of which more must be read. */
@@ -41,6 +43,7 @@ export class Safeguard {
   constructor(reader: ClusterReader, settings: Settings, scope: NamespaceScope) {
     this.inventory = new Inventory(reader, scope.places);
     this.#reader = reader;
+    this.#operators = new OperatorChains(reader);
     this.#settings = settings;
     this.#scope = scope;
   }
@@ -82,12 +85,13 @@ export class Safeguard {
     }
     const owned = resource.isNamespaced ? undefined : await (this.#owned ??= readOwnedNamespaces(this.#reader));
     const namespaces = namespacesOf(object, owned?.value ?? []);
+    const between = isCustomGroup(resource.group) ? await this.#operators.beneath(object, home.value) : [];
     // What belongs to an object outside all namespaces can be in any of them.
-    if (namespaces.length > 0 || (place === undefined && home.value.alongWith(object).length > 0))
+    if (namespaces.length > 0 || (place === undefined && between.length + home.value.alongWith(object).length > 0))
       await this.#scope.read();
     const inScope = namespaces.filter(({ name }) => this.#scope.selects(name));
     const contents = unique([home, ...(await Promise.all(inScope.map(({ name }) => contentsIn(name))))]);
-    const roots = [object, ...inScope.map((each) => ({ ...each, resource: NAMESPACES }))];
+    const roots = [object, ...between.map((each) => ({ ...object, uid: each })), ...inScope.map((each) => ({ ...each, resource: NAMESPACES }))];
     const alongNow = (): Content[] =>
       unique(contents.flatMap(({ value }) => roots.flatMap((root) => value.alongWith(root))));
 

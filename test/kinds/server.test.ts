@@ -223,6 +223,27 @@ describe('discovery', () => {
     expect([outcomes, await remaining()]).toEqual([{ m: 'blocked Volumes' }, ['m']]);
   });
 
+  test('so is one that owns a claim through another custom object, and it stays where that one cannot be read', async () => {
+    const remaining = await define('d.example', { kind: 'Mouse', plural: 'mice' });
+    await define('e.example', { kind: 'Mouse', plural: 'mice' });
+    const [mouse, between] = ['/apis/d.example/v2/mice/m', '/apis/e.example/v2/mice/m'];
+    const ownedBy = async (path) => ({ metadata: { ownerReferences: [make.ownerReference(await plane.send('GET', path))] } });
+    const patch = (body) => plane.send('PATCH', between, { body, headers: { 'content-type': 'application/merge-patch+json' } });
+    await patch(await ownedBy(mouse));
+    await plane.seed([make.persistentVolumeClaim('hole/data', await ownedBy(between))]);
+    const apply = () => sweep('apply', proxied(), ruleFor('mice.d.example'));
+
+    expect((await apply()).outcomes).toEqual({ m: 'blocked Volumes' });
+
+    await patch({ metadata: { ownerReferences: null } });
+    proxy.hook = ({ path }) => (path.includes('/e.example/v2/mice') ? faults.status(403) : undefined);
+    expect(await apply()).toMatchObject({ code: 1, errors: [{ hint: expect.stringContaining('get mouse.e.example') }] });
+    expect(await remaining()).toEqual(['m']);
+
+    proxy.hook = undefined;
+    expect([(await apply()).outcomes, await remaining()]).toEqual([{ m: expect.stringContaining('applied') }, []]);
+  });
+
   test('a kind that is absent warns, one that is refused or down is an error, and the others are swept', async () => {
     await plane.seed([
       make.configMap('ci/old', {}, expired()),
