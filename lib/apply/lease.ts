@@ -129,7 +129,7 @@ export class Lease {
   async #read(signal?: AbortSignal): Promise<LeaseObject | undefined> {
     try {
       const path = pathOf(LEASES, ADDRESS);
-      return (await this.#client.request({ path, expect: leaseSchema, lane: 'lease', signal })).body;
+      return (await this.#client.request({ path, expect: leaseSchema, priority: 'lease', signal })).body;
     } catch (error) {
       if (isObjectMissing(error)) return undefined;
       throw error;
@@ -154,7 +154,7 @@ export class Lease {
         },
       },
       expect: leaseSchema,
-      lane: 'lease',
+      priority: 'lease',
       signal,
     });
     return body;

@@ -19,6 +19,8 @@ export interface Collector<S = unknown> {
   namedKinds?(settings: S): NamedKind[];
   /** An add-on's resource. A cluster that does not serve it has none of this litter, and needs none of these rights. */
   requires?: Resource;
+  /** Roles that an earlier release printed for it cannot read workloads, and must go on sweeping what they swept then. */
+  worksWithoutChains?: boolean;
 
   /**
    * `possible` has an entry for each value that each key may take in the clusters that the rights are for. The keys of one

@@ -9,7 +9,7 @@ import type { Endpoint } from './endpoint.ts';
 import { Login } from './login.ts';
 import { TooLarge } from './net/body.ts';
 import { isTlsError } from './net/dial.ts';
-import type { Lane } from './net/slots.ts';
+import type { Priority } from './net/slots.ts';
 import { TunnelRefused } from './net/tunnel.ts';
 import { ATTEMPTS, backoffMs, troubleOfError, troubleOfReply } from './retry.ts';
 import type { Trouble } from './retry.ts';
@@ -40,7 +40,7 @@ export interface KubeRequest<T> {
   signal?: AbortSignal | undefined;
   gate?: Gate | undefined;
   /** Default: `read` for a GET, and `write` for any other. */
-  lane?: Lane;
+  priority?: Priority;
   /** For a page that can be asked for again with fewer items: a larger one fails with `TooLarge`. */
   mostBytes?: number | undefined;
 }
@@ -161,7 +161,7 @@ function hintFor(cause: unknown): string | undefined {
 
 function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange {
   const { method = 'GET', path, accept = JSON_TYPE, body, contentType = JSON_TYPE, gate } = request;
-  const { lane = method === 'GET' ? 'read' : 'write', mostBytes } = request;
+  const { priority = method === 'GET' ? 'read' : 'write', mostBytes } = request;
   const maySend = (): boolean => {
     if (gate?.isOpen() === false) return false;
     gate?.onSent();
@@ -171,7 +171,7 @@ function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange 
     method,
     path,
     accept,
-    lane,
+    priority,
     mostBytes,
     signal,
     maySend,

@@ -5,7 +5,7 @@ import { Body } from './net/body.ts';
 import type { Channel, Head } from './net/channel.ts';
 import { Pool } from './net/pool.ts';
 import { Slots } from './net/slots.ts';
-import type { Lane } from './net/slots.ts';
+import type { Priority } from './net/slots.ts';
 import { TimedOut, withTimeout } from './net/timeout.ts';
 
 export interface Exchange {
@@ -13,7 +13,7 @@ export interface Exchange {
   path: string;
   accept: string;
   body?: { type: string; text: string } | undefined;
-  lane: Lane;
+  priority: Priority;
   /** For a page that can be asked for again with fewer items: a larger one fails with `TooLarge`. */
   mostBytes?: number | undefined;
   signal: AbortSignal;
@@ -56,7 +56,7 @@ export class Transport {
   }
 
   send(exchange: Exchange, credentials: Credentials): Promise<Reply> {
-    return this.#slots.run(exchange.lane, exchange.signal, () =>
+    return this.#slots.run(exchange.priority, exchange.signal, () =>
       withTimeout(this.#options.timeoutMs, exchange.signal, (attempt) =>
         this.#pool.withChannel(credentials.tls, attempt.signal, (channel) =>
           this.#sendOn(channel, exchange, credentials, attempt),

@@ -20,7 +20,7 @@ import { isCandidate, isLitter } from './candidate.ts';
 import { recheckChains } from './chain-recheck.ts';
 import { Doubts } from './doubts.ts';
 import { eligibleAt } from './forecast.ts';
-import { scopeOf, underChain, underGuards } from './guards.ts';
+import { isTolerated, scopeOf, underChain, underGuards } from './guards.ts';
 import type { Manifests } from './manifests.ts';
 import { absenceOf, groupByKind } from './named-kinds.ts';
 import { Safeguard } from './safeguard.ts';
@@ -221,7 +221,7 @@ export class CollectorScan implements Scan {
     object.workload = chain.workload;
     object.verdict = underChain(object, chain);
     if (!chain.gap || verdict.decision === 'keep') return;
-    if (!chain.gap.isWantOfRights || this.#collector !== 'pods') this.fail(chain.gap.error);
+    if (!isTolerated(object, chain)) this.fail(chain.gap.error);
     else
       this.#chainWarning ??= {
         ...problemOf(chain.gap.error),

@@ -1,3 +1,4 @@
+import { COLLECTORS, isCollectorName } from '../collectors/index.ts';
 import { keepMarkOn } from '../collectors/marks.ts';
 import type { Chain, Found, JudgedObject } from '../collectors/scan.ts';
 import { guardsOf, keptBy } from '../collectors/verdict.ts';
@@ -33,16 +34,17 @@ export function underGuards({ resource, metadata, verdict }: Found, outer: reado
 export function underChain(object: JudgedObject, chain: Chain): Verdict {
   const { verdict } = object;
   const marks = chain.owners.flatMap(({ resource, metadata }) => keepMarkOn(metadata, resource.kind));
-  const isUnknown = chain.gap && verdict.decision === 'change' && !mayGoUnread(object, chain);
+  const isUnknown =
+    chain.gap && verdict.decision === 'change' && (verdict.action === 'evict' || !isTolerated(object, chain));
   const unknown = isUnknown
     ? [{ reason: 'Unreadable', message: 'its workload could not be read, and may be marked' }]
     : [];
   return keptBy([...guardsOf(verdict), ...marks, ...unknown]) ?? verdict;
 }
 
-/** Roles from before chains were read must go on sweeping the pods that they swept then. */
-function mayGoUnread({ collector, verdict }: JudgedObject, { gap }: Chain): boolean {
+/** Whether a chain's gap is only a warning for this object's collector. */
+export function isTolerated({ collector }: JudgedObject, { gap }: Chain): boolean {
   return (
-    gap?.isWantOfRights === true && collector === 'pods' && verdict.decision !== 'keep' && verdict.action !== 'evict'
+    gap?.isWantOfRights === true && isCollectorName(collector) && COLLECTORS[collector].worksWithoutChains === true
   );
 }

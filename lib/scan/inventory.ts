@@ -1,5 +1,3 @@
-import type { OwnerReference } from '../kube/objects/meta.ts';
-import { isCustomGroup } from './operators.ts';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import { Cached } from '../base/cached.ts';
@@ -12,6 +10,7 @@ import type { Content } from '../collectors/contents.ts';
 import { KEEP_MARK, keepMarkOn } from '../collectors/marks.ts';
 import { listOf, optional, part } from '../kube/objects/fields.ts';
 import { SERVING } from '../kube/objects/knative.ts';
+import type { OwnerReference } from '../kube/objects/meta.ts';
 import { controllerOf, metaSchema, objectSchema, qualifiedName } from '../kube/objects/meta.ts';
 import { parseOrFail } from '../kube/objects/parse.ts';
 import { CLAIMS, fullName, groupOf, isKind, PODS, SERVICES, WORKLOAD_KINDS } from '../kube/objects/resources.ts';
@@ -19,6 +18,7 @@ import type { Resource } from '../kube/objects/resources.ts';
 import { lastWritten, writtenSchema } from '../kube/objects/written.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import type { Places } from '../kube/reads.ts';
+import { isCustomGroup } from './operators.ts';
 
 /** How long a new mark, pod or claim can go unseen. Reading more than a page or two takes too long for the first. */
 const MAX_AGE_MS = { few: 2 * SECOND, many: 10 * SECOND };

@@ -30,10 +30,15 @@ export class OperatorChains {
   }
 
   /** The uids of the custom objects through which `uid` owns a claim or something marked. Throws where that is not known. */
-  async beneath({ uid, namespace }: { uid: string; namespace: string | undefined }, contents: Contents): Promise<string[]> {
+  async beneath(
+    { uid, namespace }: { uid: string; namespace: string | undefined },
+    contents: Contents,
+  ): Promise<string[]> {
     const links = getOrAdd(this.#links, contents, () =>
       contents.all
-        .filter((content) => content.customOwners.length > 0 && [content, ...contents.alongWith(content)].some(isOfValue))
+        .filter(
+          (content) => content.customOwners.length > 0 && [content, ...contents.alongWith(content)].some(isOfValue),
+        )
         .flatMap((content) => content.customOwners.map((owner) => ({ owner, namespace: content.namespace }))),
     );
     const near = links.filter((link) => namespace === undefined || link.namespace === namespace);
@@ -48,19 +53,27 @@ export class OperatorChains {
     return (await Promise.all(above.map((each) => this.#leadsTo(uid, each, namespace, steps - 1)))).includes(true);
   }
 
-  async #readOwners({ apiVersion, kind, name, uid }: OwnerReference, namespace: string | undefined): Promise<readonly OwnerReference[]> {
+  async #readOwners(
+    { apiVersion, kind, name, uid }: OwnerReference,
+    namespace: string | undefined,
+  ): Promise<readonly OwnerReference[]> {
     const named = `${kind.toLowerCase()}.${groupOf(apiVersion)}`;
     try {
       const resource = await this.#reader.resolve(named);
       if (!resource && this.#reader.isDump) throw new Failure('the dump has none of that kind');
-      const raw = resource && (await getOrFind(this.#reader, resource, { namespace: resource.isNamespaced ? namespace : undefined, name }));
+      const raw =
+        resource &&
+        (await getOrFind(this.#reader, resource, { namespace: resource.isNamespaced ? namespace : undefined, name }));
       const metadata = resource && raw ? parseOrFail(resource, objectSchema, raw).metadata : undefined;
       return metadata?.uid === uid ? metadata.ownerReferences : [];
     } catch (cause) {
-      throw new Failure(`${kind} ${name} owns a claim or a marked object, and may belong to one of them: ${messageOf(cause)}`, {
-        cause,
-        hint: `Let kubesweep get ${named}, or add that kind to the dump. \`kubesweep rbac\` cannot foresee which kinds an operator uses.`,
-      });
+      throw new Failure(
+        `${kind} ${name} owns a claim or a marked object, and may belong to one of them: ${messageOf(cause)}`,
+        {
+          cause,
+          hint: `Let kubesweep get ${named}, or add that kind to the dump. \`kubesweep rbac\` cannot foresee which kinds an operator uses.`,
+        },
+      );
     }
   }
 }

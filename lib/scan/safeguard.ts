@@ -1,4 +1,3 @@
-import { isCustomGroup, OperatorChains } from './operators.ts';
 import { unique } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import { CHECKED_KINDS } from '../collectors/contents.ts';
@@ -16,6 +15,7 @@ import type { ClusterReader } from '../kube/reader.ts';
 import { findByName } from '../kube/reads.ts';
 import { scopeOf } from './guards.ts';
 import { Inventory } from './inventory.ts';
+import { isCustomGroup, OperatorChains } from './operators.ts';
 import { namespacesOf, readOwnedNamespaces } from './owned-namespaces.ts';
 import type { NamespaceScope } from './scope.ts';
 
@@ -91,7 +91,11 @@ export class Safeguard {
       await this.#scope.read();
     const inScope = namespaces.filter(({ name }) => this.#scope.selects(name));
     const contents = unique([home, ...(await Promise.all(inScope.map(({ name }) => contentsIn(name))))]);
-    const roots = [object, ...between.map((each) => ({ ...object, uid: each })), ...inScope.map((each) => ({ ...each, resource: NAMESPACES }))];
+    const roots = [
+      object,
+      ...between.map((each) => ({ ...object, uid: each })),
+      ...inScope.map((each) => ({ ...each, resource: NAMESPACES })),
+    ];
     const alongNow = (): Content[] =>
       unique(contents.flatMap(({ value }) => roots.flatMap((root) => value.alongWith(root))));
 

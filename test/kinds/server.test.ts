@@ -227,8 +227,11 @@ describe('discovery', () => {
     const remaining = await define('d.example', { kind: 'Mouse', plural: 'mice' });
     await define('e.example', { kind: 'Mouse', plural: 'mice' });
     const [mouse, between] = ['/apis/d.example/v2/mice/m', '/apis/e.example/v2/mice/m'];
-    const ownedBy = async (path) => ({ metadata: { ownerReferences: [make.ownerReference(await plane.send('GET', path))] } });
-    const patch = (body) => plane.send('PATCH', between, { body, headers: { 'content-type': 'application/merge-patch+json' } });
+    const ownedBy = async (path) => ({
+      metadata: { ownerReferences: [make.ownerReference(await plane.send('GET', path))] },
+    });
+    const patch = (body) =>
+      plane.send('PATCH', between, { body, headers: { 'content-type': 'application/merge-patch+json' } });
     await patch(await ownedBy(mouse));
     await plane.seed([make.persistentVolumeClaim('hole/data', await ownedBy(between))]);
     const apply = () => sweep('apply', proxied(), ruleFor('mice.d.example'));
@@ -237,7 +240,10 @@ describe('discovery', () => {
 
     await patch({ metadata: { ownerReferences: null } });
     proxy.hook = ({ path }) => (path.includes('/e.example/v2/mice') ? faults.status(403) : undefined);
-    expect(await apply()).toMatchObject({ code: 1, errors: [{ hint: expect.stringContaining('get mouse.e.example') }] });
+    expect(await apply()).toMatchObject({
+      code: 1,
+      errors: [{ hint: expect.stringContaining('get mouse.e.example') }],
+    });
     expect(await remaining()).toEqual(['m']);
 
     proxy.hook = undefined;

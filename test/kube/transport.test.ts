@@ -120,7 +120,7 @@ describe.for([
     const writes = Promise.all(times(30, () => client.request(WRITE)));
     await waitFor('the writes', () => held.arrived() === (http2 ? 4 : 1));
 
-    await Promise.all([client.request({ ...VERSION, lane: 'lease' }), client.request(VERSION)]);
+    await Promise.all([client.request({ ...VERSION, priority: 'lease' }), client.request(VERSION)]);
     expect(held.arrived()).toBe(http2 ? 4 : 1);
     held.release();
     await writes;
@@ -192,7 +192,7 @@ test.for([
   const gate = countingGate();
   const writes = Promise.all(times(10, () => client.request({ ...WRITE, gate })));
   await waitFor('the writes', () => held.arrived() >= 3 && held.arrived() === gate.sent);
-  await client.request({ ...VERSION, lane: 'lease' });
+  await client.request({ ...VERSION, priority: 'lease' });
   held.release();
   await writes;
   expect(proxy.requests.at(-1)?.httpVersion).toBe(version);

@@ -8,7 +8,7 @@ import { dial } from './dial.ts';
 import type { Route } from './dial.ts';
 import { Http1Channel } from './http1.ts';
 import { Http2Channel } from './http2.ts';
-import { LANES } from './slots.ts';
+import { PRIORITIES } from './slots.ts';
 import { withTimeout } from './timeout.ts';
 
 /** The connections to one server: one of HTTP/2, or as many of HTTP/1.1 as its requests need and the budget allows. */
@@ -22,7 +22,7 @@ export class Pool {
   #opening: Promise<void> | undefined;
   #isHttp1 = false;
   /** Until an HTTP/2 server has stated its own. */
-  #streamLimit: number = LANES.length;
+  #streamLimit: number = PRIORITIES.length;
   #borrowed = 0;
 
   constructor(route: Route, extraSockets: Allowance, timeoutMs: number | undefined) {
@@ -33,7 +33,7 @@ export class Pool {
 
   /** See `Slots`. Past the server's limit Node would queue a request, and write it long after its last check. */
   hasRoom(shared: number, mayConnect: boolean): boolean {
-    if (!this.#isHttp1) return LANES.length + shared < this.#streamLimit;
+    if (!this.#isHttp1) return PRIORITIES.length + shared < this.#streamLimit;
     if (shared < this.#borrowed) return true;
     if (!mayConnect || this.#extraSockets.isSpent || this.#closing.signal.aborted) return false;
     this.#extraSockets.take(1);
@@ -94,8 +94,8 @@ export class Pool {
 
   #limitStreams(channel: Channel, limit: number): void {
     this.#streamLimit = limit;
-    if (limit >= LANES.length) return;
-    // Too few streams to keep one for each lane.
+    if (limit >= PRIORITIES.length) return;
+    // Too few streams to keep one for each priority.
     this.#isHttp1 = true;
     channel.retire();
   }

@@ -1,6 +1,6 @@
-/** Most urgent first. Each lane can always have one request in flight, so that none waits behind another that hangs. */
-export const LANES = ['lease', 'read', 'write'] as const;
-export type Lane = (typeof LANES)[number];
+/** Most urgent first. Each priority can always have one request in flight, so that none waits behind another that hangs. */
+export const PRIORITIES = ['lease', 'read', 'write'] as const;
+export type Priority = (typeof PRIORITIES)[number];
 
 /** Up to here a cluster counts as small: its requests are over sooner in turn than with a handshake each. */
 const FEW_REQUESTS = 24;
@@ -8,7 +8,7 @@ const STALL_MS = 500;
 
 /**
  * Whether the connections can carry one more request beside the `shared` ones, which are those beyond the first of each
- * lane. `mayConnect` says that it would be worth a new connection.
+ * priority. `mayConnect` says that it would be worth a new connection.
  */
 type HasRoom = (shared: number, mayConnect: boolean) => boolean;
 
@@ -16,8 +16,8 @@ type HasRoom = (shared: number, mayConnect: boolean) => boolean;
 export class Slots {
   readonly #concurrency: number;
   readonly #hasRoom: HasRoom;
-  readonly #running: Record<Lane, number> = { lease: 0, read: 0, write: 0 };
-  readonly #waiting: Record<Lane, Set<() => void>> = { lease: new Set(), read: new Set(), write: new Set() };
+  readonly #running: Record<Priority, number> = { lease: 0, read: 0, write: 0 };
+  readonly #waiting: Record<Priority, Set<() => void>> = { lease: new Set(), read: new Set(), write: new Set() };
   #started = 0;
   #stall: NodeJS.Timeout | undefined;
 
@@ -26,21 +26,21 @@ export class Slots {
     this.#hasRoom = hasRoom;
   }
 
-  async run<T>(lane: Lane, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    await this.#take(lane, signal);
+  async run<T>(priority: Priority, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    await this.#take(priority, signal);
     try {
       return await work();
     } finally {
-      this.#running[lane] -= 1;
+      this.#running[priority] -= 1;
       this.#admit();
     }
   }
 
-  #take(lane: Lane, signal: AbortSignal): Promise<void> {
+  #take(priority: Priority, signal: AbortSignal): Promise<void> {
     signal.throwIfAborted();
     return new Promise((resolve, reject) => {
       const leave = (): void => {
-        this.#waiting[lane].delete(enter);
+        this.#waiting[priority].delete(enter);
         reject(signal.reason);
       };
       const enter = (): void => {
@@ -48,7 +48,7 @@ export class Slots {
         resolve();
       };
       signal.addEventListener('abort', leave, { once: true });
-      this.#waiting[lane].add(enter);
+      this.#waiting[priority].add(enter);
       this.#admit();
     });
   }
@@ -56,12 +56,12 @@ export class Slots {
   /** A queue that has stood still is worth one more connection, however small the cluster. */
   #admit(hasStalled = false): void {
     const before = this.#started;
-    for (const lane of LANES) {
-      for (const enter of this.#waiting[lane]) {
+    for (const priority of PRIORITIES) {
+      for (const enter of this.#waiting[priority]) {
         const mayConnect = this.#started >= FEW_REQUESTS || (hasStalled && this.#started === before);
-        if (this.#running[lane] > 0 && !this.#canShare(mayConnect)) break;
-        this.#waiting[lane].delete(enter);
-        this.#running[lane] += 1;
+        if (this.#running[priority] > 0 && !this.#canShare(mayConnect)) break;
+        this.#waiting[priority].delete(enter);
+        this.#running[priority] += 1;
         this.#started += 1;
         enter();
       }
@@ -70,7 +70,7 @@ export class Slots {
       clearTimeout(this.#stall);
       this.#stall = undefined;
     }
-    if (LANES.some((lane) => this.#waiting[lane].size > 0)) {
+    if (PRIORITIES.some((priority) => this.#waiting[priority].size > 0)) {
       this.#stall ??= setTimeout(() => this.#admit(true), STALL_MS).unref();
     }
   }
