@@ -5,7 +5,7 @@ import {
   UpdateAccessEntryCommand,
 } from '@aws-sdk/client-eks';
 import type { EksCluster } from './eks.ts';
-import { failedWith } from './session.ts';
+import { failedWith, OFTEN_THROTTLED } from './session.ts';
 import type { AwsSession } from './session.ts';
 
 export interface AccessEntry {
@@ -24,7 +24,7 @@ export class AccessEntryClient {
 
   constructor(session: AwsSession, { name, region }: EksCluster, principalArn: string) {
     this.#session = session;
-    this.#client = new EKSClient({ ...session.clientConfig(), retryMode: 'adaptive', maxAttempts: 8, region });
+    this.#client = new EKSClient({ ...session.clientConfig(), ...OFTEN_THROTTLED, region });
     this.#address = { clusterName: name, principalArn };
   }
 

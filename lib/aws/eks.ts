@@ -3,7 +3,7 @@ import * as z from 'zod';
 import { Failure } from '../base/errors.ts';
 import { parseClusterArn } from '../contract/cluster.ts';
 import type { TemporaryCredentials } from './identity.ts';
-import { failedWith } from './session.ts';
+import { failedWith, OFTEN_THROTTLED } from './session.ts';
 import type { AwsSession } from './session.ts';
 import { mintToken } from './token.ts';
 
@@ -36,13 +36,7 @@ export class Eks {
   /** Without a region or credentials, our own. The SDK asks `credentials` again before they expire. */
   constructor(session: AwsSession, region?: string, credentials?: () => Promise<TemporaryCredentials>) {
     this.#session = session;
-    this.#client = new EKSClient({
-      ...session.clientConfig(),
-      retryMode: 'adaptive',
-      maxAttempts: 8,
-      region,
-      credentials,
-    });
+    this.#client = new EKSClient({ ...session.clientConfig(), ...OFTEN_THROTTLED, region, credentials });
   }
 
   listNames(): Promise<string[]> {

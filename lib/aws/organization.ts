@@ -5,6 +5,7 @@ import {
   paginateListOrganizationalUnitsForParent,
 } from '@aws-sdk/client-organizations';
 import type { Account } from '@aws-sdk/client-organizations';
+import { OFTEN_THROTTLED } from './session.ts';
 import type { AwsSession, CallOptions } from './session.ts';
 
 const LIST_HINT =
@@ -12,14 +13,14 @@ const LIST_HINT =
 const UNIT_HINT =
   'Check the id in clusters.organizationalUnits. Only the management account or a delegated administrator may call organizations:ListAccountsForParent and organizations:ListOrganizationalUnitsForParent, and our role must be allowed both.';
 
-/** Lists active accounts. Its one client slows all its calls together when AWS throttles them. */
+/** Lists active accounts. */
 export class Organization {
   readonly #session: AwsSession;
   readonly #client: OrganizationsClient;
 
   constructor(session: AwsSession) {
     this.#session = session;
-    this.#client = new OrganizationsClient({ ...session.clientConfig(), retryMode: 'adaptive', maxAttempts: 8 });
+    this.#client = new OrganizationsClient({ ...session.clientConfig(), ...OFTEN_THROTTLED });
   }
 
   accounts(): Promise<string[]> {

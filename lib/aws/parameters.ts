@@ -8,7 +8,7 @@ import {
 import type { GetParameterResult, ParameterMetadata } from '@aws-sdk/client-ssm';
 import { InputError } from '../base/errors.ts';
 import { STANDARD_TIER_BYTES, whyRefused } from '../contract/parameter-value.ts';
-import { failedWith } from './session.ts';
+import { failedWith, OFTEN_THROTTLED } from './session.ts';
 import type { AwsSession, CallOptions } from './session.ts';
 
 export interface Parameter {
@@ -29,7 +29,7 @@ export class ParameterStore {
 
   constructor(session: AwsSession) {
     this.#session = session;
-    this.#client = new SSMClient({ ...session.clientConfig(), retryMode: 'adaptive', maxAttempts: 8 });
+    this.#client = new SSMClient({ ...session.clientConfig(), ...OFTEN_THROTTLED });
   }
 
   /** Every parameter under a prefix, decrypted. */

@@ -18,6 +18,9 @@ export interface ClientConfig {
 /** The limit is for each host. Node's own 250 ms for each of a host's addresses is too little for a far region. */
 const POOLING = { keepAlive: true, maxSockets: 32, autoSelectFamilyAttemptTimeout: 2 * SECOND };
 
+/** For a service with a low quota of calls. All calls of one client then slow down together. */
+export const OFTEN_THROTTLED = { retryMode: 'adaptive', maxAttempts: 8 };
+
 const THROTTLED_HINT = 'AWS kept throttling the call. The next run tries again; if this lasts, sweep less often.';
 const VPC_HINT = 'A function in a VPC needs a NAT gateway or VPC endpoints.';
 

@@ -3,6 +3,7 @@ import * as z from 'zod';
 import { isRecord } from './collections.ts';
 import { Duration, DURATION_SYNTAX } from './duration.ts';
 import type { DurationOrDisabled } from './duration.ts';
+import { shorten } from './text.ts';
 
 // Documents are parsed with every scalar as text, so that `012345678901` and `1e3` stay as typed.
 // The schemas here give each its type. An editor reads the same file with YAML's own types, and sees numbers, booleans
@@ -22,8 +23,7 @@ export function expected(what: string): { error: (issue: { input?: unknown }) =>
 function quote(input: unknown): string {
   if (input === undefined || input === null || input === '') return 'nothing';
   if (typeof input === 'object') return Array.isArray(input) ? 'a list' : 'a map';
-  const json = JSON.stringify(input);
-  return json.length > 60 ? `${json.slice(0, 60)}…` : json;
+  return shorten(JSON.stringify(input), 60);
 }
 
 function suggestion(typed: string, known: readonly string[]): string | undefined {

@@ -1,4 +1,5 @@
 import { mayHaveBoth, mayOverlap } from '../base/match.ts';
+import { ledBy } from '../base/problem.ts';
 import type { Problem } from '../base/problem.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
@@ -95,8 +96,4 @@ function mayShareCluster(a: Match = {}, b: Match = {}): boolean {
     (['name', 'account', 'region', 'status'] as const).every((key) => mayOverlap(a[key] ?? '*', b[key] ?? '*')) &&
     mayHaveBoth(a.tags ?? {}, b.tags ?? {})
   );
-}
-
-function ledBy(place: string, problem: Problem): Problem {
-  return { ...problem, message: `${place}: ${problem.message}` };
 }

@@ -1,5 +1,5 @@
 export const STANDARD_TIER_BYTES = 4096;
-export const ADVANCED_TIER_BYTES = 8192;
+const ADVANCED_TIER_BYTES = 8192;
 
 /** Why Parameter Store would refuse this value for the parameter `name`, with the fix. */
 export function whyRefused(name: string, value: string, isAdvanced: boolean): string | undefined {

@@ -45,7 +45,6 @@ const blockageSchema = z.object({
   /** A few: of those that are overdue, if any is. */
   objects: z.array(blockedObjectSchema),
 });
-export type Blockage = z.output<typeof blockageSchema>;
 
 /** `seenAt` is the start of the run that found it. */
 const seenBlockageSchema = blockageSchema.extend({ seenAt: z.string() });

@@ -12,7 +12,8 @@ import type { SweepOptions } from '../sweep/sweep-cluster.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
 import { RunBudget } from './budget.ts';
 import { startingOrder } from './order.ts';
-import { limitActions, reportOf } from './report.ts';
+import { limitActions } from './report-size.ts';
+import { reportOf } from './report.ts';
 import type { Run } from './run.ts';
 import { isStarved } from './status/conditions.ts';
 import { StatusKeeper } from './status/keeper.ts';
@@ -36,8 +37,6 @@ export interface ClosedRun {
   excused: ReadonlySet<ClusterReport>;
 }
 
-/** For the commands that only ask a question of each cluster. Sweeps go by the run's budget. */
-export const CLUSTERS_AT_ONCE = 24;
 const LONGEST_OPENING_MS = 30 * SECOND;
 /** A backlog says the same thing many times, so it is listed only while a cluster has used this part of its share. */
 const DEFERRED_PART = 1 / 5;

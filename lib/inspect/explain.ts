@@ -17,7 +17,7 @@ import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { getOrFind } from '../kube/reads.ts';
 import { remembering } from '../kube/remembering-reader.ts';
-import { forecast } from '../scan/forecast.ts';
+import { forecast } from '../scan/forecast/forecast.ts';
 import { scopeOf } from '../scan/guards.ts';
 import { keepCommand } from '../scan/keep-command.ts';
 import { kindsOf } from '../scan/named-kinds.ts';

@@ -1,6 +1,7 @@
 import pLimit from 'p-limit';
 import { unique } from '../base/collections.ts';
 import { Failure, InputError } from '../base/errors.ts';
+import { ledBy } from '../base/problem.ts';
 import type { Problem } from '../base/problem.ts';
 import { COLLECTOR_NAMES, isSafeguarded, namedKindsOf } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
@@ -74,7 +75,7 @@ export async function kindsFor(
     ).catch((error: unknown): Resolution => ({ meanings: () => [], warnings: [], errors: [error] }));
     return {
       meanings,
-      warnings: warnings.map((warning) => ({ ...warning, message: `${name}: ${warning.message}` })),
+      warnings: warnings.map((warning) => ledBy(name, warning)),
       errors: errors.map((error) => Failure.within(name, error)),
     };
   });

@@ -1,5 +1,5 @@
 import { problemOf } from '../base/errors.ts';
-import { distinct } from '../base/problem.ts';
+import { distinct, ledBy } from '../base/problem.ts';
 import type { Problem } from '../base/problem.ts';
 import { clusterId, shortArn } from '../contract/cluster.ts';
 import type { PolicyName } from '../contract/event.ts';
@@ -15,16 +15,13 @@ import { withConnection } from '../sweep/target.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
 import type { Tally } from './tally.ts';
 
-export type Doubts = Pick<Top, 'errors' | 'warnings'>;
+export type Problems = Pick<Top, 'errors' | 'warnings'>;
 
 /** Counts all the litter of one cluster, whatever its limits, and blocked or on trial too. It never throws. */
-export async function countLitter(sweep: ClusterSweep, tally: Tally, signal: AbortSignal): Promise<Doubts> {
+export async function countLitter(sweep: ClusterSweep, tally: Tally, signal: AbortSignal): Promise<Problems> {
   const { identity, skip } = sweep.target;
   const ofCluster = (problems: readonly Problem[]): Problem[] =>
-    distinct(problems).map((problem) => ({
-      ...problem,
-      message: `${shortArn(clusterId(identity))}: ${problem.message}`,
-    }));
+    distinct(problems).map((problem) => ledBy(shortArn(clusterId(identity)), problem));
   if (skip) return { errors: [], warnings: ofCluster([{ message: `not counted, since ${skip}` }]) };
 
   const { objects, errors, warnings } = await withConnection(sweep, signal, ({ reader }) =>
@@ -42,7 +39,7 @@ export async function countRemovals(
   store: Store,
   { policies, ...query }: HistoryQuery & { policies?: readonly PolicyName[] | undefined },
   tally: Tally,
-): Promise<Doubts> {
+): Promise<Problems> {
   let unknown = 0;
   const errors = await visitHistory(store, query, (batch) => {
     for (const removal of batch.filter(({ policy }) => policies?.includes(policy) ?? true)) {

@@ -1,5 +1,6 @@
 import type { Report } from '../contract/report.ts';
-import { fitReport, skippedReport } from '../fleet/report.ts';
+import { fitReport } from '../fleet/report-size.ts';
+import { skippedReport } from '../fleet/report.ts';
 import { sweepFleet } from '../fleet/sweep-fleet.ts';
 import type { Invocation } from './invocation.ts';
 import { receive, start } from './start.ts';

@@ -1,3 +1,4 @@
+import { shorten } from '../base/text.ts';
 import { formatCount, plural } from './counts.ts';
 import { printable } from './terminal.ts';
 
@@ -15,7 +16,7 @@ export function markdownCode(text: string): string {
   const whole = printable(text).trim();
   if (whole === '') return '';
   // Cutting may halve a surrogate pair.
-  const shown = whole.length > LONGEST_TEXT ? `${printable(whole.slice(0, LONGEST_TEXT))}…` : whole;
+  const shown = printable(shorten(whole, LONGEST_TEXT));
   const longestRun = Math.max(0, ...(shown.match(/`+/g) ?? []).map((run) => run.length));
   const fence = '`'.repeat(longestRun + 1);
   return longestRun > 0 ? `${fence} ${shown} ${fence}` : fence + shown + fence;

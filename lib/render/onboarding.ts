@@ -1,4 +1,4 @@
-import type { Change } from '../fleet/onboarding/rbac-changes.ts';
+import type { Change } from '../onboarding/rbac-changes.ts';
 import { paint, printable, wrap } from './terminal.ts';
 import type { Style, Terminal } from './terminal.ts';
 

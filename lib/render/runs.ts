@@ -1,4 +1,5 @@
 import { human } from '../base/duration.ts';
+import { shorten } from '../base/text.ts';
 import type { RunSummary } from '../store/runs.ts';
 import { formatCount } from './counts.ts';
 import { describeTotals } from './summary.ts';
@@ -28,6 +29,6 @@ export function renderRuns(runs: readonly RunSummary[], terminal: Terminal): str
 }
 
 function resultOf({ totals, firstError = '' }: Pick<RunSummary, 'totals' | 'firstError'>): string {
-  const error = firstError.length > LONGEST_ERROR ? `${firstError.slice(0, LONGEST_ERROR)}…` : firstError;
+  const error = shorten(firstError, LONGEST_ERROR);
   return [describeTotals(totals, []), error].filter(Boolean).join('; ') || 'no changes';
 }

@@ -1,9 +1,9 @@
 import { groupBy } from '../base/collections.ts';
 import { human } from '../base/duration.ts';
+import { accountLabel } from '../contract/account.ts';
 import { shortArn } from '../contract/cluster.ts';
 import { CONDITION_TYPES } from '../contract/status.ts';
 import type { Status, StatusCondition } from '../contract/status.ts';
-import { accountLabel } from '../fleet/status/account-label.ts';
 import { conditionOf } from '../fleet/status/conditions.ts';
 import { qualifiedName } from '../kube/objects/meta.ts';
 import { formatCount } from './counts.ts';

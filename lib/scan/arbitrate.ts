@@ -1,6 +1,6 @@
 import type { JudgedObject } from '../collectors/scan.ts';
 import type { Verdict } from '../collectors/verdict.ts';
-import { eligibleAt } from './forecast.ts';
+import { eligibleAt } from './forecast/forecast.ts';
 
 const STRENGTH: Readonly<Record<Verdict['decision'], number>> = { keep: 0, change: 1, block: 2 };
 

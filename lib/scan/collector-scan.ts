@@ -19,13 +19,13 @@ import { listIn } from '../kube/reads.ts';
 import { isCandidate, isLitter } from './candidate.ts';
 import { recheckChains } from './chain-recheck.ts';
 import { Doubts } from './doubts.ts';
-import { eligibleAt } from './forecast.ts';
+import { eligibleAt } from './forecast/forecast.ts';
+import type { Upcoming } from './forecast/upcoming.ts';
 import { isTolerated, scopeOf, underChain, underGuards } from './guards.ts';
 import type { Manifests } from './manifests.ts';
 import { absenceOf, groupByKind } from './named-kinds.ts';
 import { Safeguard } from './safeguard.ts';
 import type { NamespaceScope } from './scope.ts';
-import type { Upcoming } from './upcoming.ts';
 import { ownerKindsOf, WITHOUT_CHAINS, Workloads } from './workloads.ts';
 import type { Owned } from './workloads.ts';
 

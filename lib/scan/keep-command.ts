@@ -1,3 +1,4 @@
+import { shellWords } from '../base/text.ts';
 import { COLLECTORS, isCollectorName } from '../collectors/index.ts';
 import { KEEP_MARK } from '../collectors/marks.ts';
 import type { Named } from '../kube/objects/meta.ts';
@@ -12,10 +13,5 @@ export function keepCommand(
   const own = collectors.filter(isCollectorName).find((each) => COLLECTORS[each].keepWith);
   const mark = (own && COLLECTORS[own].keepWith) ?? `${KEEP_MARK}=true`;
   const words = [`${fullName(resource)}/${name}`, ...(namespace ? ['-n', namespace] : []), mark];
-  return `kubectl annotate --overwrite ${words.map(asShellWord).join(' ')}`;
-}
-
-/** The names of some kinds can hold nearly anything. */
-function asShellWord(word: string): string {
-  return /^[\w./:=-]+$/.test(word) ? word : `'${word.replaceAll("'", String.raw`'\''`)}'`;
+  return `kubectl annotate --overwrite ${shellWords(...words)}`;
 }

@@ -8,7 +8,7 @@ export function dayOf(time: number | string): string {
 }
 
 /** A name as part of a key. Context names can hold anything. */
-export function slug(name: string): string {
+function slug(name: string): string {
   return name.replaceAll(/[^\w-]/g, '_').slice(-100);
 }
 

@@ -8,12 +8,12 @@ import type { Problem } from '../base/problem.ts';
 import { Paused } from '../base/stop.ts';
 import type { JudgedObject } from '../collectors/scan.ts';
 import type { Choice } from '../scan/choose.ts';
-import { findDue } from '../scan/due.ts';
-import { Upcoming } from '../scan/upcoming.ts';
+import { findDue } from '../scan/forecast/due.ts';
+import { Upcoming } from '../scan/forecast/upcoming.ts';
 import type { ClusterSweep, Connection } from './target.ts';
 
 /** What a sweep found and did. */
-export interface News {
+export interface FinishedSweep {
   /** Tells this sweep from another of the same run and cluster. */
   sweepId: string;
   litter: readonly JudgedObject[];
@@ -34,10 +34,10 @@ export function upcomingFor({ mode, settings: { events } }: ClusterSweep, now: n
 export async function announce(
   { settings, collectors, namespaces }: ClusterSweep,
   { client, reader }: Connection,
-  news: News,
+  finished: FinishedSweep,
   options: Pick<WriterOptions, 'runId' | 'paused' | 'stop'>,
 ): Promise<Problem[]> {
-  const { sweepId, litter, execution, upcoming } = news;
+  const { sweepId, litter, execution, upcoming } = finished;
   const writer = new EventWriter({ ...options, client, clock: () => reader.clock() });
   const warnings: (Problem | undefined)[] = [];
 
@@ -50,7 +50,7 @@ export async function announce(
     });
   }
 
-  if (upcoming && willGoOn(news)) {
+  if (upcoming && willGoOn(finished)) {
     const { waiting, dropped } = upcoming.take();
     // What another collector takes now is past any notice.
     const past = new Set(litter.filter(({ isTrial }) => !isTrial).map(({ uid }) => uid));
@@ -72,7 +72,7 @@ export async function announce(
 }
 
 /** A sweep that may change nothing cannot say what will go. One that finds the Lease taken leaves that to its holder. */
-function willGoOn({ choice, execution }: News): boolean {
+function willGoOn({ choice, execution }: FinishedSweep): boolean {
   const isHalted = execution?.errors.some((error) => error instanceof Paused || error instanceof LeaseHeld);
   return choice.cap > 0 && choice.errors.length === 0 && !isHalted;
 }

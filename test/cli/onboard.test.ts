@@ -1,7 +1,7 @@
 import { describe, expect, test } from 'vitest';
 import { parseAllDocuments } from 'yaml';
 import { parsePolicy } from '../../lib/config/config.ts';
-import { parseRole, principalIn } from '../../lib/fleet/onboarding/principal.ts';
+import { parseRole, principalIn } from '../../lib/onboarding/principal.ts';
 import { deployment, statusesOf } from '../fleet/deployment.ts';
 import { evictedPod, revision, runCli, runningPod, waitFor } from '../support/index.ts';
 import type { ClusterOptions, EksCluster } from '../support/index.ts';

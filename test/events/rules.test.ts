@@ -7,8 +7,8 @@ import { grantsFor } from '../../lib/inspect/grants.ts';
 import { metaSchema } from '../../lib/kube/objects/meta.ts';
 import { PODS } from '../../lib/kube/objects/resources.ts';
 import type { Candidate } from '../../lib/scan/candidate.ts';
+import { MOST_FOLLOWED, Upcoming } from '../../lib/scan/forecast/upcoming.ts';
 import { keepCommand } from '../../lib/scan/keep-command.ts';
-import { MOST_FOLLOWED, Upcoming } from '../../lib/scan/upcoming.ts';
 import { policy, problemsOf, settingsOf } from '../config/read.ts';
 
 const several = <T>(count: number, make: (n: number) => T) => Array.from({ length: count }, (_, at) => make(at));

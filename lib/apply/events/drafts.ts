@@ -5,7 +5,7 @@ import type { ActionType } from '../../contract/report.ts';
 import { apiVersionOf, EVENTS, isKind, NAMESPACES } from '../../kube/objects/resources.ts';
 import type { Resource, Right } from '../../kube/objects/resources.ts';
 import type { Candidate } from '../../scan/candidate.ts';
-import type { Due } from '../../scan/due.ts';
+import type { Due } from '../../scan/forecast/due.ts';
 import { scopeOf } from '../../scan/guards.ts';
 import { dueNote, sweptNote } from './notes.ts';
 

@@ -2,7 +2,7 @@ import { groupBy } from '../../base/collections.ts';
 import { SECOND } from '../../base/duration.ts';
 import type { ActionType } from '../../contract/report.ts';
 import type { Candidate } from '../../scan/candidate.ts';
-import type { Due } from '../../scan/due.ts';
+import type { Due } from '../../scan/forecast/due.ts';
 import { keepCommand } from '../../scan/keep-command.ts';
 
 /** The API server refuses a longer note. */

@@ -1,11 +1,9 @@
 import type { Command } from 'commander';
-import pLimit from 'p-limit';
 import { InputError } from '../../base/errors.ts';
 import { distinct } from '../../base/problem.ts';
 import { isNamed } from '../../contract/cluster.ts';
 import type { Diff } from '../../contract/diff.ts';
 import type { Run } from '../../fleet/run.ts';
-import { CLUSTERS_AT_ONCE } from '../../fleet/sweep-fleet.ts';
 import { diffCluster, differs, pairsOf } from '../../inspect/diff.ts';
 import { renderDiff, renderDiffMarkdown } from '../../render/diff.ts';
 import { toJson } from '../../render/terminal.ts';
@@ -21,7 +19,7 @@ import {
 } from '../flags.ts';
 import type { ConfigFlags, NarrowingFlags, TargetFlags } from '../flags.ts';
 import { loadConfig, openRemote } from '../policy.ts';
-import { withProgress } from '../progress.ts';
+import { askEach } from '../progress.ts';
 import { prepareRun } from '../setup.ts';
 import { EXIT } from '../shell.ts';
 import type { Shell } from '../shell.ts';
@@ -96,8 +94,6 @@ async function compare(
       ...errors.map(({ message }) => message),
     );
 
-  const clusters = await withProgress(shell, pairs.length, ({ onSwept }) =>
-    pLimit(CLUSTERS_AT_ONCE).map(pairs, (pair) => diffCluster(pair, shell.stop).finally(onSwept)),
-  );
+  const clusters = await askEach(shell, pairs, (pair) => diffCluster(pair, shell.stop));
   return { clusters, errors, warnings: distinct([...before.warnings, ...after.warnings]) };
 }

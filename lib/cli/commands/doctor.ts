@@ -1,12 +1,10 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import pLimit from 'p-limit';
 import { groupBy, unique } from '../../base/collections.ts';
 import { Failure, InputError } from '../../base/errors.ts';
 import { cautionsOf } from '../../config/cautions.ts';
 import { failed, passed, warned } from '../../contract/check.ts';
 import type { Check } from '../../contract/check.ts';
-import { CLUSTERS_AT_ONCE } from '../../fleet/sweep-fleet.ts';
 import { diagnose } from '../../inspect/doctor.ts';
 import { plural } from '../../render/counts.ts';
 import { renderProblem } from '../../render/problem.ts';
@@ -19,7 +17,7 @@ import { command, configOptions, outputOption, storeOption, targetOptions, withO
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { optionalStore } from '../open-store.ts';
 import { loadConfig } from '../policy.ts';
-import { withProgress } from '../progress.ts';
+import { askEach } from '../progress.ts';
 import { inspectRun } from '../setup.ts';
 import { EXIT } from '../shell.ts';
 import type { Shell } from '../shell.ts';
@@ -82,10 +80,8 @@ async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Check[]>
         }),
       );
     }
-    const found = await withProgress(shell, sweeps.length, ({ onSwept }) =>
-      pLimit(CLUSTERS_AT_ONCE).map(sweeps, (sweep) =>
-        diagnose(flags.readOnly ? { ...sweep, mode: 'plan' } : sweep, shell.stop).finally(onSwept),
-      ),
+    const found = await askEach(shell, sweeps, (sweep) =>
+      diagnose(flags.readOnly ? { ...sweep, mode: 'plan' } : sweep, shell.stop),
     );
     checks.push(...found.flat());
   } catch (error) {

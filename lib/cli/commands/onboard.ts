@@ -2,11 +2,12 @@ import { Option } from 'commander';
 import type { Command } from 'commander';
 import pLimit from 'p-limit';
 import { Failure, InputError, problemOf } from '../../base/errors.ts';
+import { ledBy } from '../../base/problem.ts';
 import type { Problem } from '../../base/problem.ts';
 import { shortArn } from '../../contract/cluster.ts';
-import type { Chosen } from '../../fleet/onboarding/choose.ts';
-import type { Onboarding, OnboardingPlan } from '../../fleet/onboarding/onboarding.ts';
-import { parseRole } from '../../fleet/onboarding/principal.ts';
+import type { Chosen } from '../../onboarding/choose.ts';
+import type { Onboarding, OnboardingPlan } from '../../onboarding/onboarding.ts';
+import { parseRole } from '../../onboarding/principal.ts';
 import { plural } from '../../render/counts.ts';
 import { renderOnboarding } from '../../render/onboarding.ts';
 import { printable } from '../../render/terminal.ts';
@@ -82,7 +83,7 @@ async function choose(shell: Shell, flags: OnboardFlags): Promise<Chosen> {
     warn([
       { message: config.planOnly, hint: 'These are the rights for the defaults. For a policy, pass --config FILE.' },
     ]);
-  const { chooseClusters } = await import('../../fleet/onboarding/choose.ts');
+  const { chooseClusters } = await import('../../onboarding/choose.ts');
   return chooseClusters(shell.aws, config, request, { signal: shell.stop, warn });
 }
 
@@ -106,7 +107,7 @@ async function show(shell: Shell, clusters: Chosen['clusters']): Promise<Planned
   for (const { label, plan } of planned)
     shell.tell(
       'warning',
-      plan.warnings.map((warning) => ({ ...warning, message: `${label}: ${warning.message}` })),
+      plan.warnings.map((warning) => ledBy(label, warning)),
     );
   shell.tell('error', outcomes.filter((outcome) => outcome instanceof Failure).map(problemOf));
   return planned;

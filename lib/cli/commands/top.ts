@@ -1,14 +1,12 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import pLimit from 'p-limit';
 import { DAY, Duration } from '../../base/duration.ts';
 import { InputError } from '../../base/errors.ts';
 import { DIMENSIONS } from '../../contract/top.ts';
 import type { Dimension, Top } from '../../contract/top.ts';
-import { CLUSTERS_AT_ONCE } from '../../fleet/sweep-fleet.ts';
 import { Tally } from '../../inspect/tally.ts';
 import { countLitter, countRemovals } from '../../inspect/top.ts';
-import type { Doubts } from '../../inspect/top.ts';
+import type { Problems } from '../../inspect/top.ts';
 import { toJson } from '../../render/terminal.ts';
 import { renderTop, topRecords } from '../../render/top.ts';
 import type { TopWords } from '../../render/top.ts';
@@ -27,7 +25,7 @@ import { existingStore } from '../open-store.ts';
 import { periodOf, periodOptions } from '../period.ts';
 import type { PeriodFlags } from '../period.ts';
 import { loadConfig } from '../policy.ts';
-import { withProgress } from '../progress.ts';
+import { askEach } from '../progress.ts';
 import { prepareRun } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 import { narrowingOf } from '../sweeping.ts';
@@ -39,7 +37,7 @@ interface TopFlags extends TargetFlags, ConfigFlags, NarrowingFlags, PeriodFlags
   allRows?: boolean;
 }
 
-type Counting = Doubts & { words: TopWords };
+type Counting = Problems & { words: TopWords };
 
 const A_MONTH = new Duration(30 * DAY);
 
@@ -61,8 +59,8 @@ export function topCommand(shell: Shell): Command {
   ).action(async (flags: TopFlags, self: Command) => {
     const count = asksOfStore(flags, self.getOptionValueSource('store') === 'cli') ? countStored : countLive;
     const tally = new Tally();
-    const { words, ...doubts } = await count(shell, flags, tally);
-    const top: Top = { ...tally.rankedBy(flags.by), ...doubts };
+    const { words, ...problems } = await count(shell, flags, tally);
+    const top: Top = { ...tally.rankedBy(flags.by), ...problems };
 
     if (flags.output === 'json') shell.print(toJson(top));
     else if (flags.output === 'csv') shell.print((await import('../../render/csv.ts')).toCsv(...topRecords(top)));
@@ -87,9 +85,7 @@ async function countLive(shell: Shell, flags: TopFlags, tally: Tally): Promise<C
   const { config, warnings } = await loadConfig(shell, flags);
   const request = { ...narrowingOf(flags), mode: 'plan', defaultMode: 'plan' } as const;
   const run = await prepareRun(shell, flags, { ...config, paused: false }, request);
-  const clusters = await withProgress(shell, run.sweeps.length, ({ onSwept }) =>
-    pLimit(CLUSTERS_AT_ONCE).map(run.sweeps, (sweep) => countLitter(sweep, tally, shell.stop).finally(onSwept)),
-  );
+  const clusters = await askEach(shell, run.sweeps, (sweep) => countLitter(sweep, tally, shell.stop));
   return {
     errors: [run, ...clusters].flatMap((each) => each.errors),
     warnings: [...warnings, ...[run, ...clusters].flatMap((each) => each.warnings)],
@@ -100,6 +96,6 @@ async function countLive(shell: Shell, flags: TopFlags, tally: Tally): Promise<C
 async function countStored(shell: Shell, flags: TopFlags, tally: Tally): Promise<Counting> {
   const { since, until, words } = periodOf(flags, A_MONTH);
   const query = { since, until, namespaces: flags.namespace, policies: flags.only };
-  const doubts = await countRemovals(await existingStore(shell, flags), query, tally);
-  return { ...doubts, words: { objects: `removed ${words}`, day: 'REMOVED ON' } };
+  const problems = await countRemovals(await existingStore(shell, flags), query, tally);
+  return { ...problems, words: { objects: `removed ${words}`, day: 'REMOVED ON' } };
 }

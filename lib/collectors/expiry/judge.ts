@@ -1,4 +1,5 @@
 import { human } from '../../base/duration.ts';
+import { shorten } from '../../base/text.ts';
 import { controllerOf } from '../../kube/objects/meta.ts';
 import { keyWritten, lastWritten } from '../../kube/objects/written.ts';
 import type { WrittenMeta } from '../../kube/objects/written.ts';
@@ -105,5 +106,5 @@ function isOwn({ mark }: Deadline): boolean {
 }
 
 function quote({ key, value }: Mark): string {
-  return `${key}=${value.length > LONGEST_QUOTE ? `${value.slice(0, LONGEST_QUOTE)}…` : value}`;
+  return `${key}=${shorten(value, LONGEST_QUOTE)}`;
 }

@@ -4,8 +4,8 @@ import { MODES } from '../../contract/event.ts';
 import { namespacePattern } from '../../kube/objects/names.ts';
 import { deletableKind } from '../never.ts';
 
-export const MOST_RULES = 100;
-export const LONGEST_EXPRESSION = 2000;
+const MOST_RULES = 100;
+const LONGEST_EXPRESSION = 2000;
 
 const expression = z
   .string(expected('a CEL expression'))

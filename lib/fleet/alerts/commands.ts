@@ -1,4 +1,4 @@
-import { shellWords } from '../../base/shell-words.ts';
+import { shellWords } from '../../base/text.ts';
 import { clusterId, parseClusterArn } from '../../contract/cluster.ts';
 import type { ClusterIdentity } from '../../contract/cluster.ts';
 import type { BlockedObject } from '../../contract/status.ts';

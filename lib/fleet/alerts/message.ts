@@ -1,9 +1,9 @@
 import { groupBy } from '../../base/collections.ts';
+import { accountLabel } from '../../contract/account.ts';
 import { clusterId } from '../../contract/cluster.ts';
 import type { SeenBlockage, StatusCondition } from '../../contract/status.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
 import type { Run } from '../run.ts';
-import { accountLabel } from '../status/account-label.ts';
 import type { News } from '../status/news.ts';
 import { Commands } from './commands.ts';
 import type { Setup } from './commands.ts';

@@ -6,13 +6,14 @@ import { compareText, getOrAdd, unique } from '../../base/collections.ts';
 import { SECOND } from '../../base/duration.ts';
 import { Failure, problemOf } from '../../base/errors.ts';
 import { hasAll, isSelected } from '../../base/match.ts';
+import { distinct } from '../../base/problem.ts';
 import type { Problem } from '../../base/problem.ts';
 import { regionsOf } from '../../config/fleet.ts';
+import { accountLabel, OWN_ACCOUNT } from '../../contract/account.ts';
 import { parseClusterArn } from '../../contract/cluster.ts';
 import type { Target } from '../../sweep/target.ts';
 import type { Fleet } from '../run.ts';
 import type { FindFleet } from '../start.ts';
-import { accountLabel, OWN_ACCOUNT } from '../status/account-label.ts';
 import { accountSources, idleIds, inTime } from './accounts.ts';
 import type { Discovery, Trouble } from './discovery-schema.ts';
 import { EksAccess } from './eks-access.ts';
@@ -86,7 +87,7 @@ export async function discover(access: EksAccess, only?: readonly string[], give
     (a, b) => compareText(a.cluster.name, b.cluster.name) || compareText(a.cluster.arn, b.cluster.arn),
   );
   found.accounts.sort((a, b) => compareText(a.id, b.id));
-  found.errors = [...new Map(found.errors.map((problem) => [problem.message, problem])).values()];
+  found.errors = distinct(found.errors);
   return found;
 }
 

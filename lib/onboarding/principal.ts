@@ -1,6 +1,6 @@
-import type { Caller } from '../../aws/identity.ts';
-import { InputError } from '../../base/errors.ts';
-import type { FleetSettings } from '../../config/fleet.ts';
+import type { Caller } from '../aws/identity.ts';
+import { InputError } from '../base/errors.ts';
+import type { FleetSettings } from '../config/fleet.ts';
 
 export interface Role {
   arn: string;

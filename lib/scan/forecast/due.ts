@@ -1,10 +1,10 @@
-import type { JudgedObject } from '../collectors/scan.ts';
-import type { ClusterReader } from '../kube/reader.ts';
-import { arbitrate } from './arbitrate.ts';
-import { isCandidate } from './candidate.ts';
-import type { Candidate } from './candidate.ts';
-import { scanCluster } from './scan-cluster.ts';
-import type { ScanRequest } from './scan-cluster.ts';
+import type { JudgedObject } from '../../collectors/scan.ts';
+import type { ClusterReader } from '../../kube/reader.ts';
+import { arbitrate } from '../arbitrate.ts';
+import { isCandidate } from '../candidate.ts';
+import type { Candidate } from '../candidate.ts';
+import { scanCluster } from '../scan-cluster.ts';
+import type { ScanRequest } from '../scan-cluster.ts';
 import { keyOf } from './upcoming.ts';
 import type { Waiting } from './upcoming.ts';
 

@@ -1,8 +1,8 @@
-import { compareText, groupBy, inTurns } from '../base/collections.ts';
-import type { CollectorName } from '../collectors/index.ts';
-import type { Verdict } from '../collectors/verdict.ts';
-import { controllerOf } from '../kube/objects/meta.ts';
-import type { Meta } from '../kube/objects/meta.ts';
+import { compareText, groupBy, inTurns } from '../../base/collections.ts';
+import type { CollectorName } from '../../collectors/index.ts';
+import type { Verdict } from '../../collectors/verdict.ts';
+import { controllerOf } from '../../kube/objects/meta.ts';
+import type { Meta } from '../../kube/objects/meta.ts';
 import { eligibleAt } from './forecast.ts';
 
 /** The least that is needed to find a kept object again, once the changes are made. */

@@ -1,5 +1,5 @@
-import { guardsOf } from '../collectors/verdict.ts';
-import type { Verdict } from '../collectors/verdict.ts';
+import { guardsOf } from '../../collectors/verdict.ts';
+import type { Verdict } from '../../collectors/verdict.ts';
 
 /** The last moment that a `Date` can hold. An annotation can name a later one. */
 const END_OF_TIME = 8.64e15;

@@ -1,12 +1,12 @@
-import type { AwsSession } from '../../aws/session.ts';
-import { Failure } from '../../base/errors.ts';
-import type { Problem } from '../../base/problem.ts';
-import type { Config } from '../../config/config.ts';
-import { findInEks } from '../clusters/discovery.ts';
-import { EksAccess } from '../clusters/eks-access.ts';
-import { startRun } from '../start.ts';
+import type { AwsSession } from '../aws/session.ts';
+import { Failure } from '../base/errors.ts';
+import type { Problem } from '../base/problem.ts';
+import type { Config } from '../config/config.ts';
+import { findInEks } from '../fleet/clusters/discovery.ts';
+import { EksAccess } from '../fleet/clusters/eks-access.ts';
+import { startRun } from '../fleet/start.ts';
 import { Onboarding } from './onboarding.ts';
-import { ownShare } from './own-share.ts';
+import { fleetInOwnAccount } from './own-account.ts';
 import { principalIn } from './principal.ts';
 import type { Role } from './principal.ts';
 
@@ -33,7 +33,7 @@ export async function chooseClusters(
   const access = new EksAccess(session, config.fleet);
   const caller = await access.caller();
   const principalArn = principalIn(caller, role, config.fleet);
-  const { fleet, warnings } = await ownShare(access, clusters, signal);
+  const { fleet, warnings } = await fleetInOwnAccount(access, clusters, signal);
   // Told at once, since they may explain why a named cluster is not found.
   warn(warnings);
   if (principalArn !== role.arn)

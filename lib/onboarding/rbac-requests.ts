@@ -1,11 +1,11 @@
 import * as z from 'zod';
-import { Failure } from '../../base/errors.ts';
-import { hasStatus, isConflict } from '../../kube/api-error.ts';
-import { apiVersionOf } from '../../kube/objects/resources.ts';
-import type { Resource } from '../../kube/objects/resources.ts';
-import type { ClusterReader } from '../../kube/reader.ts';
-import { pathOf } from '../../kube/wire.ts';
-import type { Connection } from '../../sweep/target.ts';
+import { Failure } from '../base/errors.ts';
+import { hasStatus, isConflict } from '../kube/api-error.ts';
+import { apiVersionOf } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+import type { ClusterReader } from '../kube/reader.ts';
+import { pathOf } from '../kube/wire.ts';
+import type { Connection } from '../sweep/target.ts';
 import { changeFor, RBAC_KINDS, rbacObjectSchema } from './rbac-changes.ts';
 import type { RbacChange, RbacObject } from './rbac-changes.ts';
 

@@ -1,8 +1,8 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
-import { groupBy, unique } from '../../base/collections.ts';
-import { Failure } from '../../base/errors.ts';
-import { qualifiedName } from '../../kube/objects/meta.ts';
+import { groupBy, unique } from '../base/collections.ts';
+import { Failure } from '../base/errors.ts';
+import { qualifiedName } from '../kube/objects/meta.ts';
 
 // How the roles and bindings of a cluster differ from those that a policy needs. Pure.
 

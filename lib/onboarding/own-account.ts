@@ -1,11 +1,11 @@
-import { unique } from '../../base/collections.ts';
-import { InputError, messageOf } from '../../base/errors.ts';
-import type { Problem } from '../../base/problem.ts';
-import { regionsOf } from '../../config/fleet.ts';
-import type { FleetSettings } from '../../config/fleet.ts';
-import { parseClusterArn } from '../../contract/cluster.ts';
-import { accountSources } from '../clusters/accounts.ts';
-import type { EksAccess } from '../clusters/eks-access.ts';
+import { unique } from '../base/collections.ts';
+import { InputError, messageOf } from '../base/errors.ts';
+import type { Problem } from '../base/problem.ts';
+import { regionsOf } from '../config/fleet.ts';
+import type { FleetSettings } from '../config/fleet.ts';
+import { parseClusterArn } from '../contract/cluster.ts';
+import { accountSources } from '../fleet/clusters/accounts.ts';
+import type { EksAccess } from '../fleet/clusters/eks-access.ts';
 
 const MOST_NAMED = 10;
 const USE_THEIRS =
@@ -15,7 +15,7 @@ const USE_THEIRS =
  * The part of the fleet that is in the caller's account. The member role can only look at clusters, and must not be
  * able to give itself rights, so no other account can be onboarded through it.
  */
-export async function ownShare(
+export async function fleetInOwnAccount(
   access: EksAccess,
   named: readonly string[] | undefined,
   signal: AbortSignal,
