@@ -121,7 +121,11 @@ export function namespacesOption(): Option {
 export function narrowingOptions(): Option[] {
   return [
     namespacesOption(),
-    repeatable('--only <policy>', `only this policy: ${COLLECTOR_NAMES.join(', ')}`, checkedBy(word(COLLECTOR_NAMES))),
+    repeatable(
+      '--only <collector>',
+      `only this collector: ${COLLECTOR_NAMES.join(', ')}`,
+      checkedBy(word(COLLECTOR_NAMES)),
+    ),
   ];
 }
 

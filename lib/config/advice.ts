@@ -17,7 +17,7 @@ export function futileSettings(settings: Settings): string[] {
       (pattern) => namespaces.exclude.includes(pattern) || (isLiteral(pattern) && !isSelected(namespaces, pattern)),
     );
   const findings = [
-    enabled.length === 0 && 'every policy is disabled',
+    enabled.length === 0 && 'every collector is disabled',
     selectsNothing(namespaces.include) && 'namespaces.include and exclude select no namespace',
     limits.maxChanges === 0 && 'limits.maxChanges is 0, so every change is deferred',
     limits.abortAbove === 0 && 'limits.abortAbove is 0, so every change is blocked',

@@ -144,7 +144,7 @@ function sweepOf(target: Target, config: Config, request: Request): ClusterSweep
   const collectors = enabledCollectors(settings, request.policies);
   for (const name of COLLECTOR_NAMES.filter((each) => request.policies?.includes(each))) {
     const off = whyOff(settings, name);
-    if (off) warnings.push({ message: `${leadOf(off).message}, so that policy did not run` });
+    if (off) warnings.push({ message: `${leadOf(off).message}, so that collector did not run` });
   }
 
   const { namespaces } = request;

@@ -26,6 +26,7 @@ export async function planDump(sweep: ClusterSweep, reader: DumpReader, aheadMs 
   progress.scanned(scan, choice);
   progress.planned(choice);
   progress.warnings.push(...reader.warnings);
-  if (collectors.length === 0) progress.warnings.push({ message: 'the dump holds nothing that these policies judge' });
+  if (collectors.length === 0)
+    progress.warnings.push({ message: 'the dump holds nothing that these collectors judge' });
   return resultOf(sweep, progress).report;
 }

@@ -8,7 +8,7 @@ const settingsOf = (text) => resolveBase(parsePolicy({ origin: 'policy', text })
 const NEVER_STALE = 'retainSinceCreateTime: disabled, retainSinceLastActiveTime: disabled';
 
 test.for([
-  ['{pods: {enabled: false}, revisions: {enabled: false}, nodes: {enabled: false}}', /every policy is disabled/],
+  ['{pods: {enabled: false}, revisions: {enabled: false}, nodes: {enabled: false}}', /every collector is disabled/],
   ['namespaces: {include: []}', /select no namespace/],
   ['namespaces: {exclude: ["*"]}', /select no namespace/],
   ['namespaces: {include: [shop], exclude: ["sh*"]}', /select no namespace/],

@@ -52,6 +52,8 @@ describe('plan', () => {
     aws.ssm.put('/kubesweep/policy', '{broken');
     aws.ssm.put('/kubesweep/clusters/prod', 'pods: {dead: {after: 1m}}');
     const args = ['plan', '--fleet', '--config', after('1d')];
+    for (const command of [['rbac'], ['config', 'show']])
+      expect((await cli(...command, '--cluster', 'prod', '--config', after('1d'))).stderr).toContain('were left out');
     const [alone, both] = await Promise.all([json(...args), json(...args, '--ssm', '/kubesweep')]);
 
     expect(names(alone.json.clusters[0].actions)).toEqual(['2d']);

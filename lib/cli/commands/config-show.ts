@@ -34,7 +34,8 @@ export function configShowCommand(shell: Shell): Command {
 }
 
 async function effectiveSettings(shell: Shell, flags: ShowFlags): Promise<Effective> {
-  const { config } = await loadConfig(shell, flags);
+  const { config, warnings: leftOut } = await loadConfig(shell, flags);
+  shell.tell('warning', leftOut);
   try {
     const { settings, layers, target, warnings } = onlySweepOf(await inspectRun(shell, flags, config));
     shell.tell('warning', warnings);

@@ -81,7 +81,7 @@ async function planFromDumps(
       'with --from, --cluster reads no policy from AWS; name one with --config FILE or --ssm PREFIX',
     );
   }
-  const { config } = await loadConfig(shell, flags);
+  const { config, warnings: leftOut } = await loadConfig(shell, flags);
   const identity = name === undefined ? undefined : (parseClusterArn(name) ?? { name });
   const reader = new DumpReader(await readDumps(files));
   const run = await startRun(
@@ -94,5 +94,5 @@ async function planFromDumps(
     const message = 'no overrides were applied, since the dump does not name its cluster';
     for (const { warnings } of clusters) warnings.push({ message, hint: 'Name it with --cluster NAME_OR_ARN.' });
   }
-  return reportOf(run, clusters, { errors: [], warnings: [] });
+  return reportOf(run, clusters, { errors: [], warnings: leftOut });
 }

@@ -34,7 +34,8 @@ export function rbacCommand(shell: Shell): Command {
     configOptions(),
   ).action(async (flags: RbacFlags) => {
     const { group, readOnly = false } = flags;
-    const { config } = await loadConfig(shell, flags);
+    const { config, warnings: leftOut } = await loadConfig(shell, flags);
+    shell.tell('warning', leftOut);
     const run = hasTarget(flags) ? await inspectRun(shell, flags, config) : undefined;
     const clusters = run?.sweeps.map(({ target }) => target.identity);
     const possible = possibleSettings(config, clusters);

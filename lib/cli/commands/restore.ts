@@ -52,7 +52,7 @@ async function restoreRevision(shell: Shell, typed: string, flags: RestoreFlags)
   const { namespace, since, yes } = flags;
   if (resource !== REVISIONS) {
     throw new InputError(
-      `only Revisions are restored: a pod would run its work again. \`kubesweep history ${typed} -o yaml\` prints the manifest`,
+      `only Revisions are restored: a pod or Job would run its work again, and most other kinds are not archived whole. \`kubesweep history ${typed} -o yaml\` prints the manifest`,
     );
   }
   if (!namespace) throw new InputError("give the Revision's namespace with -n");
