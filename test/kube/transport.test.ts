@@ -201,14 +201,15 @@ test.for([
 test('connections that we were sent away from do not pile up behind requests that hang', async () => {
   const { proxy, client } = await connected({});
   proxy.hook = () => ({ goAway: true, hang: true });
-  void client.request(WRITE).catch(() => {});
-  for (let round = 1; round < 2 * SOCKETS_PER_CLUSTER; round++) {
-    await waitFor('a new connection', () => {
-      if (proxy.stats.connections > round) return true;
+  let sent = 0;
+  await waitFor('new connections', () => {
+    // One at a time, or on a slow machine they would use up the client's slots before it connects again.
+    if (proxy.requests.length >= sent) {
+      sent += 1;
       void client.request(WRITE).catch(() => {});
-      return false;
-    });
-  }
+    }
+    return proxy.stats.connections >= 2 * SOCKETS_PER_CLUSTER;
+  });
   // The server may see the new connection before the end of the old one.
   expect(proxy.stats.peakConnections).toBeLessThanOrEqual(SOCKETS_PER_CLUSTER + 1);
 });
