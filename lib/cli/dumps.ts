@@ -3,7 +3,7 @@ import path from 'node:path';
 import { compareText } from '../base/collections.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import type { Source } from '../config/document.ts';
-import { MAX_DUMP_BYTES } from '../kube/dump-files.ts';
+import { MAX_DUMP_BYTES } from '../kube/dump/files.ts';
 import { readSource } from './read-source.ts';
 
 /** Reads what `--from` names. A folder stands for the JSON and YAML files beneath it, and is held to one file's limit. */

@@ -4,7 +4,7 @@ import type { Problem } from '../base/problem.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import type { Config } from './config.ts';
-import { eventsSection } from './events.ts';
+import { eventsSection } from './kube-events.ts';
 import { mergeLayers, valueAt } from './layers.ts';
 import type { Layer } from './layers.ts';
 import { listSettings } from './resolve.ts';

@@ -18,8 +18,8 @@ import {
 import { COLLECTOR_SECTIONS } from '../collectors/index.ts';
 import { MODES } from '../contract/event.ts';
 import { namespacePattern } from '../kube/objects/names.ts';
-import { eventsSection } from './events.ts';
 import { ACCOUNT_NUMBERS, fleetSection } from './fleet.ts';
+import { eventsSection } from './kube-events.ts';
 
 const EKS_STATUSES = ['CREATING', 'ACTIVE', 'UPDATING', 'DELETING', 'FAILED', 'PENDING'] as const;
 

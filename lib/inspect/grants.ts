@@ -8,7 +8,7 @@ import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
 import type { Right } from '../kube/objects/resources.ts';
 import { namedKindRights } from '../scan/named-kinds.ts';
 import { fewNamespaces, namedNamespaces, scopeRights } from '../scan/namespaces.ts';
-import { SAFEGUARD_KINDS, safeguardRights } from '../scan/safeguard.ts';
+import { SAFEGUARD_KINDS, safeguardRights } from '../scan/safeguards/safeguard.ts';
 import { chainRights } from '../scan/workloads.ts';
 import { certainMeanings } from './kinds.ts';
 import type { Meanings } from './kinds.ts';

@@ -11,7 +11,7 @@ import { certainKind } from '../kube/objects/kinds.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { absenceOf, groupByKind } from '../scan/named-kinds.ts';
-import { SAFEGUARD_KINDS } from '../scan/safeguard.ts';
+import { SAFEGUARD_KINDS } from '../scan/safeguards/safeguard.ts';
 import { withConnection } from '../sweep/target.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
 

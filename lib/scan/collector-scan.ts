@@ -24,7 +24,7 @@ import type { Upcoming } from './forecast/upcoming.ts';
 import { isTolerated, scopeOf, underChain, underGuards } from './guards.ts';
 import type { Manifests } from './manifests.ts';
 import { absenceOf, groupByKind } from './named-kinds.ts';
-import { Safeguard } from './safeguard.ts';
+import { Safeguard } from './safeguards/safeguard.ts';
 import type { NamespaceScope } from './scope.ts';
 import { ownerKindsOf, WITHOUT_CHAINS, Workloads } from './workloads.ts';
 import type { Owned } from './workloads.ts';

@@ -1,4 +1,5 @@
 import { compareText, groupBy, inTurns } from '../base/collections.ts';
+import { shorten } from '../base/text.ts';
 import type { Action, ClusterStatus } from '../contract/report.ts';
 import type { BlockedObject, Findings } from '../contract/status.ts';
 import type { ActionList } from './action-list.ts';
@@ -38,7 +39,6 @@ function sampleOf(blocked: readonly Action[]): BlockedObject[] {
     .slice(0, MOST_NAMED)
     .map(({ policy, kind, namespace, name, reason, message, detail, since, hint }) => {
       const why = detail ? `${message} (${detail})` : message;
-      const short = why.length > LONGEST_MESSAGE ? `${why.slice(0, LONGEST_MESSAGE)}…` : why;
-      return { policy, kind, namespace, name, reason, message: short, since, hint };
+      return { policy, kind, namespace, name, reason, message: shorten(why, LONGEST_MESSAGE), since, hint };
     });
 }

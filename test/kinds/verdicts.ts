@@ -2,7 +2,7 @@ import { problemOf } from '../../lib/base/errors.ts';
 import { enabledCollectors, type CollectorName } from '../../lib/collectors/index.ts';
 import { parsePolicy } from '../../lib/config/config.ts';
 import { resolveBase } from '../../lib/config/resolve.ts';
-import { DumpReader } from '../../lib/kube/dump-reader.ts';
+import { DumpReader } from '../../lib/kube/dump/reader.ts';
 import { arbitrate } from '../../lib/scan/arbitrate.ts';
 import { eligibleAt } from '../../lib/scan/forecast/forecast.ts';
 import { scanCluster } from '../../lib/scan/scan-cluster.ts';

@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
 import { groupBy, inTurns } from '../../base/collections.ts';
-import type { EventSettings } from '../../config/events.ts';
+import type { EventSettings } from '../../config/kube-events.ts';
 import type { ActionType } from '../../contract/report.ts';
 import { apiVersionOf, EVENTS, isKind, NAMESPACES } from '../../kube/objects/resources.ts';
 import type { Resource, Right } from '../../kube/objects/resources.ts';

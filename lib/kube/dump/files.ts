@@ -1,7 +1,7 @@
 import { parseAllDocuments } from 'yaml';
 import * as z from 'zod';
-import { InputError } from '../base/errors.ts';
-import { optional, textMapSchema } from './objects/fields.ts';
+import { InputError } from '../../base/errors.ts';
+import { optional, textMapSchema } from '../objects/fields.ts';
 
 export const MAX_DUMP_BYTES = 500_000_000;
 /** YAML parses some fifty times slower than JSON. */

@@ -1,6 +1,6 @@
 import { COLLECTORS, namedKindsOf } from '../collectors/index.ts';
 import type { ClusterReport } from '../contract/report.ts';
-import type { DumpReader } from '../kube/dump-reader.ts';
+import type { DumpReader } from '../kube/dump/reader.ts';
 import { choose } from '../scan/choose.ts';
 import { scanCluster } from '../scan/scan-cluster.ts';
 import { Progress } from './progress.ts';

@@ -1,9 +1,9 @@
-import { Cached } from '../base/cached.ts';
-import { SECOND } from '../base/duration.ts';
-import { objectSchema } from '../kube/objects/meta.ts';
-import { parseOrFail } from '../kube/objects/parse.ts';
-import { fullName, NAMESPACES } from '../kube/objects/resources.ts';
-import type { ClusterReader } from '../kube/reader.ts';
+import { Cached } from '../../base/cached.ts';
+import { SECOND } from '../../base/duration.ts';
+import { objectSchema } from '../../kube/objects/meta.ts';
+import { parseOrFail } from '../../kube/objects/parse.ts';
+import { fullName, NAMESPACES } from '../../kube/objects/resources.ts';
+import type { ClusterReader } from '../../kube/reader.ts';
 
 // An object that is in no namespace can own a Namespace, as an operator's tenant or preview does. All in it then goes along.
 

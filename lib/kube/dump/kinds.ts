@@ -1,10 +1,10 @@
 import * as z from 'zod';
-import { onlyKind } from './discovery.ts';
-import type { Item } from './dump-files.ts';
-import { listOf, optional } from './objects/fields.ts';
-import { certainKind, kindsNamed, readingsOf } from './objects/kinds.ts';
-import { groupOf, isKind } from './objects/resources.ts';
-import type { Resource } from './objects/resources.ts';
+import { onlyKind } from '../discovery.ts';
+import { listOf, optional } from '../objects/fields.ts';
+import { certainKind, kindsNamed, readingsOf } from '../objects/kinds.ts';
+import { groupOf, isKind } from '../objects/resources.ts';
+import type { Resource } from '../objects/resources.ts';
+import type { Item } from './files.ts';
 
 const definitionSchema = z.object({
   kind: z.literal('CustomResourceDefinition'),

@@ -1,9 +1,6 @@
-import { getOrAdd, unique } from '../base/collections.ts';
-import type { Problem } from '../base/problem.ts';
-import { itemsOf } from './dump-files.ts';
-import type { Item } from './dump-files.ts';
-import { kindInDump } from './dump-kinds.ts';
-import { SERVING } from './objects/knative.ts';
+import { getOrAdd, unique } from '../../base/collections.ts';
+import type { Problem } from '../../base/problem.ts';
+import { SERVING } from '../objects/knative.ts';
 import {
   AUTOSCALERS,
   CONFIG_MAPS,
@@ -15,11 +12,14 @@ import {
   ROUTES,
   SERVICES,
   WORKLOAD_KINDS,
-} from './objects/resources.ts';
-import type { Resource } from './objects/resources.ts';
-import { NotInDump } from './reader.ts';
-import type { ClusterReader, ListOptions } from './reader.ts';
-import type { Address } from './wire.ts';
+} from '../objects/resources.ts';
+import type { Resource } from '../objects/resources.ts';
+import { NotInDump } from '../reader.ts';
+import type { ClusterReader, ListOptions } from '../reader.ts';
+import type { Address } from '../wire.ts';
+import { itemsOf } from './files.ts';
+import type { Item } from './files.ts';
+import { kindInDump } from './kinds.ts';
 
 const KNATIVE = [REVISIONS, CONFIGURATIONS, ROUTES, SERVICES, AUTOSCALERS];
 
