@@ -85,6 +85,7 @@ export class StatusKeeper {
       const which = unfinished.length > 10 ? `${unfinished.length} clusters` : unfinished.join(', ');
       this.warnings.push({
         message: `Ready stays Unknown (${NEW_GENERATION}) for ${which}: no whole run has finished with the new settings`,
+        hint: 'This is usual after a run that was narrowed, or that only planned. The next whole run clears it.',
       });
     }
     await this.#alert(
