@@ -43,16 +43,7 @@ const COMMANDS = [
 /** Runs one command, and gives its exit code. `name` is what the user typed to start it. */
 export async function main(name: string, args: readonly string[]): Promise<number> {
   const shell = new Shell();
-  const program = command(
-    name,
-    'Sweeps dead pods, stuck pods, stale Knative Revisions and stale node conditions from Kubernetes clusters.',
-    'plan                        # what would go from the current context',
-    'explain pod/web-1 -n shop   # why this one goes or stays',
-    'doctor                      # why it does not work here',
-  ).version(manifest.version);
-  for (const create of COMMANDS) program.addCommand(create(shell));
-  configure(program);
-
+  const program = createProgram(name, shell);
   try {
     await program.parseAsync(args, { from: 'user' });
     return shell.exitCode;
@@ -64,6 +55,20 @@ export async function main(name: string, args: readonly string[]): Promise<numbe
     );
     return error instanceof InputError ? EXIT.usage : EXIT.notOk;
   }
+}
+
+/** Every command, ready to parse. A parse that fails throws. */
+export function createProgram(name: string, shell: Shell): Command {
+  const program = command(
+    name,
+    `${manifest.description}.`,
+    'plan                        # what would go from the current context',
+    'explain pod/web-1 -n shop   # why this one goes or stays',
+    'doctor                      # why it does not work here',
+  ).version(manifest.version);
+  for (const create of COMMANDS) program.addCommand(create(shell));
+  configure(program);
+  return program;
 }
 
 /** Commander exits with 1 for bad usage, and added commands inherit nothing. */
