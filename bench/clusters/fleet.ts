@@ -4,6 +4,7 @@ import { ago, invoke, startLocalAws } from '../../test/support/index.ts';
 import type { ControlPlane, EksCluster, Hook, KubeObject, LocalAws } from '../../test/support/index.ts';
 import { FILE_LIMIT } from '../measure.ts';
 import { namespaceOf, range } from './mould.ts';
+import type { View } from './views.ts';
 
 /** Lambda gives Node a heap in proportion to the function's memory. */
 const HEAP_OF_512_MB = ['--max-old-space-size=461', '--max-semi-space-size=25'];
@@ -13,8 +14,8 @@ export interface FleetOptions {
   size: number;
   roundTripMs?: number;
   http2?: boolean;
-  /** Each cluster shows only the namespace of its own number. Otherwise all show the whole server. */
-  isSeparate?: boolean;
+  /** Without one, each cluster shows the whole server. */
+  view?: View;
 }
 
 export interface FleetRun {
@@ -38,7 +39,7 @@ export class Fleet {
   }
 
   static async with<T>(plane: ControlPlane, options: FleetOptions, use: (fleet: Fleet) => Promise<T>): Promise<T> {
-    const { size, roundTripMs = 0, http2 = true, isSeparate = false } = options;
+    const { size, roundTripMs = 0, http2 = true, view } = options;
     const homes = range(0, size).map(namespaceOf);
     const aws = await startLocalAws();
     try {
@@ -47,7 +48,7 @@ export class Fleet {
       for (const home of homes) {
         // TCP and TLS each take a round trip before the first request.
         const distance = { latencyMs: roundTripMs, handshakeMs: 2 * roundTripMs };
-        const cluster = await aws.eks.add(home, plane, { ...distance, hook: viewOf(home, isSeparate) });
+        const cluster = await aws.eks.add(home, plane, { ...distance, hook: withOwnLease(home, view?.(home)) });
         cluster.front.http2 = http2;
         clusters.push(cluster);
       }
@@ -68,7 +69,12 @@ export class Fleet {
     for (const front of fronts) [front.requests, front.stats.connections] = [[], 0];
     this.store.clear();
     this.#aws.ssm.put('/kubesweep/policy', policy);
-    const env = { ...this.#aws.env, KUBESWEEP_STORE: hasStore ? `s3://${BUCKET}` : undefined };
+    const env = {
+      ...this.#aws.env,
+      // A host name of its own, as in AWS, so that its calls do not queue for sockets behind the store's.
+      AWS_ENDPOINT_URL_SSM: this.#aws.url.replace('127.0.0.1', 'localhost'),
+      KUBESWEEP_STORE: hasStore ? `s3://${BUCKET}` : undefined,
+    };
     const options = { dist, env, nodeArgs: HEAP_OF_512_MB, launcher: FILE_LIMIT };
     const { result: report, error, durationMs, peakRss, initMs } = await invoke<Report>('sweep', {}, options);
     assert.ok(report, JSON.stringify(error));
@@ -97,11 +103,9 @@ function releasedLease(namespace: string): KubeObject {
   };
 }
 
-function viewOf(home: string, isSeparate: boolean): Hook {
-  return ({ url, path }) => {
-    if (path.includes('/leases/')) return { url: url.replace('/kube-system/', `/${home}/`) };
-    if (!isSeparate) return undefined;
-    if (path === '/api/v1/namespaces') return { url: `${url}&fieldSelector=metadata.name%3D${home}` };
-    return { url: url.replace(/\/v1\/(pods|replicasets|deployments)\?/, `/v1/namespaces/${home}/$1?`) };
-  };
+function withOwnLease(home: string, otherwise: Hook | undefined): Hook {
+  return (request) =>
+    request.path.includes('/leases/')
+      ? { url: request.url.replace('/kube-system/', `/${home}/`) }
+      : otherwise?.(request);
 }

@@ -3,6 +3,7 @@ import { qualifiedName } from '../../lib/kube/objects/meta.ts';
 import type { ControlPlane } from '../../test/support/index.ts';
 import { Fleet } from '../clusters/fleet.ts';
 import { PodFactory } from '../clusters/pods.ts';
+import { sharedPages } from '../clusters/views.ts';
 import type { Bench } from '../measure.ts';
 import { asRatio, inMegabytes, inSeconds, printTable } from '../print.ts';
 
@@ -22,18 +23,16 @@ export async function benchBacklog(plane: ControlPlane, { dist }: Bench): Promis
   let [made, left] = [0, 0];
   let firstMemory: number | undefined;
   for (const { size, evicted } of CASES) {
-    // Enough that the last cluster to be read still has its full backlog.
-    const missing = evicted + (size - 1) * CAP - left;
-    await pods.add('evicted', made, (made += missing));
+    await pods.add('evicted', made, (made += evicted - left));
     const before = await pods.remaining();
-    const { report, seconds, memory } = await Fleet.with(plane, { size }, (fleet) =>
+    const { report, seconds, memory } = await Fleet.with(plane, { size, view: sharedPages(plane) }, (fleet) =>
       fleet.sweep(dist, `{mode: apply, limits: {maxChanges: ${CAP}}}`, { hasStore: true }),
     );
 
     for (const { totals } of report.clusters) {
       // A pod that another cluster took first is gone.
       assert.equal(totals.applied + totals.gone, CAP, 'a cluster did not use up its cap');
-      assert.ok(totals.deferred >= evicted - CAP, 'a cluster did not see its whole backlog');
+      assert.equal(totals.deferred, evicted - CAP, 'a cluster did not see its whole backlog');
     }
     const actions = report.clusters.flatMap((cluster) => cluster.actions);
     const applied = new Set(actions.filter(({ outcome }) => outcome === 'applied').map(qualifiedName));

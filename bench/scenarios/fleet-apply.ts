@@ -3,6 +3,7 @@ import { OUTCOMES_SUFFIX, outcomesSchema } from '../../lib/store/archive-format.
 import type { ControlPlane } from '../../test/support/index.ts';
 import { Fleet } from '../clusters/fleet.ts';
 import { PodFactory } from '../clusters/pods.ts';
+import { ownNamespace } from '../clusters/views.ts';
 import type { Bench } from '../measure.ts';
 import { inMegabytes, inSeconds, printTable } from '../print.ts';
 
@@ -21,7 +22,7 @@ export async function benchFleetApply(plane: ControlPlane, { dist }: Bench): Pro
     const pods = await PodFactory.create(plane, { namespaces: size, deployments: 1 });
     const running = await pods.add('running', 0, size);
     const litter = await pods.add('evicted', 0, size * dead);
-    const run = await Fleet.with(plane, { ...options, isSeparate: true }, async (fleet) => {
+    const run = await Fleet.with(plane, { ...options, view: ownNamespace }, async (fleet) => {
       const swept = await fleet.sweep(dist, 'mode: apply', { hasStore: true });
       assert.equal(archivedAsApplied(fleet.store).size, litter.length, 'outcomes are missing from the archive');
       return swept;
