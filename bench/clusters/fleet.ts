@@ -7,7 +7,7 @@ import { namespaceOf, range } from './mould.ts';
 import type { View } from './views.ts';
 
 /** Lambda gives Node a heap in proportion to the function's memory. */
-const HEAP_OF_512_MB = ['--max-old-space-size=461', '--max-semi-space-size=25'];
+const HEAP_OF_256_MB = ['--max-old-space-size=231', '--max-semi-space-size=12'];
 const BUCKET = 'store';
 
 export interface FleetOptions {
@@ -63,7 +63,7 @@ export class Fleet {
     return this.#aws.s3.bucket(BUCKET);
   }
 
-  /** One cold invocation, with the file limit and the heap of a 512 MB Lambda. Every cluster must be `ok`. */
+  /** One cold invocation, with the file limit and the heap of a 256 MB Lambda. Every cluster must be `ok`. */
   async sweep(dist: string, policy: string, { hasStore = false } = {}): Promise<FleetRun> {
     const fronts = this.#clusters.map(({ front }) => front);
     for (const front of fronts) [front.requests, front.stats.connections] = [[], 0];
@@ -75,7 +75,7 @@ export class Fleet {
       AWS_ENDPOINT_URL_SSM: this.#aws.url.replace('127.0.0.1', 'localhost'),
       KUBESWEEP_STORE: hasStore ? `s3://${BUCKET}` : undefined,
     };
-    const options = { dist, env, nodeArgs: HEAP_OF_512_MB, launcher: FILE_LIMIT };
+    const options = { dist, env, memoryMb: 256, nodeArgs: HEAP_OF_256_MB, launcher: FILE_LIMIT };
     const { result: report, error, durationMs, peakRss, initMs } = await invoke<Report>('sweep', {}, options);
     assert.ok(report, JSON.stringify(error));
     const notOk = report.clusters.filter(({ status }) => status !== 'ok');

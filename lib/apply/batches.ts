@@ -67,7 +67,7 @@ export class Batches {
     const members = await this.#gather(first);
     if (members.size === 0) return;
     const saving = this.#archive.save(
-      [...members].map(([candidate, manifest]) => ({ ...describe(candidate), manifest })),
+      [...members].map(([candidate, manifest]) => ({ manifest, ...describe(candidate) })),
     );
     const record = await saving.catch((error: unknown) => (this.#failedSave = Promise.reject(error)));
     const outcomes = new Map(
