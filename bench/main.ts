@@ -12,13 +12,13 @@ import { benchPods } from './scenarios/pods.ts';
 import { benchRevisions } from './scenarios/revisions.ts';
 
 const SCENARIOS = [
-  { name: 'pods', knative: false, run: benchPods },
-  { name: 'jobs', knative: false, run: benchJobs },
   { name: 'fleet-plan', knative: true, run: benchFleetPlan },
   { name: 'fleet-apply', knative: false, run: benchFleetApply },
   { name: 'backlog', knative: false, run: benchBacklog },
   { name: 'huge-pods', knative: false, run: benchHugePods },
   { name: 'revisions', knative: true, run: benchRevisions },
+  { name: 'pods', knative: false, run: benchPods },
+  { name: 'jobs', knative: false, run: benchJobs },
 ];
 
 const { values, positionals } = parseArgs({

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import { LONGEST_TIMER_MS, sleep, untilAborted } from '../base/abort.ts';
+import { discard } from '../base/discard.ts';
 import type { DurationOrDisabled } from '../base/duration.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import { ownLimitOf } from '../base/own-limits.ts';
@@ -127,7 +128,9 @@ export class KubeClient {
     const { status } = reply;
     const parsed = status < 300 ? request.expect.safeParse(decodeBody(reply)) : undefined;
     if (parsed?.success) {
-      return { answer: { body: parsed.data, date: Date.parse(reply.headers.date ?? ''), bytes: reply.body.length } };
+      const answer = { body: parsed.data, date: Date.parse(reply.headers.date ?? ''), bytes: reply.body.length };
+      discard(reply.body);
+      return { answer };
     }
 
     if ((status >= 400 && status < 500) || isFromBudget(reply)) request.gate?.onRefused();

@@ -51,10 +51,11 @@ export class Manifests {
     if (this.#held.size > 2 * this.#most) this.#dropOverCap();
   }
 
-  /** The manifest of the very version that was judged, or what became of that version. */
+  /** The manifest of the very version that was judged, or what became of that version. It is held no longer. */
   async of(candidate: Candidate): Promise<Manifest | 'gone' | 'changed'> {
     const { resource, uid, resourceVersion } = candidate;
     const held = this.#held.get(uid);
+    this.#held.delete(uid);
     if (held?.candidate.resourceVersion === resourceVersion) return held.manifest;
     const raw = await findByName(this.#reader, resource, candidate, archivedForm(resource, this.#redacts));
     if (raw === undefined) return 'gone';

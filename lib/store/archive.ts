@@ -1,6 +1,6 @@
 import { randomBytes } from 'node:crypto';
-import { promisify } from 'node:util';
 import zlib from 'node:zlib';
+import { discard } from '../base/discard.ts';
 import { Failure } from '../base/errors.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 import { ARCHIVE_FOLDER, BATCH_SUFFIX, OUTCOMES_SUFFIX } from './archive-format.ts';
@@ -8,8 +8,6 @@ import type { ArchivedOutcome, ArchiveEntry, BatchHeader, BatchOutcomes } from '
 import { clusterKey, dayOf } from './keys.ts';
 import type { Manifest } from './manifest.ts';
 import type { Store } from './store.ts';
-
-const gzip = promisify(zlib.gzip);
 
 export type Archivable = Omit<ArchiveEntry, 'manifest' | 'redacted'> & { manifest: Manifest };
 
@@ -45,8 +43,7 @@ export class Archive {
     const batch = `${this.#attempt}-${String(++this.#batches).padStart(4, '0')}`;
     const key = `${ARCHIVE_FOLDER}${dayOf(header.savedAt)}/${this.#runId}/${clusterKey(this.#cluster)}/${batch}`;
     try {
-      const lines = [JSON.stringify(header), ...items.map(lineFor), ''];
-      await this.#store.write(key + BATCH_SUFFIX, await gzip(lines.join('\n')));
+      await this.#store.write(key + BATCH_SUFFIX, pack(header, items));
     } catch (error) {
       throw Failure.within('manifests could not be archived, so their objects were left', error);
     }
@@ -57,6 +54,14 @@ export class Archive {
       });
     };
   }
+}
+
+/** Synchronous, so that however many clusters save together, only one batch is unpacked at a time. */
+function pack(header: BatchHeader, items: readonly Archivable[]): Buffer {
+  const text = Buffer.from([JSON.stringify(header), ...items.map(lineFor), ''].join('\n'));
+  const packed = zlib.gzipSync(text);
+  discard(text);
+  return packed;
 }
 
 function lineFor({ manifest, ...action }: Archivable): string {

@@ -1,4 +1,3 @@
-import { MessageChannel } from 'node:worker_threads';
 import zlib from 'node:zlib';
 import { codeOf, Failure } from '../../base/errors.ts';
 import type { Allowance } from '../budget.ts';
@@ -65,14 +64,4 @@ export class Body {
 /** gzip ends with the unpacked size. It is only a hint: the limit is kept by counting. */
 function statedSizeOf(packed: Buffer): number {
   return packed.length < 4 ? 0 : packed.readUInt32LE(packed.length - 4);
-}
-
-/** What is handed to a closed port is freed at once. Node 20 has no `ArrayBuffer.transfer`. */
-const nowhere = new MessageChannel().port1;
-nowhere.close();
-
-/** Frees a page that has been decoded. V8 would let some 32 MB of them pile up before it looked. */
-export function discard({ buffer, length }: Buffer): void {
-  // A small buffer may be part of a pool that others use.
-  if (length > SMALL_PAGE && buffer instanceof ArrayBuffer) nowhere.postMessage(undefined, [buffer]);
 }
