@@ -1,4 +1,5 @@
 import type { Diff } from '../contract/diff.ts';
+import type { Action } from '../contract/report.ts';
 import { renderActions } from './action-table.ts';
 import { plural } from './counts.ts';
 import { describeChanges } from './fates.ts';
@@ -12,7 +13,7 @@ import { renderTable } from './table.ts';
 import { paint } from './terminal.ts';
 import type { Terminal } from './terminal.ts';
 
-const SIDES = { added: 'Only the new policy makes', removed: 'Only the old policy makes' } as const;
+const SIDES = { added: 'Only the new policy', removed: 'Only the old policy' } as const;
 const MODES_TITLE = 'A scheduled run changes its mode';
 
 export function renderDiff(diff: Diff, terminal: Terminal, allRows: boolean): string {
@@ -46,8 +47,18 @@ function sidesOf(diff: Diff): { title: string; rows: Row[] }[] {
     const rows = namedClusters(diff).flatMap((cluster) =>
       cluster[side].map((action) => ({ cluster: cluster.label, action })),
     );
-    return { title: `${SIDES[side]} ${describeChanges(rows.map(({ action }) => action))}`, rows };
+    return { title: `${SIDES[side]} ${describeSide(rows.map(({ action }) => action))}`, rows };
   });
+}
+
+/** No apply makes a change that is on trial, so those are counted apart. */
+function describeSide(actions: readonly Action[]): string {
+  const made = actions.filter(({ trial }) => !trial);
+  const tried = actions.filter(({ trial }) => trial);
+  return [
+    ...(made.length > 0 ? [`makes ${describeChanges(made)}`] : []),
+    ...(tried.length > 0 ? [`has ${describeChanges(tried)} on trial`] : []),
+  ].join(' and ');
 }
 
 function modesOf(diff: Diff): (string | number)[][] {
