@@ -60,7 +60,9 @@ function withUniqueNames(heaps: readonly Heap[]): Heap[] {
   return heaps.map((heap) => ({
     ...heap,
     workload:
-      workloads.has(heap.workload) && heap.workload !== NONE && heap.namespace !== NONE ? `${heap.namespace}/${heap.workload}` : heap.workload,
+      workloads.has(heap.workload) && heap.workload !== NONE && heap.namespace !== NONE
+        ? `${heap.namespace}/${heap.workload}`
+        : heap.workload,
     cluster: clusters.has(heap.clusterName) ? shortArn(heap.cluster) : heap.clusterName,
   }));
 }
