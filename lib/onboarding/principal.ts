@@ -17,7 +17,7 @@ export function parseRole(typed: string): Role {
   throw new InputError(
     session
       ? `--principal is a session, and an access entry needs its role. A session's ARN lacks the role's path, so get the role's with \`aws iam get-role --role-name ${session} --query Role.Arn --output text\``
-      : "--principal must be a role's ARN, such as arn:aws:iam::111111111111:role/kubesweep: the stack's FunctionRoleArn output",
+      : "--principal must be a role's ARN, such as arn:aws:iam::111111111111:role/kubesweep-prod-eu-west-1-function: the stack's FunctionRoleArn output",
   );
 }
 

@@ -33,8 +33,8 @@ export function onboardCommand(shell: Shell): Command {
     command(
       'onboard',
       "Give kubesweep's role an access entry and its RBAC in EKS clusters, with your own credentials.",
-      'onboard --cluster prod --principal arn:aws:iam::111111111111:role/kubesweep',
-      'onboard --fleet --principal arn:aws:iam::111111111111:role/kubesweep --config policy.yaml --read-only',
+      'onboard --cluster prod --principal arn:aws:iam::111111111111:role/kubesweep-prod-eu-west-1-function',
+      'onboard --fleet --principal arn:aws:iam::111111111111:role/kubesweep-prod-eu-west-1-function --config policy.yaml --read-only',
     ),
     single(
       '--principal <role-arn>',
