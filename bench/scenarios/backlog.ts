@@ -30,8 +30,8 @@ export async function benchBacklog(plane: ControlPlane, { dist }: Bench): Promis
     );
 
     for (const { totals } of report.clusters) {
-      // A pod that another cluster took first is gone.
-      assert.equal(totals.applied + totals.gone, CAP, 'a cluster did not use up its cap');
+      // A pod that another cluster took first is gone, or changed while it goes.
+      assert.equal(totals.applied + totals.gone + totals.changed, CAP, 'a cluster did not use up its cap');
       assert.equal(totals.deferred, evicted - CAP, 'a cluster did not see its whole backlog');
     }
     const actions = report.clusters.flatMap((cluster) => cluster.actions);
