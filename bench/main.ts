@@ -22,7 +22,7 @@ const SCENARIOS = [
 ];
 
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: 'string', default: '3' } },
+  options: { rounds: { type: 'string', default: '2' } },
   allowPositionals: true,
 });
 const rounds = Number(values.rounds);

@@ -1,5 +1,5 @@
 import assert from 'node:assert/strict';
-import { startFaultProxy, tempDir } from '../../test/support/index.ts';
+import { startFaultProxy } from '../../test/support/index.ts';
 import type { ControlPlane } from '../../test/support/index.ts';
 import type { Endpoint } from '../../test/support/kube/api.ts';
 import { PodFactory } from '../clusters/pods.ts';
@@ -21,9 +21,9 @@ export async function benchPods(plane: ControlPlane, { dist, rounds }: Bench): P
     await pods.add('evicted', 0, EVICTED);
   };
   const check = async (): Promise<void> => assert.deepEqual(await pods.remaining(), running, 'the wrong pods are left');
-  const ours = (server: Endpoint, name = 'kubesweep', ...flags: string[]): Contender => ({
-    name,
-    prepare: async () => () => kubesweep(dist, plane.kubeconfig({ server }), 'apply', '--yes', ...flags),
+  const ours = (server: Endpoint): Contender => ({
+    name: 'kubesweep',
+    prepare: async () => () => kubesweep(dist, plane.kubeconfig({ server }), 'apply', '--yes'),
     check,
   });
   /** It finds the stuck pods, and is not even asked to delete them. */
@@ -46,8 +46,7 @@ export async function benchPods(plane: ControlPlane, { dist, rounds }: Bench): P
 
   const size = `${(pods.bytesOf('running') / 1000).toFixed(1)} kB`;
   const title = `${RUNNING} running pods of ${size}, ${EVICTED} evicted and ${STUCK} stuck, in ${recorder.requests.length} requests`;
-  const archiving = ours(plane, 'with an archive', '--store', tempDir('store'));
-  await race(`${title}: loopback`, { plane, litter }, [...turns(plane), archiving], rounds);
+  await race(`${title}: loopback`, { plane, litter }, turns(plane), rounds);
   const relay = await startRelay(plane, 20);
   const far = { plane, litter, takeBytes: relay.takeBytes };
   await race(`${title}: 20 ms away`, far, turns(relay), rounds).finally(relay.stop);
