@@ -17,7 +17,7 @@ export function enableEntriesHint({ name, region }: EksCluster): string {
 }
 
 export function accessEntryHint(cluster: EksCluster, principalArn: string): string {
-  const create = `Give our role an access entry with \`kubesweep onboard --cluster ${cluster.arn} --principal ${principalArn}\` or \`${accessEntryCommand(cluster, principalArn)}\`.`;
+  const create = `Give our role an access entry with \`kubesweep onboard --cluster ${cluster.arn} --principal ${principalArn}\` (with --read-only if it should only plan) or \`${accessEntryCommand(cluster, principalArn)}\`.`;
   if (!cluster.hasAccessEntries)
     return `This cluster takes no access entries yet. ${enableEntriesHint(cluster)} ${create}`;
   // An entry outlives its role, and does not admit a new role of the same name.
