@@ -60,8 +60,9 @@ const cluster = () => [
   namespace('marked', { labels: KEEP }),
   node('node-1', { conditions: [{ type: 'Old', heartbeat: '3d' }] }),
   node('node-2'),
-  // A dump with none of a kind counts as lacking that kind.
+  // A dump with none of a kind in a namespace counts as lacking that kind there.
   replicaSet('a/other'),
+  replicaSet('z/other'),
   configGc({ 'min-non-active-revisions': '1' }),
   configuration('a/web', { latestReady: 'web-5' }),
   ...several(5, (n) => revision(`a/web-${n}`)),

@@ -109,7 +109,8 @@ describe('kubeconfig', () => {
 });
 
 test('someone with no right to Knative sweeps a cluster that has none without an error', async () => {
-  await plane.grant('alice', [{ apiGroups: [''], resources: ['pods', 'namespaces'], verbs: ['get', 'list'] }]);
+  const resources = ['pods', 'namespaces', 'replicasets'];
+  await plane.grant('alice', [{ apiGroups: ['', 'apps'], resources, verbs: ['get', 'list'] }]);
   expect(await sweep('plan', plane.kubeconfig({ token: plane.tokens.alice }))).toMatchObject({
     code: 0,
     errors: [],
