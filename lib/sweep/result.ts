@@ -1,5 +1,6 @@
 import { LeaseHeld } from '../apply/lease.ts';
-import { Failure, messageOf, problemOf } from '../base/errors.ts';
+import { Failure, problemOf } from '../base/errors.ts';
+import { distinct } from '../base/problem.ts';
 import { OutOfTime, Paused } from '../base/stop.ts';
 import { sumTotals } from '../contract/report.ts';
 import type { ClusterReport, ClusterStatus, Totals } from '../contract/report.ts';
@@ -24,7 +25,7 @@ export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult
   const reason = skipReason(sweep, progress);
   const failures = reason ? [] : progress.errors.filter((error) => !(error instanceof Paused));
   const status = reason ? 'skipped' : statusOf(progress, failures);
-  const errors = [...new Map(failures.map((error) => [messageOf(error), problemOf(error)])).values()];
+  const errors = distinct(failures.map(problemOf));
   if (errors.length > MOST_ERRORS_TOLD)
     errors.splice(MOST_ERRORS_TOLD, Infinity, { message: `and ${errors.length - MOST_ERRORS_TOLD} more errors` });
   const warnings = [...sweep.warnings, ...progress.warnings];
