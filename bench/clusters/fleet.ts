@@ -2,7 +2,7 @@ import assert from 'node:assert/strict';
 import type { Report } from '../../lib/contract/report.ts';
 import { ago, invoke, startLocalAws } from '../../test/support/index.ts';
 import type { ControlPlane, EksCluster, Hook, KubeObject, LocalAws } from '../../test/support/index.ts';
-import { FILE_LIMIT } from '../measure.ts';
+import { FILE_LIMIT, serverCpuSeconds } from '../measure.ts';
 import { namespaceOf, range } from './mould.ts';
 import type { View } from './views.ts';
 
@@ -21,6 +21,10 @@ export interface FleetOptions {
 export interface FleetRun {
   report: Report;
   seconds: number;
+  /** Of the handler, of the fronts and the stand-in for AWS, and of the API server and etcd. */
+  cpuSeconds: number;
+  frontSeconds: number;
+  serverSeconds: number;
   memory: number;
   coldStartMs: number;
   /** The most for one cluster. */
@@ -30,10 +34,12 @@ export interface FleetRun {
 
 /** EKS clusters in a local AWS. Each has a front and a Lease of its own, and one API server stands behind them all. */
 export class Fleet {
+  readonly #plane: ControlPlane;
   readonly #aws: LocalAws;
   readonly #clusters: readonly EksCluster[];
 
-  private constructor(aws: LocalAws, clusters: readonly EksCluster[]) {
+  private constructor(plane: ControlPlane, aws: LocalAws, clusters: readonly EksCluster[]) {
+    this.#plane = plane;
     this.#aws = aws;
     this.#clusters = clusters;
   }
@@ -52,7 +58,7 @@ export class Fleet {
         cluster.front.http2 = http2;
         clusters.push(cluster);
       }
-      return await use(new Fleet(aws, clusters));
+      return await use(new Fleet(plane, aws, clusters));
     } finally {
       await aws.stop();
     }
@@ -76,7 +82,9 @@ export class Fleet {
       KUBESWEEP_STORE: hasStore ? `s3://${BUCKET}` : undefined,
     };
     const options = { dist, env, memoryMb: 256, nodeArgs: HEAP_OF_256_MB, launcher: FILE_LIMIT };
-    const { result: report, error, durationMs, peakRss, initMs } = await invoke<Report>('sweep', {}, options);
+    const before = { server: await serverCpuSeconds(this.#plane), fronts: process.cpuUsage() };
+    const { result: report, error, durationMs, cpuMs, peakRss, initMs } = await invoke<Report>('sweep', {}, options);
+    const { user, system } = process.cpuUsage(before.fronts);
     assert.ok(report, JSON.stringify(error));
     const notOk = report.clusters.filter(({ status }) => status !== 'ok');
     assert.equal(notOk.length, 0, `${notOk.length} clusters are not ok: ${JSON.stringify(notOk[0]?.errors)}`);
@@ -85,6 +93,9 @@ export class Fleet {
     return {
       report,
       seconds: durationMs / 1000,
+      cpuSeconds: cpuMs / 1000,
+      frontSeconds: (user + system) / 1_000_000,
+      serverSeconds: (await serverCpuSeconds(this.#plane)) - before.server,
       memory: peakRss,
       coldStartMs: initMs,
       requests: Math.max(...fronts.map(({ requests }) => requests.length)),

@@ -42,6 +42,7 @@ export async function benchFleetPlan(plane: ControlPlane, { dist, rounds }: Benc
       `${median(all('coldStartMs')).toFixed(0)} ms`,
       withSpread(all('seconds'), inSeconds),
       asRatio(median(all('seconds')) / one),
+      ...(['cpuSeconds', 'frontSeconds', 'serverSeconds'] as const).map((key) => inSeconds(median(all(key)))),
       inMegabytes(Math.max(...all('memory'))),
       String(Math.max(...all('requests'))),
       String(Math.max(...all('connections'))),
@@ -49,7 +50,18 @@ export async function benchFleetPlan(plane: ControlPlane, { dist, rounds }: Benc
   }
   printTable(
     `A plan of small clusters with Knative, 50 ms away, ${rounds} times`,
-    ['CLUSTERS', 'COLD START', 'TIME', 'AGAINST ONE', 'PEAK MEMORY', 'MOST REQUESTS', 'MOST CONNECTIONS'],
+    [
+      'CLUSTERS',
+      'COLD START',
+      'TIME',
+      'AGAINST ONE',
+      'OWN CPU',
+      'FRONTS CPU',
+      'SERVER CPU',
+      'PEAK MEMORY',
+      'MOST REQUESTS',
+      'MOST CONNECTIONS',
+    ],
     rows,
   );
 }

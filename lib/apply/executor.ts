@@ -1,4 +1,4 @@
-import { abortAfter, anyOf, untilAborted, withGrace } from '../base/abort.ts';
+import { abortAfter, anyOf, FINISHED, untilAborted, withGrace } from '../base/abort.ts';
 import type { Cached } from '../base/cached.ts';
 import { SECOND } from '../base/duration.ts';
 import { Failure, messageOf, problemOf } from '../base/errors.ts';
@@ -112,7 +112,7 @@ export class Executor {
       });
     } finally {
       // Nothing may be written once the Lease is given up, even if the dispatcher ended by a fault of ours.
-      this.#halting.abort();
+      this.#halting.abort(FINISHED);
       record(batches?.close());
       [warnings] = await Promise.all([this.#release(), Promise.all(recordings)]);
     }
@@ -156,7 +156,7 @@ export class Executor {
     const { verdict } = candidate;
     const gate = new WriteGate(verdict, [this.#permission, ...rechecksOf(candidate)], this.#pace, this.#halt);
     try {
-      const { body } = await client.request({ ...requestFor(candidate), gate, signal: this.#inFlight });
+      const { body } = await client.request(requestFor(candidate, gate, this.#inFlight));
       group.succeeded();
       const finalizers = holding(body);
       if (verdict.action === 'removeCondition' || finalizers.length === 0) return { outcome: 'applied' };

@@ -1,39 +1,35 @@
 import * as z from 'zod';
-import type { KubeRequest } from '../kube/client.ts';
+import type { Gate, KubeRequest } from '../kube/client.ts';
 import { listOf } from '../kube/objects/fields.ts';
-import { acceptFor, pathOf } from '../kube/wire.ts';
+import { pathOf } from '../kube/wire.ts';
 import type { Candidate } from '../scan/candidate.ts';
 
 /** The finalizers in the reply, which is the object or a Status. */
-const replySchema = z
+const expect = z
   .object({ kind: z.string(), metadata: z.object({ finalizers: listOf(z.string()) }).optional() })
   .transform(({ metadata }) => metadata?.finalizers ?? []);
 
 /** The request that makes a change to that very version of the object, or gets a 409. */
-export function requestFor(candidate: Candidate): KubeRequest<readonly string[]> {
+export function requestFor(candidate: Candidate, gate: Gate, signal: AbortSignal): KubeRequest<readonly string[]> {
   const { resource, namespace, name, uid, resourceVersion } = candidate;
   const { action, conditions = [] } = candidate.verdict;
-  const common = { path: pathOf(resource, candidate), accept: acceptFor('stub', 'object'), expect: replySchema };
+  const path = pathOf(resource, candidate);
   if (action === 'removeCondition') {
-    return {
-      ...common,
-      method: 'PATCH',
-      path: `${common.path}/status`,
-      contentType: 'application/strategic-merge-patch+json',
-      body: {
-        metadata: { uid, resourceVersion },
-        status: { conditions: conditions.map((type) => ({ type, $patch: 'delete' })) },
-      },
+    const contentType = 'application/strategic-merge-patch+json';
+    const body = {
+      metadata: { uid, resourceVersion },
+      status: { conditions: conditions.map((type) => ({ type, $patch: 'delete' })) },
     };
+    return { method: 'PATCH', path: `${path}/status`, form: 'stub', contentType, body, expect, gate, signal };
   }
   const deleteOptions = {
     apiVersion: 'v1',
     kind: 'DeleteOptions',
     preconditions: { uid, resourceVersion },
     propagationPolicy: 'Background',
-    ...(action === 'forceDelete' && { gracePeriodSeconds: 0 }),
+    gracePeriodSeconds: action === 'forceDelete' ? 0 : undefined,
   };
-  if (action !== 'evict') return { ...common, method: 'DELETE', body: deleteOptions };
+  if (action !== 'evict') return { method: 'DELETE', path, form: 'stub', body: deleteOptions, expect, gate, signal };
   const eviction = { apiVersion: 'policy/v1', kind: 'Eviction', metadata: { namespace, name }, deleteOptions };
-  return { method: 'POST', path: `${common.path}/eviction`, body: eviction, expect: replySchema };
+  return { method: 'POST', path: `${path}/eviction`, body: eviction, expect, gate, signal };
 }

@@ -1,5 +1,11 @@
 import { setMaxListeners } from 'node:events';
 
+/**
+ * The reason for ending whatever is left of work that is over. One serves for all: an error of its own is slow to make,
+ * and its stack trace would keep what was running in memory.
+ */
+export const FINISHED = new Error('the work that this was for has ended');
+
 /** Stops waiting when the signal aborts, for work that cannot be cancelled or may not notice in time. */
 export function untilAborted<T>(work: Promise<T>, signal: AbortSignal): Promise<T> {
   return new Promise((resolve, reject) => {

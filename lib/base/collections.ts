@@ -10,8 +10,8 @@ export function getOrAdd<K, V>(
   key: K,
   create: () => V,
 ): V {
-  const value = map.get(key) ?? create();
-  map.set(key, value);
+  let value = map.get(key);
+  if (value === undefined) map.set(key, (value = create()));
   return value;
 }
 

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { LONGEST_TIMER_MS, sleep, untilAborted } from '../base/abort.ts';
+import { LONGEST_TIMER_MS, sleep } from '../base/abort.ts';
 import { discard } from '../base/discard.ts';
 import type { DurationOrDisabled } from '../base/duration.ts';
 import { Failure, messageOf } from '../base/errors.ts';
@@ -16,7 +16,8 @@ import { ATTEMPTS, backoffMs, troubleOfError, troubleOfReply } from './retry.ts'
 import type { Trouble } from './retry.ts';
 import { NotSent, Transport } from './transport.ts';
 import type { Exchange, Reply } from './transport.ts';
-import { decodeBody, JSON_TYPE } from './wire.ts';
+import { ACCEPT, decodeBody, JSON_TYPE } from './wire.ts';
+import type { Form } from './wire.ts';
 
 /** Decides whether a write may leave, before every attempt. */
 export interface Gate {
@@ -32,7 +33,9 @@ export interface Gate {
 export interface KubeRequest<T> {
   method?: 'GET' | 'POST' | 'PUT' | 'PATCH' | 'DELETE';
   path: string;
-  accept?: string;
+  /** Default: `whole`. */
+  form?: Form;
+  isList?: boolean;
   body?: unknown;
   contentType?: string;
   /** What a good reply looks like. Any other is treated as a fault on the way. */
@@ -114,7 +117,7 @@ export class KubeClient {
   }
 
   async #attempt<T>(request: KubeRequest<T>, signal: AbortSignal): Promise<Attempt<T>> {
-    const credentials = await untilAborted(this.#login.credentials(), signal);
+    const credentials = await this.#login.credentials(signal);
     let reply: Reply;
     try {
       reply = await this.#transport.send(exchangeFor(request, signal), credentials);
@@ -126,7 +129,7 @@ export class KubeClient {
     }
 
     const { status } = reply;
-    const parsed = status < 300 ? request.expect.safeParse(decodeBody(reply)) : undefined;
+    const parsed = status < 300 ? request.expect.safeParse(decodeBody(reply, request.form)) : undefined;
     if (parsed?.success) {
       const answer = { body: parsed.data, date: Date.parse(reply.headers.date ?? ''), bytes: reply.body.length };
       discard(reply.body);
@@ -163,7 +166,7 @@ function hintFor(cause: unknown): string | undefined {
 }
 
 function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange {
-  const { method = 'GET', path, accept = JSON_TYPE, body, contentType = JSON_TYPE, gate } = request;
+  const { method = 'GET', path, form = 'whole', isList, body, contentType = JSON_TYPE, gate } = request;
   const { priority = method === 'GET' ? 'read' : 'write', mostBytes } = request;
   const maySend = (): boolean => {
     if (gate?.isOpen() === false) return false;
@@ -173,7 +176,7 @@ function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange 
   return {
     method,
     path,
-    accept,
+    accept: ACCEPT[isList ? 'list' : 'object'][form],
     priority,
     mostBytes,
     signal,

@@ -10,10 +10,11 @@ import { fullName } from './objects/resources.ts';
 import type { Resource } from './objects/resources.ts';
 import { listPages } from './paging.ts';
 import type { ClusterReader, ListOptions } from './reader.ts';
-import { acceptFor, groupPath, pathOf } from './wire.ts';
+import { groupPath, pathOf } from './wire.ts';
 import type { Form } from './wire.ts';
 
 const versionSchema = z.object({ gitVersion: z.string() });
+const groupSchema = z.object({ groupVersion: z.string() });
 const anyObjectSchema = z.looseObject({ metadata: z.looseObject({ name: z.string() }) });
 
 export class LiveReader implements ClusterReader {
@@ -66,8 +67,8 @@ export class LiveReader implements ClusterReader {
 
   async get(resource: Resource, address: Named, form: Form = 'whole'): Promise<unknown> {
     try {
-      const request = { path: pathOf(resource, address), accept: acceptFor(form, 'object'), signal: this.#signal };
-      return (await this.#client.request({ ...request, expect: anyObjectSchema })).body;
+      const path = pathOf(resource, address);
+      return (await this.#client.request({ path, form, expect: anyObjectSchema, signal: this.#signal })).body;
     } catch (error) {
       if (isObjectMissing(error)) return undefined;
       throw Failure.within(`cannot get ${resource.kind} ${qualifiedName(address)}`, error);
@@ -93,11 +94,7 @@ export class LiveReader implements ClusterReader {
   /** By discovery, which anyone who is signed in may read. */
   async serves(resource: Resource): Promise<boolean> {
     try {
-      await this.#client.request({
-        path: groupPath(resource),
-        signal: this.#signal,
-        expect: z.object({ groupVersion: z.string() }),
-      });
+      await this.#client.request({ path: groupPath(resource), expect: groupSchema, signal: this.#signal });
       return true;
     } catch (error) {
       if (isNotServed(error)) return false;

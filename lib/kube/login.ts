@@ -1,3 +1,4 @@
+import { FINISHED, untilAborted } from '../base/abort.ts';
 import { MINUTE } from '../base/duration.ts';
 import type { Credentials, Endpoint } from './endpoint.ts';
 
@@ -17,10 +18,9 @@ export class Login {
   }
 
   /** Callers share one attempt, however long a person takes over a prompt. One that fails is not repeated. */
-  credentials(): Promise<Credentials> {
+  async credentials(signal: AbortSignal): Promise<Credentials> {
     if (this.#isStale()) this.#forget();
-    this.#asking ??= this.#ask();
-    return this.#asking;
+    return this.#current?.value ?? untilAborted((this.#asking ??= this.#ask()), signal);
   }
 
   onRefused(credentials: Credentials): void {
@@ -30,7 +30,7 @@ export class Login {
   }
 
   close(): void {
-    this.#closing.abort();
+    this.#closing.abort(FINISHED);
   }
 
   async #ask(): Promise<Credentials> {

@@ -5,7 +5,7 @@ import { TooLarge } from './net/body.ts';
 import type { Resource } from './objects/resources.ts';
 import { PageSize } from './page-size.ts';
 import type { ListOptions } from './reader.ts';
-import { acceptFor, pathOf } from './wire.ts';
+import { pathOf } from './wire.ts';
 
 const MOST_RESTARTS = 3;
 
@@ -55,8 +55,7 @@ async function listOnce<T>(
     const { mostBytes } = size;
     const path = `${pathOf(resource, { namespace })}?${query.toString()}`;
     try {
-      const request = { path, accept: acceptFor(form, 'list'), expect: pageSchema, mostBytes, signal };
-      const { body, bytes } = await client.request(request);
+      const { body, bytes } = await client.request({ path, form, isList: true, expect: pageSchema, mostBytes, signal });
       size.learn(body.items?.length ?? 0, bytes);
       for (const item of body.items ?? []) {
         const value = pick(item);

@@ -10,11 +10,32 @@ interface Envelope {
   raw?: Uint8Array;
 }
 
+interface Owner {
+  apiVersion?: string;
+  kind?: string;
+  name?: string;
+  uid?: string;
+  controller?: boolean;
+}
+
+interface Write {
+  time?: string | undefined;
+  subresource?: string | undefined;
+}
+
 interface Metadata {
   name?: string;
-  namespace?: string;
-  deletionTimestamp?: string;
+  namespace?: string | undefined;
+  uid?: string;
+  resourceVersion?: string;
+  generation?: number;
+  creationTimestamp?: string | undefined;
+  deletionTimestamp?: string | undefined;
+  labels?: Record<string, string>;
+  annotations?: Record<string, string>;
+  ownerReferences?: Owner[];
   finalizers?: string[];
+  managedFields?: Write[];
 }
 
 interface Decoded {
@@ -23,17 +44,28 @@ interface Decoded {
   items?: { metadata: Metadata }[];
 }
 
+type FieldReader<T> = (field: number, into: T, reader: PbfReader) => void;
+
 /** Reads a `PartialObjectMetadata` or a list of them. Of any other kind it gives the name alone. */
-export function decodeProtobuf(body: Buffer): unknown {
+export function decodeProtobuf(body: Buffer, form: 'brief' | 'stub'): unknown {
   if (!body.subarray(0, MAGIC.length).equals(MAGIC)) throw new Error('not Kubernetes protobuf');
   const outer = new PbfReader(body.subarray(MAGIC.length));
   const envelope = outer.readFields<Envelope>(readEnvelope, { kind: '' });
   // Unlike JSON, a list that was cut short would still decode.
   if (!envelope.raw || outer.pos !== outer.length) throw new Error('truncated protobuf');
-  const decoded: Decoded = { kind: envelope.kind, metadata: {} };
+
+  const readObject: FieldReader<{ metadata: Metadata }> = (field, object, reader) => {
+    if (field === 1) reader.readMessage(form === 'stub' ? readStub : readBrief, object.metadata);
+  };
+  const readList: FieldReader<Decoded> = (field, list, reader) => {
+    if (field === 1) reader.readMessage(readListMeta, list.metadata);
+    else if (field === 2) list.items?.push(reader.readMessage(readObject, { metadata: {} }));
+  };
+  const { kind } = envelope;
   const content = new PbfReader(envelope.raw);
-  if (decoded.kind === 'PartialObjectMetadataList') return content.readFields(readList, { ...decoded, items: [] });
-  return decoded.kind === 'PartialObjectMetadata' ? content.readFields(readObject, decoded) : decoded;
+  if (kind === 'PartialObjectMetadataList') return content.readFields(readList, { kind, metadata: {}, items: [] });
+  const decoded: Decoded = { kind, metadata: {} };
+  return kind === 'PartialObjectMetadata' ? content.readFields(readObject, decoded) : decoded;
 }
 
 function readEnvelope(field: number, envelope: Envelope, reader: PbfReader): void {
@@ -45,26 +77,62 @@ function readTypeMeta(field: number, typeMeta: { kind: string }, reader: PbfRead
   if (field === 2) typeMeta.kind = reader.readString();
 }
 
-function readList(field: number, list: Decoded, reader: PbfReader): void {
-  if (field === 1) reader.readMessage(readListMeta, list.metadata);
-  else if (field === 2) list.items?.push(reader.readMessage(readObject, { metadata: {} }));
-}
-
 function readListMeta(field: number, metadata: { continue?: string }, reader: PbfReader): void {
   if (field === 3) metadata.continue = reader.readString();
 }
 
-function readObject(field: number, object: { metadata: Metadata }, reader: PbfReader): void {
-  if (field === 1) reader.readMessage(readObjectMeta, object.metadata);
-}
-
-function readObjectMeta(field: number, metadata: Metadata, reader: PbfReader): void {
+function readStub(field: number, metadata: Metadata, reader: PbfReader): void {
   if (field === 1) metadata.name = reader.readString();
-  else if (field === 3) metadata.namespace = reader.readString();
-  else if (field === 9) metadata.deletionTimestamp = new Date(reader.readMessage(readTime, { ms: 0 }).ms).toISOString();
+  else if (field === 3) metadata.namespace = readOptionalText(reader);
+  else if (field === 9) metadata.deletionTimestamp = readTime(reader);
   else if (field === 14) (metadata.finalizers ??= []).push(reader.readString());
 }
 
-function readTime(field: number, time: { ms: number }, reader: PbfReader): void {
-  if (field === 1) time.ms = reader.readVarint(true) * 1000;
+function readBrief(field: number, metadata: Metadata, reader: PbfReader): void {
+  if (field === 5) metadata.uid = reader.readString();
+  else if (field === 6) metadata.resourceVersion = reader.readString();
+  else if (field === 7) metadata.generation = reader.readVarint(true);
+  else if (field === 8) metadata.creationTimestamp = readTime(reader);
+  else if (field === 11) readEntryInto((metadata.labels ??= {}), reader);
+  else if (field === 12) readEntryInto((metadata.annotations ??= {}), reader);
+  else if (field === 13) (metadata.ownerReferences ??= []).push(reader.readMessage(readOwner, {}));
+  else if (field === 17) (metadata.managedFields ??= []).push(reader.readMessage(readWrite, {}));
+  else readStub(field, metadata, reader);
+}
+
+function readOwner(field: number, owner: Owner, reader: PbfReader): void {
+  if (field === 1) owner.kind = reader.readString();
+  else if (field === 3) owner.name = reader.readString();
+  else if (field === 4) owner.uid = reader.readString();
+  else if (field === 5) owner.apiVersion = reader.readString();
+  else if (field === 6) owner.controller = reader.readBoolean();
+}
+
+function readWrite(field: number, write: Write, reader: PbfReader): void {
+  if (field === 4) write.time = readTime(reader);
+  else if (field === 8) write.subresource = readOptionalText(reader);
+}
+
+function readEntryInto(map: Record<string, string>, reader: PbfReader): void {
+  const { key, value } = reader.readMessage(readEntry, { key: '', value: '' });
+  map[key] = value;
+}
+
+function readEntry(field: number, entry: { key: string; value: string }, reader: PbfReader): void {
+  if (field === 1) entry.key = reader.readString();
+  else if (field === 2) entry.value = reader.readString();
+}
+
+/** Protobuf sends an empty text where JSON leaves the field out. */
+function readOptionalText(reader: PbfReader): string | undefined {
+  return reader.readString() || undefined;
+}
+
+/** An empty message is what JSON gives as null. */
+function readTime(reader: PbfReader): string | undefined {
+  return reader.readMessage(readSeconds, {}).text;
+}
+
+function readSeconds(field: number, time: { text?: string }, reader: PbfReader): void {
+  if (field === 1) time.text = new Date(reader.readVarint(true) * 1000).toISOString();
 }

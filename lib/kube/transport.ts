@@ -82,12 +82,13 @@ export class Transport {
       if (objection) attempt.abort(objection);
     };
     const headers = this.#headersFor(exchange, credentials);
-    const message = { method: exchange.method, path: this.#basePath + exchange.path, headers, signal, onData };
+    const path = this.#basePath + exchange.path;
 
     if (!exchange.maySend()) throw new NotSent();
     try {
-      const head = await channel.send({ ...message, body: exchange.body?.text });
-      return { ...head, body: body.unpack(head.headers['content-encoding']) };
+      const { method } = exchange;
+      const head = await channel.send({ method, path, headers, body: exchange.body?.text, signal, onData });
+      return { status: head.status, headers: head.headers, body: body.unpack(head.headers['content-encoding']) };
     } catch (error) {
       // A connection that died in silence looks like a slow request, so the retry gets a new one.
       if (error instanceof TimedOut) channel.retire();
@@ -98,12 +99,12 @@ export class Transport {
   }
 
   #headersFor({ accept, body }: Exchange, credentials: Credentials): OutgoingHttpHeaders {
-    return {
-      ...credentials.headers,
-      accept,
-      'user-agent': 'kubesweep',
-      ...(this.#options.compress && { 'accept-encoding': 'gzip' }),
-      ...(body && { 'content-type': body.type, 'content-length': Buffer.byteLength(body.text) }),
-    };
+    const headers: OutgoingHttpHeaders = { accept, 'user-agent': 'kubesweep', ...credentials.headers };
+    if (this.#options.compress) headers['accept-encoding'] = 'gzip';
+    if (body) {
+      headers['content-type'] = body.type;
+      headers['content-length'] = Buffer.byteLength(body.text);
+    }
+    return headers;
   }
 }

@@ -4,24 +4,31 @@ import { decodeProtobuf } from './protobuf.ts';
 import type { Reply } from './transport.ts';
 
 /**
- * How much of each object to ask for. A `stub` is sure to have only its name, namespace, deletionTimestamp and
- * finalizers. A server that does not offer a form sends whole objects, which serve as well.
+ * How much of each object to ask for. A server that does not offer a form sends a fuller one, which serves as well.
+ *
+ * - `brief` has the fields of `metaSchema`, and says when the object was written but not which fields were.
+ * - `stub` has only the name, namespace, deletionTimestamp and finalizers.
  */
-export type Form = 'whole' | 'metadata' | 'stub';
+export type Form = 'whole' | 'metadata' | 'brief' | 'stub';
 
 export const JSON_TYPE = 'application/json';
 const PROTOBUF_TYPE = 'application/vnd.kubernetes.protobuf';
 
-export function acceptFor(form: Form, shape: 'object' | 'list'): string {
-  const partial = `as=PartialObjectMetadata${shape === 'list' ? 'List' : ''};g=meta.k8s.io;v=v1`;
-  const preferred = { whole: [], metadata: [JSON_TYPE], stub: [PROTOBUF_TYPE, JSON_TYPE] }[form];
-  return [...preferred.map((type) => `${type};${partial}`), JSON_TYPE].join(',');
+/** The `Accept` header for each form. */
+export const ACCEPT = { object: acceptsOf('PartialObjectMetadata'), list: acceptsOf('PartialObjectMetadataList') };
+
+function acceptsOf(kind: string): Record<Form, string> {
+  const partial = `as=${kind};g=meta.k8s.io;v=v1`;
+  const metadata = `${JSON_TYPE};${partial},${JSON_TYPE}`;
+  const binary = `${PROTOBUF_TYPE};${partial},${metadata}`;
+  return { whole: JSON_TYPE, metadata, brief: binary, stub: binary };
 }
 
 /** Undefined for a body that is neither JSON nor protobuf. A parser's own error would quote the content. */
-export function decodeBody({ headers, body }: Reply): unknown {
+export function decodeBody({ headers, body }: Reply, form: Form = 'whole'): unknown {
   try {
-    return headers['content-type']?.startsWith(PROTOBUF_TYPE) ? decodeProtobuf(body) : JSON.parse(body.toString());
+    if (!headers['content-type']?.startsWith(PROTOBUF_TYPE)) return JSON.parse(body.toString());
+    return form === 'brief' || form === 'stub' ? decodeProtobuf(body, form) : undefined;
   } catch {
     return undefined;
   }

@@ -11,13 +11,14 @@ import { leadOf } from '../collectors/verdict.ts';
 import type { Settings } from '../config/schema.ts';
 import { controllerOf } from '../kube/objects/meta.ts';
 import type { Meta, Named, OwnerReference } from '../kube/objects/meta.ts';
-import { describeUnreadable } from '../kube/objects/parse.ts';
+import { compiled, describeUnreadable } from '../kube/objects/parse.ts';
 import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader, ListOptions } from '../kube/reader.ts';
 import { listIn } from '../kube/reads.ts';
 import { isCandidate, isLitter } from './candidate.ts';
 import { recheckChains } from './chain-recheck.ts';
+import type { ChainRecheck } from './chain-recheck.ts';
 import { Doubts } from './doubts.ts';
 import { eligibleAt } from './forecast/forecast.ts';
 import type { Upcoming } from './forecast/upcoming.ts';
@@ -43,6 +44,11 @@ export interface Shared {
   onlyUids?: ReadonlySet<string> | undefined;
   /** Set where notice is given of what falls due. */
   upcoming?: Upcoming | undefined;
+}
+
+export interface Findings {
+  judgements: Judgement[];
+  chainRecheck: ChainRecheck;
 }
 
 /** One collector's look at a cluster. Every verdict passes through here, so no collector can forget a guard. */
@@ -88,10 +94,11 @@ export class CollectorScan implements Scan {
   }
 
   /** Undefined where the cluster has nothing for this collector. */
-  async run(): Promise<Judgement[] | undefined> {
+  async run(): Promise<Findings | undefined> {
     const judgements = await COLLECTORS[this.#collector].scan(this, this.#settings[this.#collector]);
+    if (!judgements) return undefined;
     // Chains are read only for what goes, or will go in time.
-    const owned = (judgements ?? []).filter(
+    const owned = judgements.filter(
       (each): each is JudgedObject =>
         typeof each === 'object' &&
         ownerKindsOf(each.resource).length > 0 &&
@@ -100,15 +107,16 @@ export class CollectorScan implements Scan {
     await this.#workloads.read(owned);
     for (const object of owned) this.#putUnderChain(object);
     if (isSafeguarded(this.#collector)) {
-      const litter = (judgements ?? []).filter((each) => typeof each === 'object').filter(isLitter);
+      const litter = judgements.filter((each) => typeof each === 'object').filter(isLitter);
       await this.#safeguard.settle(litter, (error) => this.fail(error));
     }
-    recheckChains(this.#workloads, owned);
+    const chainRecheck = recheckChains(this.#workloads, owned);
     const warnings = [this.#chainWarning, this.#safeguard.inventory.warning, ...this.#doubts.warnings()];
     this.warnings.push(...warnings.filter((warning) => warning !== undefined));
-    return judgements?.map((each) =>
+    const trimmed = judgements.map((each) =>
       typeof each === 'object' && !isLitter(each) && !this.isDetailed ? leadOf(each.verdict).reason : each,
     );
+    return { judgements: trimmed, chainRecheck };
   }
 
   async eachKind<E>(
@@ -230,7 +238,7 @@ export class CollectorScan implements Scan {
   }
 
   #parse<T>(resource: Resource, schema: z.ZodType<T>, raw: unknown): T | undefined {
-    const { data, error } = schema.safeParse(raw);
+    const { data, error } = compiled(schema).safeParse(raw);
     if (error) this.unreadable.add(describeUnreadable(resource, raw, error));
     return data;
   }

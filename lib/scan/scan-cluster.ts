@@ -7,6 +7,7 @@ import type { Settings } from '../config/schema.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { isCandidate } from './candidate.ts';
 import type { Candidate } from './candidate.ts';
+import type { ChainRecheck } from './chain-recheck.ts';
 import { CollectorScan } from './collector-scan.ts';
 import type { Shared } from './collector-scan.ts';
 import { scopeOf } from './guards.ts';
@@ -50,13 +51,14 @@ export async function scanCluster(reader: ClusterReader, request: ScanRequest): 
   const { settings, namespaces, isDetailed = false, now = reader.now, patience } = request;
   const scope = new NamespaceScope(reader, settings.namespaces, namespaces);
   const shared: Shared = { ...request, now, isDetailed, scope };
+  const chainRechecks = new Map<string, ChainRecheck>();
   const result: ScanResult = {
     isScanned: false,
     objects: [],
     kept: {},
     errors: [],
     warnings: [],
-    rechecksOf: (candidate) => rechecksOf(candidate, scope),
+    rechecksOf: (candidate) => rechecksOf(candidate, scope, chainRechecks.get(candidate.collector)),
   };
 
   // A slow collector is cut off only where that lets another one act.
@@ -72,7 +74,8 @@ export async function scanCluster(reader: ClusterReader, request: ScanRequest): 
     const reads = new AbortController();
     unfinished.add(reads);
     const scan = new CollectorScan(name, reader.until(reads.signal), shared);
-    const judgements = await scan.run().finally(() => unfinished.delete(reads));
+    const { judgements, chainRecheck } = (await scan.run().finally(() => unfinished.delete(reads))) ?? {};
+    if (chainRecheck) chainRechecks.set(name, chainRecheck);
     hasWork ||= judgements?.some((each) => typeof each === 'object' && isCandidate(each) && !each.isTrial) ?? false;
     cutOff();
     return { scan, judgements };
@@ -117,9 +120,9 @@ function addTo(
   );
 }
 
-function rechecksOf(candidate: Candidate, scope: NamespaceScope): Recheck[] {
+function rechecksOf(candidate: Candidate, scope: NamespaceScope, ofChain: ChainRecheck | undefined): Recheck[] {
   const within = scopeOf(candidate.resource, candidate);
-  return [within === undefined ? undefined : scope.recheck(within), candidate.recheck].filter(
+  return [within === undefined ? undefined : scope.recheck(within), candidate.recheck, ofChain?.(candidate)].filter(
     (each) => each !== undefined,
   );
 }

@@ -98,6 +98,6 @@ async function readNamespaces(reader: ClusterReader, few: readonly string[] | un
   const parse = (raw: unknown): Marked | undefined => markedSchema.safeParse(raw).data?.metadata;
   const found = few
     ? await Promise.all(few.map(async (name) => parse(await reader.get(NAMESPACES, { name }))))
-    : await reader.list(NAMESPACES, { form: 'metadata' }, parse);
+    : await reader.list(NAMESPACES, { form: 'brief' }, parse);
   return new Map(found.flatMap((namespace) => (namespace ? [[namespace.name, namespace]] : [])));
 }

@@ -129,12 +129,12 @@ export class Workloads {
   async #readKind(resource: Resource, wanted: readonly Wanted[]): Promise<void> {
     const parse = (raw: unknown): Meta => parseOrFail(resource, objectSchema, raw).metadata;
     const get = async ({ namespace, controller: { name } }: Wanted): Promise<Meta[]> => {
-      const raw = await this.#reader.get(resource, { namespace, name }, 'metadata');
+      const raw = await this.#reader.get(resource, { namespace, name }, 'brief');
       return raw === undefined ? [] : [parse(raw)];
     };
     const list = (namespace: string | undefined, own: readonly Wanted[]): Promise<Meta[]> => {
       const keys = new Set(own.map(keyOf));
-      return this.#reader.list(resource, { namespace, form: 'metadata' }, (raw) => {
+      return this.#reader.list(resource, { namespace, form: 'brief' }, (raw) => {
         const metadata = parse(raw);
         return keys.has(keyOfOwner(metadata)) ? metadata : undefined;
       });

@@ -1,7 +1,7 @@
 import { randomBytes } from 'node:crypto';
 import { Executor } from '../apply/executor.ts';
 import type { Execution } from '../apply/executor.ts';
-import { anyOf, untilAborted } from '../base/abort.ts';
+import { anyOf, FINISHED, untilAborted } from '../base/abort.ts';
 import type { Cached } from '../base/cached.ts';
 import { SECOND } from '../base/duration.ts';
 import { Paused } from '../base/stop.ts';
@@ -53,8 +53,6 @@ export interface SweepOptions {
 
 /** A cluster that had less time than this to answer has not shown that it cannot be reached. */
 const FAIR_HEARING_MS = 5 * SECOND;
-/** One for all sweeps: an error's stack trace keeps what was running in memory. */
-const ENDED = new Error('the sweep has ended');
 
 /** Scans, chooses and applies for one cluster. It never throws: whatever goes wrong is in the result. */
 export async function sweepCluster(sweep: ClusterSweep, options: SweepOptions, room: Room): Promise<ClusterResult> {
@@ -72,7 +70,7 @@ export async function sweepCluster(sweep: ClusterSweep, options: SweepOptions, r
   } catch (error) {
     progress.errors.push(error);
   } finally {
-    ending.abort(ENDED);
+    ending.abort(FINISHED);
   }
   if (options.stop.aborted) progress.stopped(options.stop.reason, { hasFairHearing, hadTurn: room.hasHadTurn() });
   return resultOf(sweep, progress);

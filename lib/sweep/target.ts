@@ -1,4 +1,4 @@
-import { anyOf } from '../base/abort.ts';
+import { anyOf, FINISHED } from '../base/abort.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import type { CollectorName } from '../collectors/index.ts';
@@ -73,7 +73,7 @@ export async function withConnection<T>(
     return await use({ client, reader });
   } finally {
     // A read whose sibling failed would otherwise go on retrying.
-    done.abort();
+    done.abort(FINISHED);
     client.close();
   }
 }

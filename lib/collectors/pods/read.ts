@@ -72,7 +72,7 @@ function listStubs(scan: Scan, settings: PodSettings): Promise<(Judgement | Stub
       classifyStub(scan, settings, metadata),
     );
   }
-  return scan.list(PODS, objectSchema, { fieldSelector: NOT_ENDED, form: 'metadata' }, ({ metadata }) => {
+  return scan.list(PODS, objectSchema, { fieldSelector: NOT_ENDED, form: 'brief' }, ({ metadata }) => {
     const { namespace, name, deletionTimestamp, finalizers } = metadata;
     const stub = { namespace, name, deletionTimestamp, finalizers };
     const mayBeFailing = deletionTimestamp === undefined && looksAt(failing, ownerKindOf(metadata));

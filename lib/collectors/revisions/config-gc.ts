@@ -38,18 +38,21 @@ const currentSchema = z.object({
 });
 
 /** Today's Knative admits anything under its obsolete keys, so a bad value there matters only where it would be used. */
-function obsolete<T>(value: z.ZodType<T>, isUsed: boolean): z.ZodType<T | undefined> {
-  return isUsed ? value.optional() : value.optional().catch(undefined);
-}
+const lastPinnedSchema = currentSchema.extend({
+  'stale-revision-create-delay': goDuration.optional(),
+  'stale-revision-timeout': goDuration.optional(),
+  'stale-revision-minimum-generations': count.optional(),
+});
+const lenientSchema = currentSchema.extend({
+  'stale-revision-create-delay': goDuration.optional().catch(undefined),
+  'stale-revision-timeout': goDuration.optional().catch(undefined),
+  'stale-revision-minimum-generations': count.optional().catch(undefined),
+});
 
 /** What a cluster's owner set, under old keys and new. Throws where Knative would reject the map. */
 export function parseConfigGc(data: Labels, { usesLastPinned = false } = {}): PartialRetention {
   const hint = `Correct the ConfigMap ${CONFIG_GC}. Until then, what its owner wants retained is not known.`;
-  const schema = currentSchema.extend({
-    'stale-revision-create-delay': obsolete(goDuration, usesLastPinned),
-    'stale-revision-timeout': obsolete(goDuration, usesLastPinned),
-    'stale-revision-minimum-generations': obsolete(count, usesLastPinned),
-  });
+  const schema = usesLastPinned ? lastPinnedSchema : lenientSchema;
   const parsed = schema.safeParse(mapValues(data, (text) => text.trim()));
   if (!parsed.success) {
     const keys = unique(parsed.error.issues.map(({ path }) => String(path[0])));

@@ -44,7 +44,7 @@ export class Http2Channel implements Channel {
   }
 
   async send({ method, path, headers, body, signal, onData }: Message): Promise<Head> {
-    const stream = this.#session.request({ ...headers, ':method': method, ':path': path }, { endStream: !body });
+    const stream = this.#session.request({ ':method': method, ':path': path, ...headers }, { endStream: !body });
     if (body) stream.end(body);
     this.#streams += 1;
     try {

@@ -1,5 +1,5 @@
 import { TLSSocket } from 'node:tls';
-import { anyOf, untilAborted } from '../../base/abort.ts';
+import { anyOf, FINISHED, untilAborted } from '../../base/abort.ts';
 import { SOCKETS_PER_CLUSTER } from '../budget.ts';
 import type { Allowance } from '../budget.ts';
 import type { TlsSettings } from '../endpoint.ts';
@@ -53,7 +53,7 @@ export class Pool {
   }
 
   close(): void {
-    this.#closing.abort();
+    this.#closing.abort(FINISHED);
     for (const channel of this.#channels.keys()) channel.close();
     this.#extraSockets.giveBack(this.#borrowed);
     this.#borrowed = 0;

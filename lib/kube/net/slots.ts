@@ -47,9 +47,9 @@ export class Slots {
         signal.removeEventListener('abort', leave);
         resolve();
       };
-      signal.addEventListener('abort', leave, { once: true });
       this.#waiting[priority].add(enter);
       this.#admit();
+      if (this.#waiting[priority].has(enter)) signal.addEventListener('abort', leave, { once: true });
     });
   }
 

@@ -113,7 +113,7 @@ export class Inventory {
 
   #list(resource: Resource, namespace: Place): Promise<Content[]> {
     return this.#slots(() =>
-      this.#reader.list(resource, { namespace, form: 'metadata' }, (raw) => contentOf(resource, raw)),
+      this.#reader.list(resource, { namespace, form: 'brief' }, (raw) => contentOf(resource, raw)),
     );
   }
 

@@ -20,7 +20,7 @@ export interface OwnedNamespace {
 export async function readOwnedNamespaces(reader: ClusterReader): Promise<Cached<readonly OwnedNamespace[]>> {
   const read = async (): Promise<OwnedNamespace[]> => {
     if (!(await reader.resolve(fullName(NAMESPACES)))) return [];
-    return reader.list(NAMESPACES, { form: 'metadata' }, (raw) => {
+    return reader.list(NAMESPACES, { form: 'brief' }, (raw) => {
       const { name, uid, ownerReferences } = parseOrFail(NAMESPACES, objectSchema, raw).metadata;
       return ownerReferences.length > 0 ? { name, uid, owners: ownerReferences.map((owner) => owner.uid) } : undefined;
     });

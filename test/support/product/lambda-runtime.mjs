@@ -25,6 +25,8 @@ const outcome = await new Promise((resolve) => {
     );
 });
 
-writeFileSync(outcomeFile, JSON.stringify({ ...outcome, initMs, durationMs: elapsed(), peakRss: peakRss() }));
+const { user, system } = process.cpuUsage();
+const usage = { initMs, durationMs: elapsed(), cpuMs: (user + system) / 1000, peakRss: peakRss() };
+writeFileSync(outcomeFile, JSON.stringify({ ...outcome, ...usage }));
 // Lambda freezes the process once the handler settles, whatever is still pending.
 process.stdout.write('', () => process.stderr.write('', () => process.exit(0)));

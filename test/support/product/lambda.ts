@@ -28,10 +28,11 @@ export interface Invocation<Result> {
   logs: Record<string, unknown>[];
   stdout: string;
   stderr: string;
-  /** In bytes. These three are NaN where the process died. */
+  /** In bytes. These four are NaN where the process died. */
   peakRss: number;
   initMs: number;
   durationMs: number;
+  cpuMs: number;
 }
 
 const RUNTIME = fileURLToPath(new URL('lambda-runtime.mjs', import.meta.url));
@@ -88,6 +89,7 @@ export async function invoke<Result = unknown>(
     peakRss: NaN,
     initMs: NaN,
     durationMs: NaN,
+    cpuMs: NaN,
     ...outcome,
     logs: jsonLines(`${stdout}\n${stderr}`),
     stdout,
