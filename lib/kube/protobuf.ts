@@ -130,7 +130,7 @@ function readOptionalText(reader: PbfReader): string | undefined {
 
 /** An empty message is what JSON gives as null. */
 function readTime(reader: PbfReader): string | undefined {
-  return reader.readMessage(readSeconds, {}).text;
+  return reader.readMessage<{ text?: string }>(readSeconds, {}).text;
 }
 
 function readSeconds(field: number, time: { text?: string }, reader: PbfReader): void {
