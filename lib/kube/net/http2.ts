@@ -51,6 +51,9 @@ export class Http2Channel implements Channel {
       return await untilAborted(replyOf(stream.on('data', onData)), signal);
     } finally {
       if (!stream.closed && !stream.destroyed) stream.close(signal.aborted ? NGHTTP2_CANCEL : NGHTTP2_NO_ERROR);
+      // Node holds every stream until a full garbage collection, and our listeners would keep the whole request with it.
+      for (const event of ['data', 'response', 'close', 'error']) stream.removeAllListeners(event);
+      stream.on('error', ignore);
       this.#streams -= 1;
       if (this.#isRetired) this.retire();
     }
@@ -67,6 +70,8 @@ export class Http2Channel implements Channel {
     this.#socket.destroy();
   }
 }
+
+function ignore(): void {}
 
 function replyOf(stream: http2.ClientHttp2Stream): Promise<Head> {
   return new Promise((resolve, reject) => {
