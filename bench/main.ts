@@ -2,7 +2,13 @@
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { build } from '../scripts/build.ts';
-import { DEFAULT_VERSION, startControlPlane, tempDir } from '../test/support/index.ts';
+import {
+  DEFAULT_VERSION,
+  kubernetesPrograms,
+  run as runProgram,
+  startControlPlane,
+  tempDir,
+} from '../test/support/index.ts';
 import { benchBacklog } from './scenarios/backlog.ts';
 import { benchFleetApply } from './scenarios/fleet-apply.ts';
 import { benchFleetPlan } from './scenarios/fleet-plan.ts';
@@ -34,8 +40,9 @@ if (!Number.isInteger(rounds) || rounds < 1 || chosen.length < new Set(positiona
 
 const dist = tempDir('dist');
 await build(dist);
+const etcd = /Version: (\S+)/.exec(await runProgram((await kubernetesPrograms()).etcd, ['--version']))?.[1];
 console.log(
-  `${os.availableParallelism()} cores (${os.cpus()[0]?.model}), Node ${process.version}, Kubernetes ${DEFAULT_VERSION}`,
+  `${os.availableParallelism()} cores (${os.cpus()[0]?.model}), Node ${process.version}, Kubernetes ${DEFAULT_VERSION}, etcd ${etcd}`,
 );
 console.log('A figure with a range is the median, with the lowest and the highest.');
 

@@ -1,12 +1,10 @@
 import assert from 'node:assert/strict';
-import { startFaultProxy } from '../../test/support/index.ts';
 import type { ControlPlane } from '../../test/support/index.ts';
 import type { Endpoint } from '../../test/support/kube/api.ts';
+import { besideKubectl } from '../beside-kubectl.ts';
 import { PodFactory } from '../clusters/pods.ts';
-import { startRelay } from '../clusters/relay.ts';
-import { kubesweep, prepareFloor, prepareKubectl } from '../contenders.ts';
+import { kubesweep, prepareKubectl } from '../contenders.ts';
 import type { Bench } from '../measure.ts';
-import { race, runLap } from '../race.ts';
 import type { Contender } from '../race.ts';
 
 const [RUNNING, EVICTED, STUCK] = [20_000, 1000, 20];
@@ -36,20 +34,9 @@ export async function benchPods(plane: ControlPlane, { dist, rounds }: Bench): P
     },
   });
 
-  // An untimed lap warms the server, and gives the floor its script.
-  const recorder = await startFaultProxy(plane);
-  await runLap({ plane, litter }, ours(recorder)).finally(recorder.stop);
-  const turns = (server: Endpoint): Contender[] => {
-    const floor = { name: 'floor', prepare: () => prepareFloor(plane, server, recorder.requests), check };
-    return [ours(server), floor, kubectl(server), floor, ours(server)];
-  };
-
   const size = `${(pods.bytesOf('running') / 1000).toFixed(1)} kB`;
-  const title = `${RUNNING} running pods of ${size}, ${EVICTED} evicted and ${STUCK} stuck, in ${recorder.requests.length} requests`;
-  await race(`${title}: loopback`, { plane, litter }, turns(plane), rounds);
-  const relay = await startRelay(plane, 20);
-  const far = { plane, litter, takeBytes: relay.takeBytes };
-  await race(`${title}: 20 ms away`, far, turns(relay), rounds).finally(relay.stop);
+  const title = `${RUNNING} running pods of ${size}, ${EVICTED} evicted and ${STUCK} stuck`;
+  await besideKubectl(title, { plane, litter }, { ours, kubectl }, rounds);
 }
 
 function terminatingIn(table: string): string[] {

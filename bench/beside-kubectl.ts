@@ -1,0 +1,34 @@
+import { startFaultProxy } from '../test/support/index.ts';
+import type { Endpoint } from '../test/support/kube/api.ts';
+import { startRelay } from './clusters/relay.ts';
+import { prepareFloor } from './contenders.ts';
+import { race, runLap } from './race.ts';
+import type { Contender, Course } from './race.ts';
+
+export interface Rivals {
+  ours: (server: Endpoint) => Contender;
+  kubectl: (server: Endpoint) => Contender;
+}
+
+/** Races kubesweep, the floor and kubectl, on loopback and from 20 ms away. */
+export async function besideKubectl(
+  title: string,
+  course: Course,
+  { ours, kubectl }: Rivals,
+  rounds: number,
+): Promise<void> {
+  const { plane } = course;
+  // An untimed lap warms the server, and gives the floor its script.
+  const recorder = await startFaultProxy(plane);
+  await runLap(course, ours(recorder)).finally(recorder.stop);
+  const turns = (server: Endpoint): Contender[] => {
+    const floor = { ...ours(server), name: 'floor', prepare: () => prepareFloor(plane, server, recorder.requests) };
+    return [ours(server), floor, kubectl(server), floor, ours(server)];
+  };
+
+  const heading = `${title}, in ${recorder.requests.length} requests`;
+  await race(`${heading}: loopback`, course, turns(plane), rounds);
+  const relay = await startRelay(plane, 20);
+  const far = { ...course, takeBytes: relay.takeBytes };
+  await race(`${heading}: 20 ms away`, far, turns(relay), rounds).finally(relay.stop);
+}
