@@ -2,7 +2,7 @@ import { getOrAdd, groupBy } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import type { Chain } from '../collectors/scan.ts';
 import { hasStatus } from '../kube/api-error.ts';
-import { controllerOf, objectSchema } from '../kube/objects/meta.ts';
+import { controllerOf, LONGEST_CHAIN, objectSchema } from '../kube/objects/meta.ts';
 import type { Meta, OwnerReference } from '../kube/objects/meta.ts';
 import { parseOrFail } from '../kube/objects/parse.ts';
 import {
@@ -30,8 +30,6 @@ const OWNER_KINDS: readonly (readonly [Resource, readonly Resource[]])[] = [
 
 /** Up to this many owners of one kind are got one by one. */
 const MOST_GETS = 20;
-/** Owner references can form a ring. */
-const LONGEST_CHAIN = 5;
 
 export function ownerKindsOf(resource: Resource): readonly Resource[] {
   return OWNER_KINDS.find(([owned]) => isKind(owned, resource))?.[1] ?? [];

@@ -28,6 +28,9 @@ const ownerSchema = z.object({
 });
 export type OwnerReference = z.output<typeof ownerSchema>;
 
+/** How many owners up to look, since their references can form a ring. */
+export const LONGEST_CHAIN = 5;
+
 export const metaSchema = z.object({
   name: z.string().min(1),
   namespace: optional(z.string()),

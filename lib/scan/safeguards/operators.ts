@@ -1,15 +1,12 @@
 import { getOrAdd } from '../../base/collections.ts';
 import { Failure, messageOf } from '../../base/errors.ts';
 import type { Content, Contents } from '../../collectors/contents.ts';
-import { objectSchema } from '../../kube/objects/meta.ts';
+import { LONGEST_CHAIN, objectSchema } from '../../kube/objects/meta.ts';
 import type { OwnerReference } from '../../kube/objects/meta.ts';
 import { parseOrFail } from '../../kube/objects/parse.ts';
 import { CLAIMS, groupOf, isKind } from '../../kube/objects/resources.ts';
 import type { ClusterReader } from '../../kube/reader.ts';
 import { getOrFind } from '../../kube/reads.ts';
-
-/** Owner references can form a ring. */
-const LONGEST_CHAIN = 5;
 
 /** Whether an API group is an add-on's. */
 export function isCustomGroup(group: string): boolean {
