@@ -1,7 +1,7 @@
 import type { Form } from './wire.ts';
 
-/** Some 3 MB a page, for usual pods. Larger pages save round trips and cost memory. */
-const MOST_ITEMS: Record<Form, number> = { whole: 500, metadata: 500, brief: 1000, stub: 1000 };
+/** Some 2 MB a page, for usual pods. Larger pages save round trips and cost memory. */
+const MOST_ITEMS: Record<Form, number> = { whole: 250, metadata: 500, brief: 1000, stub: 1000 };
 const AIM_BYTES = 4 * 1024 * 1024;
 /** Well above the aim, since giving up a page wastes the server's work on it. */
 const MOST_BYTES = 3 * AIM_BYTES;

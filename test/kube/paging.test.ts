@@ -27,13 +27,13 @@ test.for([
   { http2: true, disableCompression: true },
   { http2: false, disableCompression: true },
 ])('an oversized page is given up, and the list read in smaller ones (%j)', async (how) => {
-  expect(await list(how)).toEqual({ found: names, limits: [500, 62, 7, 7, 7, 7, 7] });
+  expect(await list(how)).toEqual({ found: names, limits: [250, 31, 3, 3, 3, 3, 3, 3, 3, 3, 3, 6] });
 });
 
 test('with the budget of page bytes spent, a list goes on in small pages and gives back what it took', async () => {
   const budget = new NetworkBudget({ pageBytes: 1 });
   const { found, limits } = await list({ disableCompression: true, budget });
-  expect([found, limits.slice(0, 4), budget.pageBytes.isSpent]).toEqual([names, [500, 62, 7, 1], false]);
+  expect([found, limits.slice(0, 4), budget.pageBytes.isSpent]).toEqual([names, [250, 31, 3, 1], false]);
   expect(limits.length).toBeLessThan(1.5 * names.length);
 });
 

@@ -34,10 +34,7 @@ const podReads = () =>
       ({ method, path, query }) =>
         method === 'GET' && path.includes('/pods') && !query.get('fieldSelector')?.includes('Running'),
     )
-    .map(
-      ({ path, headers: { accept = '' } }) =>
-        `${accept.includes('protobuf') ? 'stubs' : accept.includes('Partial') ? 'metadata' : 'whole'} ${path}`,
-    );
+    .map(({ path, headers: { accept = '' } }) => `${accept.includes('Partial') ? 'metadata' : 'whole'} ${path}`);
 
 test('failing pods are evicted with preconditions and their grace period, as a plan and a dump foretell', async () => {
   const web = deployment('shop/web', { labels: KEEP });
@@ -138,7 +135,7 @@ test('without the right to evict the run fails, and dead pods beside them still 
 });
 
 test.for([
-  ['off', {}, ['stubs /api/v1/pods']],
+  ['off', {}, ['metadata /api/v1/pods']],
   ['for bare pods', policy(), ['metadata /api/v1/pods', 'whole /api/v1/namespaces/shop/pods/bare']],
   ['for ReplicaSets', policy({ ownerKinds: ['ReplicaSet'] }), ['whole /api/v1/pods']],
 ] as const)('%s, it reads no more than it must', async ([, settings, reads]) => {

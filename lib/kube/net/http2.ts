@@ -44,7 +44,9 @@ export class Http2Channel implements Channel {
   }
 
   async send({ method, path, headers, body, signal, onData }: Message): Promise<Head> {
-    const stream = this.#session.request({ ':method': method, ':path': path, ...headers }, { endStream: !body });
+    // Node 20 copies the options and adds to them. A copy of a plain object would get hidden classes of its own each time.
+    const options = { __proto__: null, endStream: !body };
+    const stream = this.#session.request({ ':method': method, ':path': path, ...headers }, options);
     if (body) stream.end(body);
     this.#streams += 1;
     try {
