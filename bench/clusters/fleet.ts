@@ -16,6 +16,8 @@ export interface FleetOptions {
   http2?: boolean;
   /** Without one, each cluster shows the whole server. */
   view?: View;
+  /** A plan takes no Lease. Each has a Namespace, so a thousand would make every cluster a large one. */
+  hasLeases?: boolean;
 }
 
 export interface FleetRun {
@@ -45,11 +47,11 @@ export class Fleet {
   }
 
   static async with<T>(plane: ControlPlane, options: FleetOptions, use: (fleet: Fleet) => Promise<T>): Promise<T> {
-    const { size, roundTripMs = 0, http2 = true, view } = options;
+    const { size, roundTripMs = 0, http2 = true, view, hasLeases = true } = options;
     const homes = range(0, size).map(namespaceOf);
     const aws = await startLocalAws();
     try {
-      await plane.seed(homes.map(releasedLease));
+      if (hasLeases) await plane.seed(homes.map(releasedLease));
       const clusters: EksCluster[] = [];
       for (const home of homes) {
         // TCP and TLS each take a round trip before the first request.

@@ -34,7 +34,8 @@ export async function benchFleetPlan(plane: ControlPlane, { dist, rounds }: Benc
   const rows: string[][] = [];
   let one: number | undefined;
   for (const size of SIZES) {
-    const runs = await Fleet.with(plane, { size, roundTripMs: 50 }, (fleet) => repeat(rounds, () => plan(fleet)));
+    const options = { size, roundTripMs: 50, hasLeases: false };
+    const runs = await Fleet.with(plane, options, (fleet) => repeat(rounds, () => plan(fleet)));
     const all = (key: Exclude<keyof FleetRun, 'report'>): number[] => runs.map((run) => run[key]);
     one ??= median(all('seconds'));
     rows.push([
