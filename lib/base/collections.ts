@@ -30,9 +30,16 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
 
 /** One from each queue in turn, so that no long one crowds out another. */
 export function inTurns<T>(queues: readonly (readonly T[])[]): T[] {
-  const rounds: T[][] = [];
-  for (const queue of queues) queue.forEach((item, round) => (rounds[round] ??= []).push(item));
-  return rounds.flat();
+  const taken: T[] = [];
+  const left = new Set(queues.map((queue) => queue.values()));
+  while (left.size > 0) {
+    for (const queue of left) {
+      const next = queue.next();
+      if (next.done) left.delete(queue);
+      else taken.push(next.value);
+    }
+  }
+  return taken;
 }
 
 export function keysOf<T extends object>(record: T): Extract<keyof T, string>[] {

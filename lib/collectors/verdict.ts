@@ -57,7 +57,8 @@ export function change<Code extends string>(
   message: string,
   since: number,
 ): Change<Code> {
-  return { decision: 'change', action, reason, message, since };
+  // A copy that added the cause as a new key would get a hidden class of its own, at several times the memory.
+  return { decision: 'change', action, reason, message, since, cause: undefined };
 }
 
 /** `wanted` is what would be done, were it not for `reason`. */
