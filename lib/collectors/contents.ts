@@ -3,6 +3,7 @@ import type { Named, OwnerReference } from '../kube/objects/meta.ts';
 import {
   CLAIMS,
   CONFIGURATIONS,
+  groupOf,
   isKind,
   NAMESPACES,
   PODS,
@@ -32,6 +33,20 @@ export interface Content extends Named {
   deployed: { at: number | undefined } | undefined;
 }
 
+export function ownersIn(references: readonly OwnerReference[]): Pick<Content, 'owners' | 'customOwners'> {
+  return { owners: references.map(({ uid }) => uid), customOwners: references.filter(isCustomOwner) };
+}
+
+/** Whether an API group is an add-on's. */
+export function isCustomGroup(group: string): boolean {
+  return group === 'app.k8s.io' || (group.includes('.') && !/^[^.]+\.(authorization\.)?k8s\.io$/.test(group));
+}
+
+function isCustomOwner({ apiVersion, kind }: OwnerReference): boolean {
+  const group = groupOf(apiVersion);
+  return isCustomGroup(group) && !CHECKED_KINDS.some((each) => isKind(each, { group, kind }));
+}
+
 /** The objects of the checked kinds in some part of a cluster, at one moment. */
 export class Contents {
   readonly all: readonly Content[];
@@ -45,9 +60,14 @@ export class Contents {
       for (const owner of content.owners) getOrAdd(this.#byOwner, owner, () => []).push(content);
   }
 
+  /** Undefined stands for all namespaces. */
+  in(namespace: string | undefined): readonly Content[] {
+    return namespace === undefined ? this.all : (this.#byNamespace.get(namespace) ?? []);
+  }
+
   /** What deleting an object would take. One that has another owner too might stay, and still counts. */
   alongWith({ resource, name, uid }: { resource: Resource; name: string; uid: string }): Content[] {
-    const along = new Set(isKind(resource, NAMESPACES) ? this.#byNamespace.get(name) : this.#byOwner.get(uid));
+    const along = new Set(isKind(resource, NAMESPACES) ? this.in(name) : this.#byOwner.get(uid));
     for (const content of along) for (const owned of this.#byOwner.get(content.uid) ?? []) along.add(owned);
     return [...along];
   }

@@ -11,7 +11,7 @@ export const COMMON_REASONS = {
     MirrorPod: 'a mirror of a static pod',
     Disabled: 'the setting that would collect it is disabled',
     BeingDeleted: 'already being deleted',
-    Controlled: 'it has a controller, which decides how long it lives',
+    Controlled: 'it has a controller, which decides how long it lives, or a controller copied its expiry mark',
     WriteTimeUnknown: 'it has no managedFields, so when it was written is not known',
     SystemNamespace: 'a namespace of Kubernetes itself',
     Managed: 'a Job that Argo CD, Flux or Helm would run again',

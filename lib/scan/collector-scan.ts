@@ -111,7 +111,7 @@ export class CollectorScan implements Scan {
       await this.#safeguard.settle(litter, (error) => this.fail(error));
     }
     const chainRecheck = recheckChains(this.#workloads, owned);
-    const warnings = [this.#chainWarning, this.#safeguard.inventory.warning, ...this.#doubts.warnings()];
+    const warnings = [this.#chainWarning, ...this.#safeguard.warnings, ...this.#doubts.warnings()];
     this.warnings.push(...warnings.filter((warning) => warning !== undefined));
     const trimmed = judgements.map((each) =>
       typeof each === 'object' && !isLitter(each) && !this.isDetailed ? leadOf(each.verdict).reason : each,

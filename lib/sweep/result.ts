@@ -28,7 +28,7 @@ export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult
   const errors = distinct(failures.map(problemOf));
   if (errors.length > MOST_ERRORS_TOLD)
     errors.splice(MOST_ERRORS_TOLD, Infinity, { message: `and ${errors.length - MOST_ERRORS_TOLD} more errors` });
-  const warnings = [...sweep.warnings, ...progress.warnings];
+  const warnings = distinct([...sweep.warnings, ...progress.warnings]);
   const report: ClusterReport = {
     name,
     arn,

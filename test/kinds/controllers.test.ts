@@ -6,7 +6,7 @@ import { sweep } from '../sweep/run.ts';
 import { expired, ONLY } from './verdicts.ts';
 
 const { plane, startControllers } = await useControllers(
-  ['job', 'cronjob', 'deployment', 'replicaset', 'garbage-collector', 'namespace'],
+  ['job', 'cronjob', 'deployment', 'replicaset', 'statefulset', 'garbage-collector', 'namespace'],
   { knative: true },
 );
 const apply = async (policy: object) => {
@@ -140,6 +140,23 @@ test('a mark that was removed from a Deployment takes nothing through the copy o
     [expect.objectContaining({ message: expect.stringContaining('never deleted') })],
   ]);
   expect([await plane.names('Deployment'), await images()]).toEqual([['shop/web'], ['v1']]);
+});
+
+test("a mark that a StatefulSet's selector gave its claim counts only once a person has set it", async () => {
+  const labels = { app: 'db', 'kubesweep/ttl': '0s' };
+  const { spec, ...database } = make.statefulSet('shop/db', { claims: ['data'], replicas: 1 });
+  const template = { ...spec.template, metadata: { labels } };
+  await plane.seed([{ ...database, spec: { ...spec, selector: { matchLabels: labels }, template } }]);
+  const stop = await startControllers();
+  await soon(() => plane.names('Pod')).toEqual(['shop/db-0']);
+  await stop();
+  await plane.delete('Pod', 'shop/db-0');
+  const policy = { ...ONLY, deleteVolumes: true, expiry: { resources: ['pvc'], grace: '0' } };
+  const plan = () => sweep('plan', plane.kubeconfig(), policy, '--at', '+1h');
+
+  expect(await plan()).toMatchObject({ actions: [], kept: { Controlled: 1 } });
+  await kubectl('label', '--overwrite', 'pvc/data-db-0', 'kubesweep/ttl=1s');
+  expect((await plan()).outcomes).toEqual({ 'shop/data-db-0': 'planned Expired' });
 });
 
 test('a mark that kubectl has just written waits out its grace, and an expired Namespace really goes', async () => {

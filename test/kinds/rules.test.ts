@@ -268,6 +268,28 @@ describe('the examples', () => {
     });
   });
 
+  test('finished-jobs-by-label', async () => {
+    const job = (name, options?) => make.job(name, { labels: { app: 'report' }, ...options });
+    const objects = [
+      job('done', { outcome: 'Complete' }),
+      job('lately', { outcome: 'Complete', ended: '5m' }),
+      job('failed', { outcome: 'Failed' }),
+      job('running'),
+      make.job('other', { outcome: 'Complete' }),
+    ];
+    const { verdicts, warnings } = await judge(objects, example('finished-jobs-by-label'));
+    expect([verdicts, warnings]).toEqual([
+      {
+        done: 'delete RuleMatched',
+        lately: 'keep RuleNotDue',
+        failed: 'keep NotSelected',
+        running: 'keep NotSelected',
+        other: 'keep NotSelected',
+      },
+      [],
+    ]);
+  });
+
   test('pods-by-exit-code', async () => {
     const pod = (name, exitCode, ended) => make.endedPod(name, { owner: 'None', exitCode, ended });
     const objects = [

@@ -147,6 +147,48 @@ describe.each([
     expect(found.preview).toBe('block Volumes');
   });
 
+  test('ownership is followed through custom objects, from a candidate of any kind', async () => {
+    const custom = (apiVersion, kind, controller) => ({
+      ...make.configMap(`${controller.metadata.name}-${kind.toLowerCase()}`, {}, { controller }),
+      apiVersion,
+      kind,
+    });
+    const database = (controller) => custom('pg.example/v1', 'Db', controller);
+    const [near, far, free] = ['near', 'far', 'free'].map((name) => make.configMap(name, {}, expired()));
+    const [direct, application] = [database(near), custom('app.k8s.io/v1beta1', 'Application', far)];
+    const workload = make.deployment('operator', { controller: application });
+    const beyond = database(workload);
+    const objects = [
+      [near, direct, claim('a', { controller: direct })],
+      [far, application, workload, beyond, make.runningPod('b', { controller: beyond, labels: KEEP })],
+      [free, database(free)],
+    ];
+    expect(await verdicts('cm', objects)).toEqual({ near: 'block Volumes', far: 'keep KeepMark', free: GOES });
+
+    const unseen = await judge([near, claim('a', { controller: direct })], policyFor('cm'));
+    expect([unseen.verdicts, unseen.warnings]).toEqual([
+      { near: GOES },
+      [
+        {
+          message: expect.stringMatching(/^Db near-db .* is not checked$/),
+          hint: expect.stringContaining('db.pg.example'),
+        },
+      ],
+    ]);
+  });
+
+  test('so is the ownership of a Namespace', async () => {
+    const of = (kind, name, options) => ({ ...make.persistentVolume(name, options), apiVersion: 'a.example/v1', kind });
+    const [marked, data, free] = ['marked', 'data', 'free'].map((name) => of('Tenant', name, expired()));
+    const chain = (controller, name, options?) => {
+      const between = of('Stage', name, { controller });
+      return [controller, between, make.namespace(name, { ...options, controller: between })];
+    };
+    const objects = [chain(marked, 'a', { labels: KEEP }), chain(data, 'b'), claim('b/data'), chain(free, 'c')];
+    const expected = { marked: 'keep KeepMark', data: 'block Volumes', free: GOES };
+    expect(await verdicts('tenants.a.example', objects)).toEqual(expected);
+  });
+
   test('a volume goes with the finalizer that attaching it left, and with no other', async () => {
     const volume = (name, finalizer) =>
       make.persistentVolume(name, { ...expired({ finalizers: [finalizer] }), claim: claim('data'), phase: 'Released' });

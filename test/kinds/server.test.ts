@@ -250,6 +250,27 @@ describe('discovery', () => {
     expect([(await apply()).outcomes, await remaining()]).toEqual([{ m: expect.stringContaining('applied') }, []]);
   });
 
+  test('a Job is blocked by such a claim too, but a want of the right to see that is only a warning', async () => {
+    await define('f.example', { kind: 'Mouse', plural: 'mice' });
+    const path = '/apis/f.example/v2/mice/m';
+    const ownerReferences = [make.ownerReference(await plane.send('GET', path))];
+    const job = make.job('hole/import', done);
+    await plane.seed([job, make.persistentVolumeClaim('hole/data', { metadata: { ownerReferences } })]);
+    const body = { metadata: { ownerReferences: [make.ownerReference(job)] } };
+    await plane.send('PATCH', path, { body, headers: { 'content-type': 'application/merge-patch+json' } });
+    const planWith = (fault?) => {
+      proxy.hook = (request) => (request.path.includes('/f.example/v2/mice') ? fault : undefined);
+      return sweep('plan', proxied(), { ...ONLY, jobs: POLICY.jobs });
+    };
+
+    expect((await planWith()).outcomes).toEqual({ 'hole/import': 'blocked Volumes' });
+    expect(await planWith(faults.status(400))).toMatchObject({ code: 1, actions: [], kept: { Unreadable: 1 } });
+    expect(await planWith(faults.status(403))).toMatchObject({
+      outcomes: { 'hole/import': 'planned JobComplete' },
+      warnings: [{ hint: expect.stringContaining('get mouse.f.example') }],
+    });
+  });
+
   test('a kind that is absent warns, one that is refused or down is an error, and the others are swept', async () => {
     await plane.seed([
       make.configMap('ci/old', {}, expired()),

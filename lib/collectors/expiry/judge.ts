@@ -1,7 +1,7 @@
 import { human } from '../../base/duration.ts';
 import { shorten } from '../../base/text.ts';
 import { controllerOf } from '../../kube/objects/meta.ts';
-import { keyWritten, lastWritten } from '../../kube/objects/written.ts';
+import { isCopied, keyWritten, lastWritten } from '../../kube/objects/written.ts';
 import type { WrittenMeta } from '../../kube/objects/written.ts';
 import type { Content } from '../contents.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
@@ -40,11 +40,13 @@ export function judgeExpiry(
   { marks: tools, grace }: ExpirySettings,
   now: number,
 ): Verdict<CodeOf<typeof EXPIRY_REASONS>> {
-  const marks = marksOn(metadata, tools);
-  if (marks.length === 0) return keep('NoExpiryMark', `it has no expiry mark of ${tools.join(' or ')}`);
+  const found = marksOn(metadata, tools);
+  if (found.length === 0) return keep('NoExpiryMark', `it has no expiry mark of ${tools.join(' or ')}`);
   const controller = controllerOf(metadata);
   if (controller)
     return keep('Controlled', `its mark may be a copy, since ${controller.kind} ${controller.name} controls it`);
+  const marks = found.filter((mark) => !isCopied(metadata, mark));
+  if (marks.length === 0) return keep('Controlled', 'its mark is a copy, which a controller of Kubernetes wrote');
   const invalid = marks.find(({ term }) => !term);
   if (invalid)
     return doubt(
@@ -70,7 +72,7 @@ export function judgeExpiry(
   const { mark, runsOut, goesAt } = decisive(
     marks.map((each) => {
       const end = endOf(each.term, { creation: metadata.creationTimestamp, lastWrite });
-      const graceEnds = (keyWritten(metadata, each.where, each.key) ?? Infinity) + grace.ms;
+      const graceEnds = (keyWritten(metadata, each) ?? Infinity) + grace.ms;
       return { mark: each, runsOut: end, goesAt: Math.max(end, graceEnds) };
     }),
   );

@@ -30,7 +30,8 @@ const NEVER: Term = { at: Infinity };
 
 function moment(rfc3339: string, laterByMs = 0): Term | undefined {
   const at = timeSchema.safeParse(rfc3339).data;
-  return at === undefined ? undefined : { at: at + laterByMs };
+  // Programs write the epoch, or the year 1, for a time that was never set.
+  return at === undefined || at <= 0 ? undefined : { at: at + laterByMs };
 }
 
 function ownTtl(value: string): Term | undefined {

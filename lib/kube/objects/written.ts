@@ -7,6 +7,7 @@ import { metaSchema } from './meta.ts';
 const keysSchema = optional(z.record(z.string(), z.unknown()));
 
 const entrySchema = z.object({
+  manager: optional(z.string()),
   time: optional(timeSchema),
   subresource: optional(z.string()),
   fieldsV1: part({ 'f:metadata': part({ 'f:labels': keysSchema, 'f:annotations': keysSchema }) }),
@@ -24,15 +25,27 @@ export function lastWritten({ creationTimestamp, managedFields }: WrittenMeta): 
   return Math.max(creationTimestamp, ...timesOf(managedFields.filter(({ subresource }) => !subresource)));
 }
 
-/** No earlier than a label or annotation was last set, through a subresource or not. */
-export function keyWritten(
-  { creationTimestamp, managedFields }: WrittenMeta,
-  where: 'labels' | 'annotations',
-  key: string,
-): number | undefined {
-  const owning = timesOf(managedFields.filter(({ fieldsV1 }) => fieldsV1['f:metadata'][`f:${where}`]?.[`f:${key}`]));
+/** A label or an annotation. */
+interface Key {
+  where: 'labels' | 'annotations';
+  key: string;
+}
+
+/** No earlier than a key was last set, through a subresource or not. */
+export function keyWritten({ creationTimestamp, managedFields }: WrittenMeta, key: Key): number | undefined {
+  const owning = timesOf(writesOf(key, managedFields));
   const times = owning.length > 0 ? owning : timesOf(managedFields);
   return times.length > 0 ? Math.max(creationTimestamp, ...times) : undefined;
+}
+
+/** Whether only Kubernetes's controllers set a key. They copy a StatefulSet's selector to its claims, which have no owner. */
+export function isCopied({ managedFields }: WrittenMeta, key: Key): boolean {
+  const writes = writesOf(key, managedFields);
+  return writes.length > 0 && writes.every(({ manager }) => manager === 'kube-controller-manager');
+}
+
+function writesOf({ where, key }: Key, entries: readonly Entry[]): Entry[] {
+  return entries.filter(({ fieldsV1 }) => fieldsV1['f:metadata'][`f:${where}`]?.[`f:${key}`]);
 }
 
 function timesOf(entries: readonly Entry[]): number[] {

@@ -5,12 +5,11 @@ import { getOrAdd, groupBy, unique } from '../../base/collections.ts';
 import { Combined } from '../../base/combined.ts';
 import { SECOND } from '../../base/duration.ts';
 import type { Problem } from '../../base/problem.ts';
-import { CHECKED_KINDS, Contents, KNATIVE_KINDS } from '../../collectors/contents.ts';
+import { CHECKED_KINDS, Contents, KNATIVE_KINDS, ownersIn } from '../../collectors/contents.ts';
 import type { Content } from '../../collectors/contents.ts';
 import { KEEP_MARK, keepMarkOn } from '../../collectors/marks.ts';
 import { listOf, optional, part } from '../../kube/objects/fields.ts';
 import { SERVING } from '../../kube/objects/knative.ts';
-import type { OwnerReference } from '../../kube/objects/meta.ts';
 import { controllerOf, metaSchema, objectSchema, qualifiedName } from '../../kube/objects/meta.ts';
 import { parseOrFail } from '../../kube/objects/parse.ts';
 import { CLAIMS, fullName, groupOf, isKind, PODS, SERVICES, WORKLOAD_KINDS } from '../../kube/objects/resources.ts';
@@ -18,7 +17,6 @@ import type { Resource } from '../../kube/objects/resources.ts';
 import { lastWritten, writtenSchema } from '../../kube/objects/written.ts';
 import type { ClusterReader } from '../../kube/reader.ts';
 import type { Places } from '../../kube/reads.ts';
-import { isCustomGroup } from './operators.ts';
 
 /** How long a new mark, pod or claim can go unseen. Reading more than a page or two takes too long for the first. */
 const MAX_AGE_MS = { few: 2 * SECOND, many: 10 * SECOND };
@@ -142,16 +140,10 @@ function contentOf(resource: Resource, raw: unknown): Content {
     namespace,
     name,
     uid,
-    owners: ownerReferences.map((owner) => owner.uid),
-    customOwners: ownerReferences.filter(isCustom),
+    ...ownersIn(ownerReferences),
     mark: keepMarkOn(metadata).length > 0 ? KEEP_MARK : isNoGc ? SERVING.noGc : undefined,
     deployed: isDeployed ? { at: lastWritten(parseOrFail(resource, writtenSchema, raw).metadata) } : undefined,
   };
-}
-
-function isCustom({ apiVersion, kind }: OwnerReference): boolean {
-  const group = groupOf(apiVersion);
-  return isCustomGroup(group) && !CHECKED_KINDS.some((each) => isKind(each, { group, kind }));
 }
 
 function isWorkload(kind: Pick<Resource, 'group' | 'kind'>): boolean {

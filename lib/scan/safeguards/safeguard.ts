@@ -1,7 +1,8 @@
 import { unique } from '../../base/collections.ts';
 import { Failure } from '../../base/errors.ts';
-import { CHECKED_KINDS } from '../../collectors/contents.ts';
-import type { Content } from '../../collectors/contents.ts';
+import type { Problem } from '../../base/problem.ts';
+import { CHECKED_KINDS, isCustomGroup } from '../../collectors/contents.ts';
+import type { Content, Contents } from '../../collectors/contents.ts';
 import { unlessFinalized } from '../../collectors/finalizers.ts';
 import { claimsAtStake, metadataGuards, stateSchemaOf, systemGuards, underLoss } from '../../collectors/safeguards.ts';
 import type { Loss } from '../../collectors/safeguards.ts';
@@ -9,15 +10,16 @@ import type { Found, JudgedObject } from '../../collectors/scan.ts';
 import { guarded, keep } from '../../collectors/verdict.ts';
 import type { Guard, Verdict } from '../../collectors/verdict.ts';
 import type { Settings } from '../../config/schema.ts';
-import { fullName, NAMESPACES } from '../../kube/objects/resources.ts';
+import { fullName, isKind, NAMESPACES } from '../../kube/objects/resources.ts';
 import type { Resource, Right } from '../../kube/objects/resources.ts';
 import type { ClusterReader } from '../../kube/reader.ts';
 import { findByName } from '../../kube/reads.ts';
 import { scopeOf } from '../guards.ts';
 import type { NamespaceScope } from '../scope.ts';
 import { Inventory } from './inventory.ts';
-import { isCustomGroup, OperatorChains } from './operators.ts';
+import { OperatorChains } from './operators.ts';
 import { namespacesOf, readOwnedNamespaces } from './owned-namespaces.ts';
+import type { OwnedNamespace } from './owned-namespaces.ts';
 
 /** The names of the kinds that the safeguards read, where a cluster serves them. */
 export const SAFEGUARD_KINDS = CHECKED_KINDS.map(fullName);
@@ -39,6 +41,7 @@ export class Safeguard {
   /** The uids of litter that was judged by its metadata, and of which more must be read. */
   readonly #unseen = new Set<string>();
   #owned: ReturnType<typeof readOwnedNamespaces> | undefined;
+  #gapWarning: Problem | undefined;
 
   constructor(reader: ClusterReader, settings: Settings, scope: NamespaceScope) {
     this.inventory = new Inventory(reader, scope.places);
@@ -46,6 +49,10 @@ export class Safeguard {
     this.#operators = new OperatorChains(reader);
     this.#settings = settings;
     this.#scope = scope;
+  }
+
+  get warnings(): Problem[] {
+    return [this.inventory.warning, this.#gapWarning].filter((warning) => warning !== undefined);
   }
 
   /** The verdict by the object itself. */
@@ -84,8 +91,8 @@ export class Safeguard {
       object.verdict = raw ? underState(resource, raw, object.verdict) : keep('BeingDeleted', 'it is gone');
     }
     const owned = resource.isNamespaced ? undefined : await (this.#owned ??= readOwnedNamespaces(this.#reader));
-    const namespaces = namespacesOf(object, owned?.value ?? []);
-    const between = isCustomGroup(resource.group) ? await this.#operators.beneath(object, home.value) : [];
+    const between = await this.#customBeneath(object, home.value, owned?.value ?? []);
+    const namespaces = namespacesOf(object, between, owned?.value ?? []);
     // What belongs to an object outside all namespaces can be in any of them.
     if (namespaces.length > 0 || (place === undefined && between.length + home.value.alongWith(object).length > 0))
       await this.#scope.read();
@@ -106,7 +113,7 @@ export class Safeguard {
     const mountersOf: Loss['mountersOf'] = (claim) => mounts && (mounts.value.get(claim) ?? []);
     const judge = (verdict: Verdict): Verdict => {
       const along = alongNow();
-      const ownedNow = namespacesOf(object, owned?.value ?? []).map(({ name }) => name);
+      const ownedNow = namespacesOf(object, between, owned?.value ?? []).map(({ name }) => name);
       const reached = unique([...ownedNow, ...along.map(({ namespace = '' }) => namespace)]);
       const guards = [
         ...ownedNow.flatMap(systemGuards),
@@ -124,6 +131,23 @@ export class Safeguard {
         return verdict && judge(verdict);
       },
     };
+  }
+
+  /**
+   * Operators own claims in many clusters, and a built-in kind seldom owns an operator's object. So for such a kind the want
+   * of a right that `rbac` cannot print is only a warning.
+   */
+  async #customBeneath(object: JudgedObject, contents: Contents, owned: readonly OwnedNamespace[]): Promise<string[]> {
+    if (isKind(object.resource, NAMESPACES)) return [];
+    const { between, gaps } = await this.#operators.beneath(object, contents, owned);
+    for (const gap of gaps) {
+      if (gap.kind !== 'denied' || isCustomGroup(object.resource.group)) throw gap;
+      this.#gapWarning ??= {
+        message: `${gap.message}. So what a built-in object owns through it is not checked`,
+        hint: gap.hint,
+      };
+    }
+    return between;
   }
 }
 
