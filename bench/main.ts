@@ -28,7 +28,7 @@ const SCENARIOS = [
 ];
 
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: 'string', default: '2' } },
+  options: { rounds: { type: 'string', default: '3' } },
   allowPositionals: true,
 });
 const rounds = Number(values.rounds);

@@ -37,12 +37,15 @@ export async function benchFleetPlan(plane: ControlPlane, { dist, rounds }: Benc
     const options = { size, roundTripMs: 50, hasLeases: false };
     const runs = await Fleet.with(plane, options, (fleet) => repeat(rounds, () => plan(fleet)));
     const all = (key: Exclude<keyof FleetRun, 'report'>): number[] => runs.map((run) => run[key]);
-    one ??= median(all('seconds'));
+    const single = (one ??= median(all('seconds')));
     rows.push([
       String(size),
       `${median(all('coldStartMs')).toFixed(0)} ms`,
       withSpread(all('seconds'), inSeconds),
-      asRatio(median(all('seconds')) / one),
+      withSpread(
+        all('seconds').map((seconds) => seconds / single),
+        asRatio,
+      ),
       ...(['cpuSeconds', 'frontSeconds', 'serverSeconds'] as const).map((key) => inSeconds(median(all(key)))),
       inMegabytes(Math.max(...all('memory'))),
       String(Math.max(...all('requests'))),

@@ -18,6 +18,10 @@ export interface BudgetSizes {
   starting: number;
   /** Sweeps that were taken for hung may come back to life up to this. */
   reviving: number;
+  /**
+   * One sweep at a time may be huge, and hold more than half of this. It is charged only the half, so that the others keep
+   * room however long it takes.
+   */
   large: number;
   /** A sweep that takes longer may be hung, and is charged only for what it holds. */
   turnMs: number;
@@ -41,6 +45,9 @@ interface Charge {
   held: number;
 }
 
+/** What a charge takes of each share. `huge` counts sweeps. */
+type Parts = Record<'small' | 'large' | 'huge', number>;
+
 /** Takes what it is admitted with. */
 type Waiter = { wanted: number; admit: (charge: Charge) => void };
 
@@ -53,7 +60,9 @@ export class RunBudget {
   readonly network = new NetworkBudget({ extraSockets: EXTRA_SOCKETS, pageBytes: PAGE_BYTES });
   readonly #stop: AbortSignal;
   readonly #sizes: BudgetSizes;
-  readonly #used = { small: 0, large: 0 };
+  /** A sweep that holds more is huge. */
+  readonly #hugeAbove: number;
+  readonly #used: Parts = { small: 0, large: 0, huge: 0 };
   readonly #unstarted: Waiter[] = [];
   readonly #outgrown: Waiter[] = [];
   /** The size of the latest large scan, which is the best guess at the next one's. */
@@ -63,6 +72,7 @@ export class RunBudget {
   constructor(stop: AbortSignal, sizes = SIZES) {
     this.#stop = stop;
     this.#sizes = sizes;
+    this.#hugeAbove = sizes.small + sizes.large / 2;
   }
 
   async run<T>(sweep: (room: Room) => Promise<T>): Promise<T> {
@@ -74,7 +84,8 @@ export class RunBudget {
       try {
         const result = await sweep(room);
         if (!room.outgrown.aborted) return result;
-        next = this.#wait(this.#outgrown, 2 * Math.max(charge.held, this.#sizes.small));
+        const doubled = 2 * Math.max(charge.held, this.#sizes.small);
+        next = this.#wait(this.#outgrown, Math.max(charge.held, Math.min(doubled, this.#hugeAbove)));
       } finally {
         clearInterval(turn);
         this.#change(charge, { reserved: 0, held: 0 });
@@ -93,19 +104,24 @@ export class RunBudget {
 
   #admit(): void {
     const { small, starting, large } = this.#sizes;
-    const admitFrom = (queue: Waiter[], atLeast: number): void => {
-      for (let [next] = queue; next; [next] = queue) {
-        const reserved = Math.max(next.wanted, atLeast);
-        const fitsLarge = reserved <= small || this.#used.large === 0 || this.#used.large + reserved - small <= large;
+    const admitFrom = (queue: Waiter[], guess: number): void => {
+      for (let next = this.#nextIn(queue); next; next = this.#nextIn(queue)) {
+        const reserved = Math.max(next.wanted, Math.min(guess, this.#used.huge > 0 ? this.#hugeAbove : Infinity));
+        const fitsLarge = reserved <= small || this.#used.large + this.#partsOf(reserved).large <= large;
         if (!this.#stop.aborted && !(fitsLarge && this.#used.small + small <= starting)) return;
         const charge = { reserved: 0, held: 0 };
         this.#change(charge, { reserved, held: SOCKET_BYTES });
-        queue.shift();
+        queue.splice(queue.indexOf(next), 1);
         next.admit(charge);
       }
     };
     admitFrom(this.#outgrown, this.#usualLarge);
     admitFrom(this.#unstarted, 0);
+  }
+
+  /** The first, but that others pass one that waits for a huge sweep to end. */
+  #nextIn(queue: readonly Waiter[]): Waiter | undefined {
+    return queue.find(({ wanted }) => wanted <= this.#hugeAbove || this.#used.huge === 0 || this.#stop.aborted);
   }
 
   #roomFor(charge: Charge, waitedMs: number): Room & { isSettled: boolean } {
@@ -117,9 +133,9 @@ export class RunBudget {
       outgrown: outgrowing.signal,
       hold: (bytes: number): void => {
         if (room.isSettled || room.outgrown.aborted) return;
-        const wasLarge = this.#partsOf(charge).large > 0;
+        const before = this.#partsOf(sizeOf(charge));
         this.#change(charge, { held: SOCKETS_PER_CLUSTER * SOCKET_BYTES + bytes });
-        if (!this.#mayKeep(charge, wasLarge)) outgrowing.abort(OUTGROWN);
+        if (!this.#mayKeep(charge, before)) outgrowing.abort(OUTGROWN);
       },
       settle: (): void => {
         room.outgrown.throwIfAborted();
@@ -133,13 +149,12 @@ export class RunBudget {
     return room;
   }
 
-  #mayKeep(charge: Charge, wasLarge: boolean): boolean {
+  #mayKeep(charge: Charge, before: Parts): boolean {
     const { small, reviving, large } = this.#sizes;
-    if (charge.held <= charge.reserved) return true;
+    if (charge.held <= charge.reserved || before.huge > 0) return true;
     if (charge.held <= small) return this.#used.small <= reviving;
-    if (!wasLarge && this.#outgrown.length > 0) return false;
-    // The only large one goes on whatever its size, or it would never be swept.
-    return this.#used.large <= large || this.#used.large === this.#partsOf(charge).large;
+    if (before.large === 0 && this.#nextIn(this.#outgrown)) return false;
+    return this.#used.large <= large && (charge.held <= this.#hugeAbove || this.#used.huge === 1);
   }
 
   #startTurn(charge: Charge, room: { isSettled: boolean }): NodeJS.Timeout {
@@ -154,15 +169,19 @@ export class RunBudget {
   }
 
   #change(charge: Charge, change: Partial<Charge>): void {
-    const before = this.#partsOf(charge);
-    const after = this.#partsOf(Object.assign(charge, change));
+    const before = this.#partsOf(sizeOf(charge));
+    const after = this.#partsOf(sizeOf(Object.assign(charge, change)));
     this.#used.small += after.small - before.small;
     this.#used.large += after.large - before.large;
+    this.#used.huge += after.huge - before.huge;
   }
 
-  #partsOf({ reserved, held }: Charge): { small: number; large: number } {
-    const bytes = Math.max(reserved, held);
+  #partsOf(bytes: number): Parts {
     const small = Math.min(bytes, this.#sizes.small);
-    return { small, large: bytes - small };
+    return { small, large: Math.min(bytes, this.#hugeAbove) - small, huge: bytes > this.#hugeAbove ? 1 : 0 };
   }
+}
+
+function sizeOf({ reserved, held }: Charge): number {
+  return Math.max(reserved, held);
 }

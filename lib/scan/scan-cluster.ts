@@ -1,9 +1,11 @@
+import pLimit from 'p-limit';
 import type { Problem } from '../base/problem.ts';
 import { COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import type { JudgedObject, Judgement, Recheck } from '../collectors/scan.ts';
 import { leadOf } from '../collectors/verdict.ts';
-import type { Settings } from '../config/schema.ts';
+import type { Limits, Settings } from '../config/schema.ts';
+import { readerOver } from '../kube/reader-over.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { isCandidate } from './candidate.ts';
 import type { Candidate } from './candidate.ts';
@@ -73,7 +75,7 @@ export async function scanCluster(reader: ClusterReader, request: ScanRequest): 
   const scans = active.map(async (name) => {
     const reads = new AbortController();
     unfinished.add(reads);
-    const scan = new CollectorScan(name, reader.until(reads.signal), shared);
+    const scan = new CollectorScan(name, leavingRoom(reader.until(reads.signal), settings.limits), shared);
     const { judgements, chainRecheck } = (await scan.run().finally(() => unfinished.delete(reads))) ?? {};
     if (chainRecheck) chainRechecks.set(name, chainRecheck);
     hasWork ||= judgements?.some((each) => typeof each === 'object' && isCandidate(each) && !each.isTrial) ?? false;
@@ -92,6 +94,15 @@ export async function scanCluster(reader: ClusterReader, request: ScanRequest): 
     });
   result.warnings.push(...scope.warnings());
   return result;
+}
+
+/** One collector never takes every request in flight, or its API, if that hung, would hold up the reads of the others. */
+function leavingRoom(reader: ClusterReader, { concurrency }: Limits): ClusterReader {
+  const limit = pLimit(Math.max(concurrency - 1, 1));
+  return readerOver(reader, {
+    list: (...request) => limit(() => reader.list(...request)),
+    get: (...request) => limit(() => reader.get(...request)),
+  });
 }
 
 function addTo(

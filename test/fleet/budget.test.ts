@@ -59,7 +59,7 @@ test('a scan that outgrows what is left waits for room, while small clusters pas
   const run = runOf();
   await run.ask('first', 'second', 'small', 'tiny');
   await run.hold('first', 8);
-  await run.hold('second', 5);
+  await run.hold('second', 7);
   expect(run.running()).toEqual(['first', 'small', 'tiny']);
 
   await run.end('small');
@@ -70,21 +70,31 @@ test('a scan that outgrows what is left waits for room, while small clusters pas
 
 test('one that grows later does not take the room that another waits for', async () => {
   const run = runOf();
-  await run.ask('first', 'second', 'later');
-  await run.hold('first', 6);
-  await run.hold('second', 6);
+  await run.ask('first', 'second', 'third', 'later');
+  await run.hold('first', 5);
+  await run.hold('second', 5);
+  await run.hold('third', 5);
+  expect(run.running()).toEqual(['first', 'later', 'second']);
   await run.hold('later', 2);
-  expect(run.running()).toEqual(['first']);
+  expect(run.running()).toEqual(['first', 'second']);
 });
 
-test('a cluster larger than the whole budget is swept, alone among the large', async () => {
+test('a cluster larger than the whole budget is swept, and however long it takes it holds up only another such', async () => {
   const run = runOf();
-  await run.ask('huge', 'large');
-  await run.hold('large', 3);
+  await run.ask('huge', 'second', 'large', 'later');
   await run.hold('huge', 50);
-  await run.end('large');
+  await run.hold('second', 50);
   await run.hold('huge', 500);
-  expect(run.running()).toEqual(['huge']);
+  await run.settle('huge');
+  await run.hold('large', 5);
+  expect(run.running()).toEqual(['huge', 'large', 'later']);
+
+  await run.hold('later', 3);
+  expect(run.running()).toEqual(['huge', 'large']);
+  await run.end('large');
+  expect(run.running()).toEqual(['huge', 'later']);
+  await run.end('huge');
+  expect(run.running()).toEqual(['later', 'second']);
 });
 
 test('a sweep that may have begun to write is never dropped', async () => {

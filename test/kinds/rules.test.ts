@@ -274,7 +274,7 @@ describe('the examples', () => {
       job('done', { outcome: 'Complete' }),
       job('lately', { outcome: 'Complete', ended: '5m' }),
       job('failed', { outcome: 'Failed' }),
-      job('running'),
+      job('running', { status: { active: 1 } }),
       make.job('other', { outcome: 'Complete' }),
     ];
     const { verdicts, warnings } = await judge(objects, example('finished-jobs-by-label'));

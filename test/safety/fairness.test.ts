@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { faults, waitFor, type ProxiedRequest } from '../support/index.ts';
+import { faults, namespace, waitFor, type ProxiedRequest } from '../support/index.ts';
 import { all, isDelete, lastSegment, named, numbered, outcomes, useSandboxes } from './sandbox.ts';
 
 const { plane, open } = await useSandboxes(4);
@@ -71,7 +71,10 @@ describe.concurrent('what hangs', () => {
     const box = await open();
     await plane.seed([box.pods(['a', 'b']), box.family()]);
     box.proxy.hook = ({ path }) => (path.includes('knative') ? { hang: true } : undefined);
-    const report = await box.sweep({ limits: { clusterTimeout: '10s' } });
+    // It is listed in each namespace, which is enough lists to fill `concurrency`.
+    const namespaces = { include: [box.ns, ...numbered(3, `${box.ns}-`)] };
+    await plane.seed(namespaces.include.slice(1).map((name) => namespace(name)));
+    const report = await box.sweep({ namespaces, limits: { clusterTimeout: '10s', concurrency: 4 } });
     expect([report.status, outcomes(report)]).toEqual(['partial', { a: 'applied', b: 'applied' }]);
     expect(report.errors).toMatchObject([
       { message: expect.stringMatching(/revisions.*half of limits.clusterTimeout/) },

@@ -45,7 +45,7 @@ export class OperatorChains {
     owned: readonly OwnedNamespace[],
   ): Promise<{ between: string[]; gaps: readonly Failure[] }> {
     const { resource, namespace, name } = object;
-    const traces = getOrAdd(this.#traces, contents, () => new Map());
+    const traces = getOrAdd(this.#traces, contents, () => new Map<string | undefined, Promise<Trace>>());
     const { byOwner, gaps } = await getOrAdd(traces, namespace, () => this.#trace(contents, namespace, owned));
     const going = new Set([object.uid]);
     for (const uid of going) {
