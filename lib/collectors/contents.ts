@@ -37,9 +37,33 @@ export function ownersIn(references: readonly OwnerReference[]): Pick<Content, '
   return { owners: references.map(({ uid }) => uid), customOwners: references.filter(isCustomOwner) };
 }
 
+/** Those with a dot. Add-ons use names that end in `k8s.io` too, as Spark's operator does. */
+const BUILT_IN_GROUPS = new Set(
+  [
+    'admissionregistration',
+    'apiextensions',
+    'apiregistration',
+    'authentication',
+    'authorization',
+    'certificates',
+    'coordination',
+    'discovery',
+    'events',
+    'flowcontrol.apiserver',
+    'internal.apiserver',
+    'networking',
+    'node',
+    'rbac.authorization',
+    'resource',
+    'scheduling',
+    'storage',
+    'storagemigration',
+  ].map((name) => `${name}.k8s.io`),
+);
+
 /** Whether an API group is an add-on's. */
 export function isCustomGroup(group: string): boolean {
-  return group === 'app.k8s.io' || (group.includes('.') && !/^[^.]+\.(authorization\.)?k8s\.io$/.test(group));
+  return group.includes('.') && !BUILT_IN_GROUPS.has(group);
 }
 
 function isCustomOwner({ apiVersion, kind }: OwnerReference): boolean {

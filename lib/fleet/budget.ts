@@ -106,7 +106,7 @@ export class RunBudget {
     const { small, starting, large } = this.#sizes;
     const admitFrom = (queue: Waiter[], guess: number): void => {
       for (let next = this.#nextIn(queue); next; next = this.#nextIn(queue)) {
-        const reserved = Math.max(next.wanted, Math.min(guess, this.#used.huge > 0 ? this.#hugeAbove : Infinity));
+        const reserved = Math.max(next.wanted, Math.min(guess, this.#hugeAbove));
         const fitsLarge = reserved <= small || this.#used.large + this.#partsOf(reserved).large <= large;
         if (!this.#stop.aborted && !(fitsLarge && this.#used.small + small <= starting)) return;
         const charge = { reserved: 0, held: 0 };

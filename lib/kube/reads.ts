@@ -1,13 +1,20 @@
 import type * as z from 'zod';
 import { Failure } from '../base/errors.ts';
+import { hasStatus } from './api-error.ts';
 import type { Named } from './objects/meta.ts';
 import { parseOrFail } from './objects/parse.ts';
 import type { Resource } from './objects/resources.ts';
+import { NotInDump } from './reader.ts';
 import type { ClusterReader, ListOptions } from './reader.ts';
 import type { Form } from './wire.ts';
 
 /** Namespaces, or one `undefined` for the whole cluster. */
 export type Places = readonly (string | undefined)[];
+
+/** Whether a read failed for a right that we lack, or a kind that a dump lacks. */
+export function isWantOfRights(error: unknown): boolean {
+  return error instanceof NotInDump || (error instanceof Failure && hasStatus(error.cause, 403));
+}
 
 /** One complete list over several namespaces. */
 export async function listIn<T>(

@@ -1,7 +1,6 @@
 import { getOrAdd, groupBy } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import type { Chain } from '../collectors/scan.ts';
-import { hasStatus } from '../kube/api-error.ts';
 import { controllerOf, LONGEST_CHAIN, objectSchema } from '../kube/objects/meta.ts';
 import type { Meta, OwnerReference } from '../kube/objects/meta.ts';
 import { parseOrFail } from '../kube/objects/parse.ts';
@@ -17,8 +16,8 @@ import {
   STATEFUL_SETS,
 } from '../kube/objects/resources.ts';
 import type { Resource, Right } from '../kube/objects/resources.ts';
-import { NotInDump } from '../kube/reader.ts';
 import type { ClusterReader } from '../kube/reader.ts';
+import { isWantOfRights } from '../kube/reads.ts';
 import type { Places } from '../kube/reads.ts';
 
 /** For each kind whose controllers are followed, the kinds that those can be. */
@@ -98,7 +97,7 @@ export class Workloads {
   async readAgain(objects: readonly Owned[]): Promise<Workloads> {
     const again = new Workloads(this.#reader, this.#places);
     await again.read(objects);
-    for (const { error, isWantOfRights } of again.#firstGaps.values()) if (!isWantOfRights) throw error;
+    for (const gap of again.#firstGaps.values()) if (!gap.isWantOfRights) throw gap.error;
     return again;
   }
 
@@ -151,8 +150,8 @@ export class Workloads {
       this.oldestAt ??= performance.now();
       for (const key of wanted.map(keyOf)) this.#owners.set(key, found.get(key) ?? null);
     } catch (error) {
-      const isWantOfRights = error instanceof NotInDump || (error instanceof Failure && hasStatus(error.cause, 403));
-      const gap = getOrAdd(this.#firstGaps, `${kind} ${isWantOfRights}`, () => ({ error, isWantOfRights }));
+      const own = { error, isWantOfRights: isWantOfRights(error) };
+      const gap = getOrAdd(this.#firstGaps, `${kind} ${own.isWantOfRights}`, () => own);
       for (const key of wanted.map(keyOf)) this.#gaps.set(key, gap);
     }
   }

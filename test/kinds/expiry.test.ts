@@ -73,6 +73,16 @@ test.each([
   expect((await marked({ ...written(), annotations })).verdicts.c).toBe(verdict);
 });
 
+test.each([
+  [{ 'kubesweep/ttl': '1d' }, {}, 'keep Controlled'],
+  [{ 'kubesweep/ttl': '1d' }, { 'janitor/ttl': '99d' }, 'keep NotExpired'],
+  [{ 'kubesweep/ttl': '99d' }, { 'kubesweep/expires': '2025-01-01' }, 'keep NotExpired'],
+  [{ 'kubesweep/ttl': '1d' }, { 'kubesweep/expires': '2025-01-01' }, 'delete Expired'],
+])("a controller's copy of %j beside %j gives %s", async (labels, annotations, verdict) => {
+  const writes = [{ manager: 'kube-controller-manager', at: '30d', fields: ['metadata.labels.kubesweep/ttl'] }];
+  expect((await marked({ writes, labels, annotations })).verdicts.c).toBe(verdict);
+});
+
 test("other tools' marks count only when the policy says so", async () => {
   const options = { ...written(), annotations: { 'janitor/ttl': '1d' }, labels: { [KYVERNO]: '1d' } };
   expect((await marked(options, { marks: undefined })).verdicts.c).toBe('keep NoExpiryMark');

@@ -155,7 +155,7 @@ describe.each([
     });
     const database = (controller) => custom('pg.example/v1', 'Db', controller);
     const [near, far, free] = ['near', 'far', 'free'].map((name) => make.configMap(name, {}, expired()));
-    const [direct, application] = [database(near), custom('app.k8s.io/v1beta1', 'Application', far)];
+    const [direct, application] = [database(near), custom('sparkoperator.k8s.io/v1beta2', 'SparkApplication', far)];
     const workload = make.deployment('operator', { controller: application });
     const beyond = database(workload);
     const objects = [

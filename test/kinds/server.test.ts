@@ -264,7 +264,8 @@ describe('discovery', () => {
     };
 
     expect((await planWith()).outcomes).toEqual({ 'hole/import': 'blocked Volumes' });
-    expect(await planWith(faults.status(400))).toMatchObject({ code: 1, actions: [], kept: { Unreadable: 1 } });
+    for (const status of [400, 401])
+      expect(await planWith(faults.status(status))).toMatchObject({ code: 1, actions: [], kept: { Unreadable: 1 } });
     expect(await planWith(faults.status(403))).toMatchObject({
       outcomes: { 'hole/import': 'planned JobComplete' },
       warnings: [{ hint: expect.stringContaining('get mouse.f.example') }],

@@ -45,8 +45,11 @@ export function judgeExpiry(
   const controller = controllerOf(metadata);
   if (controller)
     return keep('Controlled', `its mark may be a copy, since ${controller.kind} ${controller.name} controls it`);
-  const marks = found.filter((mark) => !isCopied(metadata, mark));
-  if (marks.length === 0) return keep('Controlled', 'its mark is a copy, which a controller of Kubernetes wrote');
+  const originals = found.filter((mark) => !isCopied(metadata, mark));
+  if (originals.length === 0) return keep('Controlled', 'its mark is a copy, which a controller of Kubernetes wrote');
+  // Beside another of our own marks, a copy can only put the end off.
+  const hasOwn = originals.some(({ tool }) => tool === 'kubesweep');
+  const marks = found.filter((mark) => originals.includes(mark) || (hasOwn && mark.tool === 'kubesweep'));
   const invalid = marks.find(({ term }) => !term);
   if (invalid)
     return doubt(

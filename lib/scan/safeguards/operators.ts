@@ -7,6 +7,7 @@ import { LONGEST_CHAIN, objectSchema } from '../../kube/objects/meta.ts';
 import type { OwnerReference } from '../../kube/objects/meta.ts';
 import { parseOrFail } from '../../kube/objects/parse.ts';
 import { CLAIMS, groupOf, isKind } from '../../kube/objects/resources.ts';
+import { NotInDump } from '../../kube/reader.ts';
 import type { ClusterReader } from '../../kube/reader.ts';
 import { getOrFind } from '../../kube/reads.ts';
 import type { OwnedNamespace } from './owned-namespaces.ts';
@@ -21,7 +22,7 @@ interface Link {
 interface Trace {
   /** Their uids, by that of each of their owners. */
   byOwner: Map<string, string[]>;
-  /** Those that could not be read. The kind is `denied` where rights, or a dump, leave one out. */
+  /** Those that could not be read. */
   gaps: Failure[];
 }
 
@@ -86,7 +87,7 @@ export class OperatorChains {
 
   async #readOwners(owner: OwnerReference, namespace: string | undefined): Promise<readonly OwnerReference[]> {
     const resource = await this.#reader.resolve(kindNameOf(owner));
-    if (!resource && this.#reader.isDump) throw new Failure('the dump has none of that kind', { kind: 'denied' });
+    if (!resource && this.#reader.isDump) throw new NotInDump('the dump has none of that kind');
     if (!resource) return [];
     const address = { namespace: resource.isNamespaced ? namespace : undefined, name: owner.name };
     const raw = await getOrFind(this.#reader, resource, address);
@@ -112,7 +113,6 @@ function gapAt(owner: OwnerReference, cause: unknown): Failure {
     `${owner.kind} ${owner.name} owns a claim, a Namespace or a marked object, and may belong to a candidate: ${messageOf(cause)}`,
     {
       cause,
-      kind: cause instanceof Failure ? cause.kind : undefined,
       hint: `Let kubesweep get ${kindNameOf(owner)}, or add that kind to the dump. \`kubesweep rbac\` cannot foresee which kinds an operator uses.`,
     },
   );

@@ -13,7 +13,7 @@ import type { Settings } from '../../config/schema.ts';
 import { fullName, isKind, NAMESPACES } from '../../kube/objects/resources.ts';
 import type { Resource, Right } from '../../kube/objects/resources.ts';
 import type { ClusterReader } from '../../kube/reader.ts';
-import { findByName } from '../../kube/reads.ts';
+import { findByName, isWantOfRights } from '../../kube/reads.ts';
 import { scopeOf } from '../guards.ts';
 import type { NamespaceScope } from '../scope.ts';
 import { Inventory } from './inventory.ts';
@@ -141,7 +141,7 @@ export class Safeguard {
     if (isKind(object.resource, NAMESPACES)) return [];
     const { between, gaps } = await this.#operators.beneath(object, contents, owned);
     for (const gap of gaps) {
-      if (gap.kind !== 'denied' || isCustomGroup(object.resource.group)) throw gap;
+      if (!isWantOfRights(gap.cause) || isCustomGroup(object.resource.group)) throw gap;
       this.#gapWarning ??= {
         message: `${gap.message}. So what a built-in object owns through it is not checked`,
         hint: gap.hint,
