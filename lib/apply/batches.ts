@@ -1,7 +1,7 @@
 import pLimit from 'p-limit';
-import { describe } from '../scan/actions.ts';
-import type { Candidate } from '../scan/candidate.ts';
-import type { Manifests } from '../scan/manifests.ts';
+import { describe } from '../plan/actions.ts';
+import type { Candidate } from '../plan/decision.ts';
+import type { Manifests } from '../store/manifests.ts';
 import type { ArchivedOutcome } from '../store/archive-format.ts';
 import type { Archive, RecordOutcomes } from '../store/archive.ts';
 import { Manifest } from '../store/manifest.ts';

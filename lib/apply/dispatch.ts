@@ -1,5 +1,5 @@
 import { getOrAdd } from '../base/collections.ts';
-import type { Candidate } from '../scan/candidate.ts';
+import type { Candidate } from '../plan/decision.ts';
 import { WriteGroup } from './write-group.ts';
 
 /** Resolves to whether the write used up its place under the cap. */

@@ -4,21 +4,22 @@ import { SECOND } from '../base/duration.ts';
 import { Failure, messageOf, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { Paused } from '../base/stop.ts';
-import { FINALIZER_HINT, holding } from '../collectors/finalizers.ts';
-import type { Recheck } from '../collectors/scan.ts';
+import { holding } from '../cluster/finalizers.ts';
 import type { Limits } from '../config/schema.ts';
 import { isConflict, isObjectMissing, isRefusedByBudget } from '../kube/api-error.ts';
 import { TooSlow } from '../kube/client.ts';
 import type { KubeClient } from '../kube/client.ts';
-import type { Result } from '../scan/actions.ts';
-import type { Candidate } from '../scan/candidate.ts';
-import type { Choice } from '../scan/choose.ts';
-import type { Manifests } from '../scan/manifests.ts';
+import type { Result } from '../plan/actions.ts';
+import type { Candidate } from '../plan/decision.ts';
+import type { Choice } from '../plan/choose.ts';
+import { STUCK_FINALIZER_HINT } from '../protections/finalizers.ts';
+import type { Manifests } from '../store/manifests.ts';
 import type { ArchivedOutcome } from '../store/archive-format.ts';
 import type { Archive } from '../store/archive.ts';
 import { Batches } from './batches.ts';
 import { Dispatcher } from './dispatch.ts';
 import { Overtaken, Unconfirmable, WriteGate } from './gate.ts';
+import type { Permission } from './gate.ts';
 import { Lease } from './lease.ts';
 import { createPacer } from './pacer.ts';
 import type { Pacer } from './pacer.ts';
@@ -32,7 +33,6 @@ export interface ExecutorOptions {
   limits: Limits;
   /** Who we are in the Lease. */
   holder: string;
-  rechecksOf: (candidate: Candidate) => Recheck[];
   archiving: { archive: Archive; manifests: Manifests } | undefined;
   paused: Cached<boolean> | undefined;
   /** No write starts after this. Those in flight get `graceMs` more, and winding up as much again. */
@@ -68,7 +68,7 @@ export class Executor {
   readonly #pace: Pacer;
   readonly #lease: Lease;
   /** What every write rests on: we hold the Lease, and are not paused. */
-  readonly #permission: Recheck;
+  readonly #permission: Permission;
   readonly #errors = new Set<unknown>();
 
   constructor(options: ExecutorOptions) {
@@ -81,10 +81,9 @@ export class Executor {
     this.#lease = new Lease(client, holder, clock, (error) => this.#halting.abort(error));
     this.#permission = {
       facts: paused ? [this.#lease.held, paused] : [this.#lease.held],
-      judge: (before) => {
+      check: () => {
         // A pause is no objection to one change: it halts them all.
         if (paused?.value) this.#halting.abort(new Paused());
-        return before;
       },
     };
   }
@@ -152,16 +151,16 @@ export class Executor {
   }
 
   async #write(candidate: Candidate, group: WriteGroup): Promise<Result & ArchivedOutcome> {
-    const { client, rechecksOf } = this.#options;
+    const { client } = this.#options;
     const { verdict } = candidate;
-    const gate = new WriteGate(verdict, [this.#permission, ...rechecksOf(candidate)], this.#pace, this.#halt);
+    const gate = new WriteGate(candidate, this.#permission, this.#pace, this.#halt);
     try {
       const { body } = await client.request(requestFor(candidate, gate, this.#inFlight));
       group.succeeded();
-      const finalizers = holding(body);
+      const finalizers = holding(body, candidate.allowedFinalizers);
       if (verdict.action === 'removeCondition' || finalizers.length === 0) return { outcome: 'applied' };
       const detail = `the delete was accepted, and finalizers hold it: ${finalizers.join(', ')}`;
-      return { outcome: 'blocked', detail, hint: FINALIZER_HINT, accepted: true };
+      return { outcome: 'blocked', detail, hint: STUCK_FINALIZER_HINT, accepted: true };
     } catch (error) {
       const result = this.#resultOf(error, group);
       return gate.mayHaveActed && result !== GONE ? { ...result, unconfirmed: true } : result;

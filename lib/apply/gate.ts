@@ -1,10 +1,11 @@
 import { untilAborted } from '../base/abort.ts';
 import type { Cached } from '../base/cached.ts';
-import type { Recheck } from '../collectors/scan.ts';
+import { Facts } from '../cluster/facts.ts';
 import { leadOf } from '../collectors/verdict.ts';
-import type { Change } from '../collectors/verdict.ts';
 import { TooSlow } from '../kube/client.ts';
 import type { Gate } from '../kube/client.ts';
+import { decide } from '../plan/decide.ts';
+import type { Candidate, Decision } from '../plan/decision.ts';
 import type { Pacer } from './pacer.ts';
 
 /** What a change rested on is no longer so. */
@@ -13,23 +14,29 @@ export class Overtaken extends Error {}
 /** What a change rests on could not be read again. */
 export class Unconfirmable extends Error {}
 
+/** What every write of a sweep rests on, whatever its object. */
+export interface Permission {
+  facts: readonly Cached<unknown>[];
+  /** Aborts `halt` if the facts withdraw it. */
+  check(): void;
+}
+
 /** Facts are read a little early, so that they are still fresh when the request has its connection. */
 const MARGIN_MS = 250;
 const MOST_ROUNDS = 5;
 
-/** Holds one write until all that it rests on is fresh, and still says "change". */
+/** Holds one write until it has been decided on again, by facts that are all still fresh. */
 export class WriteGate implements Gate {
-  readonly #change: Change;
-  readonly #rechecks: readonly Recheck[];
-  readonly #facts: readonly Cached<unknown>[];
+  readonly #candidate: Candidate;
+  readonly #permission: Permission;
   readonly #pace: Pacer;
   readonly #halt: AbortSignal;
+  #confirmedUntil = -Infinity;
   #unanswered = 0;
 
-  constructor(change: Change, rechecks: readonly Recheck[], pace: Pacer, halt: AbortSignal) {
-    this.#change = change;
-    this.#rechecks = rechecks;
-    this.#facts = rechecks.flatMap(({ facts }) => facts);
+  constructor(candidate: Candidate, permission: Permission, pace: Pacer, halt: AbortSignal) {
+    this.#candidate = candidate;
+    this.#permission = permission;
     this.#pace = pace;
     this.#halt = halt;
   }
@@ -39,17 +46,20 @@ export class WriteGate implements Gate {
     return this.#unanswered > 0;
   }
 
+  /** While a slow fact is read, a quick one can go stale again. */
   open(): Promise<void> {
     return this.#pace(async () => {
-      await this.#refresh();
-      const objection = this.#objection();
-      this.#halt.throwIfAborted();
-      if (objection !== undefined) throw new Overtaken(objection);
+      for (let round = 0; round < MOST_ROUNDS; round += 1) {
+        await this.#confirm();
+        if (this.#isFresh(MARGIN_MS / 2)) return;
+      }
+      throw new TooSlow();
     });
   }
 
   isOpen(): boolean {
-    return this.#facts.every((fact) => fact.isFresh()) && this.#objection() === undefined && !this.#halt.aborted;
+    this.#permission.check();
+    return this.#isFresh(0) && !this.#halt.aborted;
   }
 
   onSent(): void {
@@ -60,26 +70,32 @@ export class WriteGate implements Gate {
     this.#unanswered -= 1;
   }
 
-  /** While a slow fact is read, a quick one can go stale again. */
-  async #refresh(): Promise<void> {
-    for (let round = 0; ; round += 1) {
-      this.#halt.throwIfAborted();
-      const stale = this.#facts.filter((fact) => !fact.isFresh(MARGIN_MS));
-      if (stale.length === 0) return;
-      if (round === MOST_ROUNDS) throw new TooSlow();
-      const reads = Promise.all(stale.map((fact) => fact.refresh()));
-      await untilAborted(reads, this.#halt).catch((cause: unknown) => {
-        throw new Unconfirmable('what it rests on could not be read again', { cause });
-      });
-    }
+  #isFresh(marginMs: number): boolean {
+    const isConfirmed = performance.now() + marginMs <= this.#confirmedUntil;
+    return isConfirmed && this.#permission.facts.every((fact) => fact.isFresh(marginMs));
   }
 
-  #objection(): string | undefined {
-    for (const recheck of this.#rechecks) {
-      const verdict = recheck.judge(this.#change);
-      if (!verdict) return 'it could not be judged again';
-      if (verdict.decision !== 'change' || verdict.action !== this.#change.action) return leadOf(verdict).message;
-    }
-    return undefined;
+  async #confirm(): Promise<void> {
+    this.#halt.throwIfAborted();
+    this.#confirmedUntil = -Infinity;
+    const facts = new Facts(MARGIN_MS);
+    const stale = this.#permission.facts.filter((fact) => !fact.isFresh(MARGIN_MS));
+    const reads = Promise.all([decide(this.#candidate.cases, facts), ...stale.map((fact) => fact.refresh())]);
+    const [decision] = await untilAborted(reads, this.#halt).catch((cause: unknown) => {
+      throw unconfirmable(cause);
+    });
+    this.#permission.check();
+    this.#halt.throwIfAborted();
+    this.#require(decision);
+    this.#confirmedUntil = facts.freshUntil;
   }
+
+  #require({ verdict, isTrial, errors }: Decision): void {
+    if (verdict.decision === 'change' && verdict.action === this.#candidate.verdict.action && !isTrial) return;
+    throw errors.length > 0 ? unconfirmable(errors[0]) : new Overtaken(leadOf(verdict).message);
+  }
+}
+
+function unconfirmable(cause: unknown): Unconfirmable {
+  return new Unconfirmable('what it rests on could not be read again', { cause });
 }

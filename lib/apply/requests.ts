@@ -2,7 +2,7 @@ import * as z from 'zod';
 import type { Gate, KubeRequest } from '../kube/client.ts';
 import { listOf } from '../kube/objects/fields.ts';
 import { pathOf } from '../kube/wire.ts';
-import type { Candidate } from '../scan/candidate.ts';
+import type { Candidate } from '../plan/decision.ts';
 
 /** The finalizers in the reply, which is the object or a Status. */
 const expect = z

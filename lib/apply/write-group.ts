@@ -1,6 +1,6 @@
 import { randomInt } from 'node:crypto';
 import { isRefusedByAdmission } from '../kube/api-error.ts';
-import type { Candidate } from '../scan/candidate.ts';
+import type { Candidate } from '../plan/decision.ts';
 
 const MOST_FAILURES_IN_A_ROW = 5;
 /** Admission judges each object, so a run of its refusals says less about the next one. */

@@ -4,7 +4,6 @@ export class Cached<T> {
   readonly #read: () => Promise<T>;
   #value: T;
   #arrivedAt: number;
-  #reads = 0;
   #reading: Promise<void> | undefined;
 
   /** `arrivedAt` is on the clock of `performance.now()`, which nobody can set. */
@@ -19,16 +18,6 @@ export class Cached<T> {
     return this.#value;
   }
 
-  /** Rises with each read, so that what is derived from the value can be cached. */
-  get reads(): number {
-    return this.#reads;
-  }
-
-  /** Also after a read has failed. */
-  protected get isReading(): boolean {
-    return this.#reading !== undefined;
-  }
-
   /** `marginMs` asks that it also stay fresh for that long. */
   isFresh(marginMs = 0): boolean {
     return performance.now() - this.#arrivedAt + marginMs <= this.#maxAgeMs;
@@ -38,7 +27,6 @@ export class Cached<T> {
   refresh(): Promise<void> {
     this.#reading ??= this.#read().then((value) => {
       this.#value = value;
-      this.#reads += 1;
       this.#arrivedAt = performance.now();
       this.#reading = undefined;
     });

@@ -6,8 +6,9 @@ import type { Named } from '../kube/objects/meta.ts';
 import type { Resource, Right } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import type { Reasons } from './reasons.ts';
-import type { JudgedObject, Judgement, Scan } from './scan.ts';
-import type { Keep } from './verdict.ts';
+import type { Scan } from './scan.ts';
+import type { OptionKeys } from './section.ts';
+import type { Keep, Verdict } from './verdict.ts';
 
 /** All that kubesweep knows of one kind of litter. `S` is its section of the policy. */
 export interface Collector<S = unknown> {
@@ -19,8 +20,6 @@ export interface Collector<S = unknown> {
   namedKinds?(settings: S): NamedKind[];
   /** An add-on's resource. A cluster that does not serve it has none of this litter, and needs none of these rights. */
   requires?: Resource;
-  /** Roles that an earlier release printed for it cannot read workloads, and must go on sweeping what they swept then. */
-  worksWithoutChains?: boolean;
 
   /**
    * `possible` has an entry for each value that each key may take in the clusters that the rights are for. The keys of one
@@ -29,8 +28,8 @@ export interface Collector<S = unknown> {
   rights(possible: readonly S[], serverVersion: string | undefined): Right[];
   /** Why these settings take nothing, whatever the object. Then nothing is read. With no version: in any cluster. */
   whyIdle?(settings: S, serverVersion: string | undefined): Keep | undefined;
-  /** Reads what its rules need, and asks them. Undefined where the cluster has nothing for it to look at. */
-  scan(scan: Scan, settings: S): Promise<Judgement[] | undefined>;
+  /** Reads what its rules need, and proposes what they say. False where the cluster has nothing for it to look at. */
+  scan(scan: Scan, settings: S): Promise<boolean>;
 
   /** Faults of a section that its schema cannot see, since the code that finds them is loaded only when it is needed. */
   verify?(settings: S): Promise<{ path: readonly PropertyKey[]; message: string }[]>;
@@ -52,8 +51,8 @@ export interface Collector<S = unknown> {
 
 export interface NamedKind {
   name: string;
-  /** This entry only plans, whatever the section's own mode. */
-  isTrial?: boolean;
+  /** For an entry that has options of its own, and a name that reports give. */
+  rule?: OptionKeys & { name: string };
 }
 
 /** A cluster that `doctor` is looking at. */
@@ -64,7 +63,7 @@ export interface Examined {
   /** Whether a layer sets this key of the collector's section. */
   isSet: (key: string) => boolean;
   /** Scans with this collector alone. */
-  judgeAll: () => Promise<{ objects: JudgedObject[]; errors: unknown[] }>;
+  judgeAll: () => Promise<{ decisions: (Named & { verdict: Verdict })[]; errors: unknown[] }>;
 }
 
 /** An object that `explain` was asked about. */

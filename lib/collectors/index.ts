@@ -10,6 +10,7 @@ import type { Reasons } from './reasons.ts';
 import { replicaSets } from './replica-sets/index.ts';
 import { revisions } from './revisions/index.ts';
 import { rules } from './rules/index.ts';
+import type { CollectorOptions, OptionKeys } from './section.ts';
 import { keep } from './verdict.ts';
 import type { Keep } from './verdict.ts';
 
@@ -38,24 +39,33 @@ export function isCollectorName(name: string): name is CollectorName {
   return Object.hasOwn(LIST, name);
 }
 
-/**
- * The safeguards bind every collector but those of the first release. Their own rules cover the little that they take
- * along, and the roles that were made for them could not read the rest.
- */
-export function isSafeguarded(name: CollectorName): boolean {
-  return !['pods', 'revisions', 'nodes'].includes(name);
+/** The keys of a policy that its collectors' options default to. */
+export type CollectorPolicy = CollectorSettings & { deleteVolumes: boolean; unchecked: readonly string[] };
+
+export function isEnabled(settings: CollectorSettings, name: CollectorName): boolean {
+  const section = settings[name];
+  return Array.isArray(section) || section.enabled;
 }
 
-/** What the engine reads of any collector's section. In one that is a list, each entry has its own mode. */
-export function switchesOf(settings: CollectorSettings, name: CollectorName): { enabled: boolean; isTrial: boolean } {
+/** Those of a collector's section or, where it has options of its own, of one entry of its `namedKinds`. */
+export function optionsOf(settings: CollectorPolicy, name: CollectorName, entry?: number): CollectorOptions {
   const section = settings[name];
-  if (Array.isArray(section)) return { enabled: true, isTrial: false };
-  return { enabled: section.enabled, isTrial: section.mode === 'plan' };
+  const rule = entry === undefined ? undefined : namedKindsOf(settings, name)[entry]?.rule;
+  const keys: Partial<OptionKeys> = rule ?? (Array.isArray(section) ? {} : section);
+  return {
+    key: rule ? `${name}[${entry}]` : name,
+    isTrial: keys.mode === 'plan',
+    namespaces: keys.namespaces ?? ['*'],
+    deleteVolumes: keys.deleteVolumes ?? settings.deleteVolumes,
+    deleteManaged: settings.jobs.deleteManaged,
+    finalizers: keys.finalizers ?? [],
+    unchecked: keys.unchecked ?? settings.unchecked,
+  };
 }
 
 /** Why a collector takes nothing: in a cluster of that version or, with none, in any. */
 export function whyOff(settings: CollectorSettings, name: CollectorName, serverVersion?: string): Keep | undefined {
-  if (!switchesOf(settings, name).enabled) return keep('Disabled', `${name}.enabled is false`);
+  if (!isEnabled(settings, name)) return keep('Disabled', `${name}.enabled is false`);
   return COLLECTORS[name].whyIdle?.(settings[name], serverVersion);
 }
 

@@ -1,6 +1,6 @@
 import type { ActionType } from '../contract/report.ts';
 
-/** One thing that protects an object. */
+/** One reason for an object to stay. */
 export interface Guard<Code extends string = string> {
   reason: Code;
   message: string;
@@ -21,8 +21,10 @@ interface Grounds<Code extends string> {
   action: ActionType;
   reason: Code;
   message: string;
-  /** Since when it has been litter. Under a cap, the oldest goes first. */
+  /** What its wait counts from, such as the end of a pod. Under a cap, the oldest goes first. */
   since: number;
+  /** When its wait ended, and a sweep could first have taken it. */
+  dueAt: number;
   /** Finer than the reason, and still the same for like objects. Summaries go by it. */
   cause?: string | undefined;
 }
@@ -56,20 +58,22 @@ export function change<Code extends string>(
   reason: Code,
   message: string,
   since: number,
+  dueAt = since,
 ): Change<Code> {
   // A copy that added the cause as a new key would get a hidden class of its own, at several times the memory.
-  return { decision: 'change', action, reason, message, since, cause: undefined };
+  return { decision: 'change', action, reason, message, since, dueAt, cause: undefined };
 }
 
-/** `wanted` is what would be done, were it not for `reason`. */
+/** `wanted` is what would be done, were it not for `reason`, which has held since `blockedAt`. */
 export function block<Code extends string>(
   wanted: Change | Block,
   reason: Code,
   message: string,
   hint: string,
+  blockedAt = -Infinity,
 ): Block<Code> {
   const { action, since, cause = wanted.reason } = wanted;
-  return { decision: 'block', action, reason, message, since, cause, hint };
+  return { decision: 'block', action, reason, message, since, dueAt: Math.max(wanted.dueAt, blockedAt), cause, hint };
 }
 
 /** Keeps the object if any guard holds. */
@@ -90,4 +94,13 @@ export function guardsOf<Code extends string>(verdict: Verdict<Code>): readonly 
 /** The reason that a report gives for a verdict. */
 export function leadOf<Code extends string>(verdict: Verdict<Code>): { reason: Code; message: string } {
   return verdict.decision === 'keep' ? verdict.guards[0] : verdict;
+}
+
+/** The last moment that a `Date` can hold. An annotation can name a later one. */
+const END_OF_TIME = 8.64e15;
+
+/** When the last guard on a kept object lapses, if time alone ends them all. */
+export function eligibleAt(verdict: Verdict): number | undefined {
+  const latest = Math.max(...guardsOf(verdict).map(({ until }) => until ?? Infinity));
+  return Math.abs(latest) <= END_OF_TIME ? latest : undefined;
 }

@@ -17,7 +17,7 @@ export function afterWaiting<Code extends string>(wait: Wait<Code>, now: number)
   const { since, after, event, waiting, due } = wait;
   const story = since > now ? `${event} in the future` : `${event} ${human(now - since)} ago`;
   return now > since + after.ms
-    ? change('delete', due, story, since)
+    ? change('delete', due, story, since, since + after.ms)
     : keep(waiting, `${story}, and is kept for ${after.toString()}`, since + after.ms);
 }
 

@@ -1,6 +1,7 @@
 import { isLiteral, isSelected } from '../base/match.ts';
 import type { Problem } from '../base/problem.ts';
-import { COLLECTORS, enabledCollectors } from '../collectors/index.ts';
+import { COLLECTORS, enabledCollectors, namedKindsOf, optionsOf } from '../collectors/index.ts';
+import type { CollectorName } from '../collectors/index.ts';
 import type { Config } from './config.ts';
 import { mergeLayers } from './layers.ts';
 import type { Layer } from './layers.ts';
@@ -22,8 +23,20 @@ export function futileSettings(settings: Settings): string[] {
     limits.maxChanges === 0 && 'limits.maxChanges is 0, so every change is deferred',
     limits.abortAbove === 0 && 'limits.abortAbove is 0, so every change is blocked',
     ...enabled.flatMap((name) => COLLECTORS[name].advise?.(settings[name], selectsNothing) ?? []),
+    ...enabled
+      .flatMap((name) => narrowingsOf(settings, name))
+      .filter(({ patterns }) => !patterns.includes('*') && selectsNothing(patterns))
+      .map(({ who }) => `${who} is for no namespace that the policy sweeps`),
   ];
   return findings.filter((finding) => finding !== false);
+}
+
+function narrowingsOf(settings: Settings, name: CollectorName): { who: string; patterns: readonly string[] }[] {
+  const rules = namedKindsOf(settings, name).flatMap(({ rule }) => rule ?? []);
+  return [
+    { who: name, patterns: optionsOf(settings, name).namespaces },
+    ...rules.map((rule) => ({ who: `rule ${rule.name}`, patterns: rule.namespaces })),
+  ];
 }
 
 /** The same for every layer: the base's findings, then those that each other layer adds to them. */

@@ -16,6 +16,7 @@ import {
   word,
 } from '../base/values.ts';
 import { COLLECTOR_SECTIONS } from '../collectors/index.ts';
+import { uncheckedKind } from '../collectors/section.ts';
 import { MODES } from '../contract/event.ts';
 import { namespacePattern } from '../kube/objects/names.ts';
 import { ACCOUNT_NUMBERS, fleetSection } from './fleet.ts';
@@ -48,11 +49,8 @@ const settingsShape = {
   namespaces,
   limits,
   ...COLLECTOR_SECTIONS,
-  deleteVolumes: flag
-    .prefault(false)
-    .describe(
-      'Lets jobs, replicaSets, expiry and rules delete claims and volumes, and whatever would take a claim along.',
-    ),
+  deleteVolumes: flag.prefault(false).describe('Lets claims, volumes and snapshots go, and whatever would take one along.'),
+  unchecked: emptyByDefault(uncheckedKind).describe('Kinds that are not looked at before a deletion takes them along.'),
   alerts: section({
     blockedFor: durationOrDisabled
       .prefault('6h')

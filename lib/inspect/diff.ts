@@ -6,9 +6,9 @@ import type { ClusterDiff } from '../contract/diff.ts';
 import type { Action } from '../contract/report.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { remembering } from '../kube/remembering-reader.ts';
-import { actionOf } from '../scan/actions.ts';
-import { choose, PLANNED } from '../scan/choose.ts';
-import { scanCluster } from '../scan/scan-cluster.ts';
+import { actionOf } from '../plan/actions.ts';
+import { choose, PLANNED } from '../plan/choose.ts';
+import { scanCluster } from '../plan/scan-cluster.ts';
 import { withConnection } from '../sweep/target.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
 
@@ -72,8 +72,8 @@ export function differs({ added, removed, mode, startsToAbort }: ClusterDiff): b
 /** All that a policy would change in time, so before `maxChanges`. */
 async function changesOf(sweep: ClusterSweep | undefined, reader: ClusterReader): Promise<Side> {
   if (!sweep) return NOTHING;
-  const scan = await scanCluster(reader, sweep);
-  const { queue, held, errors: limits } = choose(scan.objects, sweep.settings.limits);
+  const scan = await scanCluster(reader, { ...sweep, holdsAll: true });
+  const { queue, held, errors: limits } = choose(scan, sweep.settings.limits);
   const trials = held.filter(([, result]) => result === PLANNED).map(([litter]) => litter);
   return {
     actions: [...queue, ...trials].map((litter) => actionOf(litter, PLANNED)),

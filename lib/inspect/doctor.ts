@@ -11,7 +11,7 @@ import type { Check } from '../contract/check.ts';
 import { ApiError, RBAC_HINT } from '../kube/api-error.ts';
 import { ACCESS_REVIEWS, apiVersionOf, fullName } from '../kube/objects/resources.ts';
 import { pathOf } from '../kube/wire.ts';
-import { scanCluster } from '../scan/scan-cluster.ts';
+import { scanCluster } from '../plan/scan-cluster.ts';
 import { withConnection } from '../sweep/target.ts';
 import type { Connection, ClusterSweep } from '../sweep/target.ts';
 import { grantsFor } from './grants.ts';

@@ -1,6 +1,7 @@
 import { unique } from '../base/collections.ts';
 import { Failure, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
+import { clusterObject } from '../cluster/object.ts';
 import type { Background } from '../collectors/collector.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
@@ -11,17 +12,19 @@ import type { Settings } from '../config/schema.ts';
 import type { Mode } from '../contract/event.ts';
 import type { ActionType } from '../contract/report.ts';
 import type { Setting } from '../contract/setting.ts';
-import { qualifiedName } from '../kube/objects/meta.ts';
+import { qualifiedName, stubSchema } from '../kube/objects/meta.ts';
+import { parseOrFail } from '../kube/objects/parse.ts';
 import { isKind } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { getOrFind } from '../kube/reads.ts';
 import { remembering } from '../kube/remembering-reader.ts';
-import { forecast } from '../scan/forecast/forecast.ts';
-import { scopeOf } from '../scan/guards.ts';
-import { keepCommand } from '../scan/keep-command.ts';
-import { kindsOf } from '../scan/named-kinds.ts';
+import { forecast } from '../plan/forecast/forecast.ts';
+import { scopeOf } from '../cluster/namespaces.ts';
+import { keepCommand } from '../plan/keep-command.ts';
+import { kindsOf } from '../plan/named-kinds.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
+import { exposureOf } from './exposure.ts';
 import { LimitedView } from './limited-view.ts';
 import { verdictOn } from './verdict.ts';
 import type { Answer, ObjectName } from './verdict.ts';
@@ -58,14 +61,16 @@ const UNKNOWN = {
 export async function explain(sweep: ClusterSweep, live: ClusterReader, object: ObjectName): Promise<Explanation> {
   const { resource, namespace, name } = object;
   const reader = remembering(live);
-  if ((await getOrFind(reader, resource, object)) === undefined) {
+  const raw = await getOrFind(reader, resource, object);
+  if (raw === undefined) {
     throw new Failure(`there is no ${resource.kind} ${qualifiedName(object)} in ${sweep.target.identity.name}`, {
       hint: 'Check the name and -n. If it was swept, `kubesweep history` tells when and why.',
     });
   }
+  const found = clusterObject(resource, parseOrFail(resource, stubSchema, raw).metadata);
   const collectors = await collectorsFor(resource, sweep.settings, reader);
   const view = new LimitedView(reader, sweep.settings.namespaces.labels);
-  const answerAt = (now: number): Promise<Answer> => verdictOn(object, { ...sweep, collectors }, view.reader, now);
+  const answerAt = (now: number): Promise<Answer> => verdictOn(found, { ...sweep, collectors }, view.reader, now);
   const answer = await answerAt(reader.now);
   const { verdict } = answer;
   const isSure = isCertain(answer, view, collectors);
@@ -80,6 +85,7 @@ export async function explain(sweep: ClusterSweep, live: ClusterReader, object: 
   const unread = [...answer.errors, ...view.guesses].map(problemOf);
   const warnings = [...sweep.warnings, ...answer.warnings, ...(isSure ? unread : [])];
   const warn = (problem: Problem): void => void warnings.push(problem);
+  warnings.push(...(await exposureOf(found, sweep.settings, reader)));
   const backgrounds = await Promise.all(
     collectors.map(async (collector) => ({
       collector,
@@ -104,7 +110,7 @@ export async function explain(sweep: ClusterSweep, live: ClusterReader, object: 
     kind: resource.kind,
     namespace,
     name,
-    mode: answer.judged?.isTrial ? 'plan' : sweep.mode,
+    mode: answer.decision?.isTrial ? 'plan' : sweep.mode,
     verdict: !isSure
       ? 'unknown'
       : verdict.decision === 'change'

@@ -6,10 +6,10 @@ import type { CollectorName } from '../collectors/index.ts';
 import type { NamespaceSettings, Settings } from '../config/schema.ts';
 import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
 import type { Right } from '../kube/objects/resources.ts';
-import { namedKindRights } from '../scan/named-kinds.ts';
-import { fewNamespaces, namedNamespaces, scopeRights } from '../scan/namespaces.ts';
-import { SAFEGUARD_KINDS, safeguardRights } from '../scan/safeguards/safeguard.ts';
-import { chainRights } from '../scan/workloads.ts';
+import { namedKindRights } from '../plan/named-kinds.ts';
+import { fewNamespaces, namedNamespaces, scopeRights } from '../cluster/namespaces.ts';
+import { SAFEGUARD_KINDS, safeguardRights } from '../plan/safeguards/safeguard.ts';
+import { chainRights } from '../plan/workloads.ts';
 import { certainMeanings } from './kinds.ts';
 import type { Meanings } from './kinds.ts';
 

@@ -10,8 +10,8 @@ import type { Settings } from '../config/schema.ts';
 import { certainKind } from '../kube/objects/kinds.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
-import { absenceOf, groupByKind } from '../scan/named-kinds.ts';
-import { SAFEGUARD_KINDS } from '../scan/safeguards/safeguard.ts';
+import { absenceOf, groupByKind } from '../plan/named-kinds.ts';
+import { SAFEGUARD_KINDS } from '../plan/safeguards/safeguard.ts';
 import { withConnection } from '../sweep/target.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
 

@@ -4,10 +4,10 @@ import type { Problem } from '../base/problem.ts';
 import { clusterId, shortArn } from '../contract/cluster.ts';
 import type { PolicyName } from '../contract/event.ts';
 import type { Top } from '../contract/top.ts';
-import { describe } from '../scan/actions.ts';
-import { arbitrate } from '../scan/arbitrate.ts';
-import { isLitter } from '../scan/candidate.ts';
-import { scanCluster } from '../scan/scan-cluster.ts';
+import { describe } from '../plan/actions.ts';
+import { arbitrate } from '../plan/arbitrate.ts';
+import { isLitter } from '../plan/decision.ts';
+import { scanCluster } from '../plan/scan-cluster.ts';
 import { visitHistory } from '../store/history.ts';
 import type { HistoryQuery } from '../store/history.ts';
 import type { Store } from '../store/store.ts';
@@ -24,10 +24,10 @@ export async function countLitter(sweep: ClusterSweep, tally: Tally, signal: Abo
     distinct(problems).map((problem) => ledBy(shortArn(clusterId(identity)), problem));
   if (skip) return { errors: [], warnings: ofCluster([{ message: `not counted, since ${skip}` }]) };
 
-  const { objects, errors, warnings } = await withConnection(sweep, signal, ({ reader }) =>
-    scanCluster(reader, sweep),
-  ).catch((error: unknown) => ({ objects: [], errors: [error], warnings: [] }));
-  for (const litter of arbitrate(objects).filter(isLitter)) {
+  const { decisions, errors, warnings } = await withConnection(sweep, signal, ({ reader }) =>
+    scanCluster(reader, { ...sweep, holdsAll: true }),
+  ).catch((error: unknown) => ({ decisions: [], errors: [error], warnings: [] }));
+  for (const litter of arbitrate(decisions).filter(isLitter)) {
     const described = describe(litter);
     tally.add(identity, described, described.since);
   }

@@ -1,18 +1,17 @@
 import { isSelected } from '../base/match.ts';
+import { scopeOf } from '../cluster/namespaces.ts';
 import { whyOff } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
-import type { JudgedObject } from '../collectors/scan.ts';
 import { guardsOf, keep, keptBy } from '../collectors/verdict.ts';
 import type { Guard, Keep, Verdict } from '../collectors/verdict.ts';
 import type { Named } from '../kube/objects/meta.ts';
-import { isKind } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
-import { arbitrate } from '../scan/arbitrate.ts';
-import { scopeOf } from '../scan/guards.ts';
-import { namespaceGuards } from '../scan/namespaces.ts';
-import { scanCluster } from '../scan/scan-cluster.ts';
-import type { ScanResult } from '../scan/scan-cluster.ts';
+import { arbitrate } from '../plan/arbitrate.ts';
+import type { Decision } from '../plan/decision.ts';
+import { scanCluster } from '../plan/scan-cluster.ts';
+import type { ScanResult } from '../plan/scan-cluster.ts';
+import { namespaceGuards } from '../protections/scope.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
 
 export interface ObjectName extends Named {
@@ -25,17 +24,17 @@ export interface Answer extends Pick<ScanResult, 'errors' | 'warnings'> {
   /** For an object that stays: the reasons of the collectors besides the one that would take it first. */
   others?: readonly Guard[];
   /** Unset where no scan was needed, or none could judge it. */
-  judged?: JudgedObject | undefined;
+  decision?: Decision | undefined;
 }
 
 /** By the scan that a sweep of the object's namespace makes. */
 export async function verdictOn(
-  object: ObjectName,
+  object: ObjectName & { uid: string },
   { settings, collectors }: Pick<ClusterSweep, 'settings' | 'collectors'>,
   reader: ClusterReader,
   now: number,
 ): Promise<Answer> {
-  const { resource, namespace, name } = object;
+  const { resource, uid } = object;
   const whyIdle = (each: CollectorName): Keep | undefined => whyOff(settings, each, reader.version);
   const active = collectors.filter((each) => !whyIdle(each));
   if (active.length === 0) {
@@ -49,29 +48,27 @@ export async function verdictOn(
 
   const within = scopeOf(resource, object);
   const namespaces = within === undefined ? undefined : [within];
-  const { objects, errors, warnings } = await scanCluster(reader, {
+  const { decisions, errors, warnings } = await scanCluster(reader, {
     settings,
     collectors: active,
     namespaces,
     onlyKind: resource,
+    onlyUids: new Set([uid]),
     isDetailed: true,
     now,
   });
-  const own = objects.filter(
-    (each) => isKind(each.resource, resource) && each.name === name && each.namespace === namespace,
-  );
-  const [judged] = arbitrate(own);
-  if (judged) {
+  const [decision] = arbitrate(decisions);
+  if (decision) {
     // It stays only because every collector has a reason, so all are told.
-    const { verdict } = judged;
-    const guards = new Map(own.flatMap((each) => guardsOf(each.verdict)).map((guard) => [guard.message, guard]));
+    const { verdict } = decision;
+    const guards = new Map(decisions.flatMap((each) => guardsOf(each.verdict)).map((guard) => [guard.message, guard]));
     for (const { message } of guardsOf(verdict)) guards.delete(message);
-    return { verdict, others: verdict.decision === 'keep' ? [...guards.values()] : [], judged, errors, warnings };
+    return { verdict, others: verdict.decision === 'keep' ? [...guards.values()] : [], decision, errors, warnings };
   }
 
   // A sweep does not even list a namespace that the policy leaves out.
   const isUnlisted = within !== undefined && !isSelected(settings.namespaces, within);
-  const outOfScope = isUnlisted ? keptBy(namespaceGuards(within, undefined, settings.namespaces)) : undefined;
+  const outOfScope = isUnlisted ? keptBy(namespaceGuards({ name: within, state: 'leftOut', marks: [] }, now)) : undefined;
   if (outOfScope) return { verdict: outOfScope, errors, warnings: [] };
   return { verdict: keep('Unreadable', 'it, or something that a guard needs, could not be read'), errors, warnings };
 }

@@ -8,6 +8,7 @@ const statusSchema = z.object({
   kind: z.literal('Status'),
   reason: z.string().optional(),
   message: z.string().optional(),
+  metadata: z.object({ continue: z.string().optional() }).optional(),
   details: z
     .object({ name: z.string().optional(), causes: z.array(z.object({ reason: z.string().optional() })).optional() })
     .optional(),
@@ -34,6 +35,8 @@ export class ApiError extends Failure {
   readonly isByAdmission: boolean;
   /** Unset for a 404 or 409 that is not in the API server's own words, since anything on the way may send one. */
   readonly meaning: Meaning | undefined;
+  /** Where a list's snapshot has expired: the token that goes on from the same place in a newer one. */
+  readonly resumeToken: string | undefined;
 
   /** `path` is what was asked for. */
   constructor(reply: Reply, path: string, unauthorizedHint?: string) {
@@ -46,6 +49,7 @@ export class ApiError extends Failure {
       hint: status === 403 ? forbiddenHint : unauthorizedHint,
     });
     this.status = status;
+    this.resumeToken = body?.metadata?.continue;
     this.isByAdmission = status < 500 && BY_ADMISSION.test(words);
     this.meaning = interpret(status, body, words, path);
   }

@@ -38,6 +38,8 @@ export interface KubeRequest<T> {
   isList?: boolean;
   body?: unknown;
   contentType?: string;
+  /** For a reply that is not one document. */
+  decode?: typeof decodeBody;
   /** What a good reply looks like. Any other is treated as a fault on the way. */
   expect: z.ZodType<T>;
   /** In place of the client's own. */
@@ -129,7 +131,8 @@ export class KubeClient {
     }
 
     const { status } = reply;
-    const parsed = status < 300 ? request.expect.safeParse(decodeBody(reply, request.form)) : undefined;
+    const { expect, form, decode = decodeBody } = request;
+    const parsed = status < 300 ? expect.safeParse(decode(reply, form)) : undefined;
     if (parsed?.success) {
       const answer = { body: parsed.data, date: Date.parse(reply.headers.date ?? ''), bytes: reply.body.length };
       discard(reply.body);

@@ -1,5 +1,5 @@
 import * as z from 'zod';
-import { getOrAdd } from '../base/collections.ts';
+import { getOrAdd, groupBy } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import { isNotServed } from './api-error.ts';
 import type { KubeClient } from './client.ts';
@@ -7,6 +7,7 @@ import { listOf, optional } from './objects/fields.ts';
 import { certainKind, kindsNamed, readingsOf } from './objects/kinds.ts';
 import { fullName } from './objects/resources.ts';
 import type { Resource } from './objects/resources.ts';
+import type { ServedKinds } from './reader.ts';
 
 const versionSchema = z.object({ version: z.string() });
 const groupsSchema = z.object({
@@ -32,6 +33,7 @@ const resourcesSchema = z.object({
 export class Discovery {
   readonly #client: KubeClient;
   readonly #resources = new Map<string, Promise<Resource[]>>();
+  #kinds: Promise<ServedKinds> | undefined;
   #groups: Promise<ReadonlyMap<string, readonly string[]>> | undefined;
 
   constructor(client: KubeClient) {
@@ -44,6 +46,25 @@ export class Discovery {
       if (found) return found;
     }
     return undefined;
+  }
+
+  kinds(): Promise<ServedKinds> {
+    return (this.#kinds ??= this.#readKinds());
+  }
+
+  async #readKinds(): Promise<ServedKinds> {
+    const groups = new Map([['', ['v1']], ...(await this.#readGroups())]);
+    const unanswered: ServedKinds['unanswered'] = [];
+    const reads = [...groups].flatMap(([group, versions]) =>
+      versions.map((version) =>
+        this.#readResources(group, version).catch((error: unknown) => {
+          unanswered.push({ group, error });
+          return [];
+        }),
+      ),
+    );
+    const all = (await Promise.all(reads)).flat().filter(({ isReadOnly }) => !isReadOnly);
+    return { kinds: [...groupBy(all, fullName).values()].flatMap((versions) => versions.slice(0, 1)), unanswered };
   }
 
   /** Where kubectl would take the first of several, this takes none: the wrong one would be deleted. */
@@ -96,7 +117,7 @@ export class Discovery {
             singular: singularName,
             isNamespaced: namespaced,
             shortNames,
-            isReadOnly: !verbs.includes('delete'),
+            isReadOnly: !verbs.includes('delete') || !verbs.includes('list'),
           }));
       } catch (error) {
         if (isNotServed(error)) return [];

@@ -9,7 +9,8 @@ import { qualifiedName } from './objects/meta.ts';
 import { fullName } from './objects/resources.ts';
 import type { Resource } from './objects/resources.ts';
 import { listPages } from './paging.ts';
-import type { ClusterReader, ListOptions } from './reader.ts';
+import type { Changes, ClusterReader, ListOptions, ServedKinds } from './reader.ts';
+import { watchBriefly } from './watch.ts';
 import { groupPath, pathOf } from './wire.ts';
 import type { Form } from './wire.ts';
 
@@ -52,6 +53,14 @@ export class LiveReader implements ClusterReader {
 
   resolve(name: string): Promise<Resource | undefined> {
     return untilAborted(this.#discovery.resolve(name), this.#signal ?? this.#client.signal);
+  }
+
+  kinds(): Promise<ServedKinds> {
+    return untilAborted(this.#discovery.kinds(), this.#signal ?? this.#client.signal);
+  }
+
+  changesSince(resource: Resource, options: ListOptions, resourceVersion: string): Promise<Changes | undefined> {
+    return watchBriefly(this.#client, resource, { ...options, signal: this.#signal }, resourceVersion);
   }
 
   async list<T>(resource: Resource, options: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]> {

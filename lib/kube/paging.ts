@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { Failure, messageOf } from '../base/errors.ts';
 import { hasStatus } from './api-error.ts';
 import type { KubeClient } from './client.ts';
 import { TooLarge } from './net/body.ts';
@@ -9,15 +10,18 @@ import { pathOf } from './wire.ts';
 
 const MOST_RESTARTS = 3;
 
+const EXPIRED_HINT =
+  "The list takes longer than etcd keeps a snapshot. Sweep a few namespaces at a time, with -n or the collector's namespaces key, until the backlog is smaller.";
+
 const pageSchema = z.object({
   kind: z.string().endsWith('List'),
-  metadata: z.object({ continue: z.string().nullish() }),
+  metadata: z.object({ continue: z.string().nullish(), resourceVersion: z.string().optional() }),
   items: z.array(z.unknown()).nullable(),
 });
 
 type Options = ListOptions & { signal: AbortSignal | undefined };
 
-/** Reads all the pages of one snapshot. */
+/** Reads all the pages of a list. Unless it may resume, they are of one snapshot. */
 export async function listPages<T>(
   client: KubeClient,
   resource: Resource,
@@ -25,51 +29,62 @@ export async function listPages<T>(
   pick: (item: unknown) => T | undefined,
 ): Promise<T[]> {
   const size = new PageSize(options.form ?? 'whole');
-  for (let restarts = 0; ; restarts += 1) {
+  let picked: T[] = [];
+  let token: string | undefined;
+  let expiries = 0;
+
+  /** The page's items are let go before `onPage`, which may wait for long. */
+  const takePage = async (): Promise<z.output<typeof pageSchema>['metadata']> => {
+    const { items, metadata } = await readPage(client, resource, options, size, token);
+    for (const item of items ?? []) {
+      const value = pick(item);
+      if (value !== undefined) picked.push(value);
+    }
+    return metadata;
+  };
+
+  for (;;) {
     try {
-      return await listOnce(client, resource, options, size, pick);
+      const { continue: next, resourceVersion } = await takePage();
+      await options.onPage?.(resourceVersion);
+      // A filtered page can be empty and still not be the last.
+      if (!next) return picked;
+      token = next;
+      if (options.mayResume) expiries = 0;
     } catch (error) {
-      // The snapshot expired. Going on from the token in the error would join two different moments.
-      if (!hasStatus(error, 410) || restarts === MOST_RESTARTS) throw error;
+      if (!hasStatus(error, 410)) throw error;
+      if (++expiries > MOST_RESTARTS || (options.mayResume && token && !error.resumeToken))
+        throw new Failure(messageOf(error), { cause: error, hint: EXPIRED_HINT });
+      if (options.mayResume) token = error.resumeToken;
+      else [picked, token] = [[], undefined];
     }
   }
 }
 
-async function listOnce<T>(
+/** A token holds the snapshot and a place in it, so each page may have a limit of its own. */
+async function readPage(
   client: KubeClient,
   resource: Resource,
   options: Options,
   size: PageSize,
-  pick: (item: unknown) => T | undefined,
-): Promise<T[]> {
+  token: string | undefined,
+): Promise<z.output<typeof pageSchema>> {
   const { namespace, fieldSelector, labelSelector, form = 'whole', signal } = options;
-  const picked: T[] = [];
-  /** A token holds the snapshot and a place in it, so each page may have a limit of its own. */
-  const readPage = async (token?: string | null): Promise<string | null | undefined> => {
-    const query = new URLSearchParams({
-      limit: String(size.items),
-      ...(fieldSelector && { fieldSelector }),
-      ...(labelSelector && { labelSelector }),
-      ...(token && { continue: token }),
-    });
-    const { mostBytes } = size;
-    const path = `${pathOf(resource, { namespace })}?${query.toString()}`;
-    try {
-      const { body, bytes } = await client.request({ path, form, isList: true, expect: pageSchema, mostBytes, signal });
-      size.learn(body.items?.length ?? 0, bytes);
-      for (const item of body.items ?? []) {
-        const value = pick(item);
-        if (value !== undefined) picked.push(value);
-      }
-      return body.metadata.continue;
-    } catch (error) {
-      if (!(error instanceof TooLarge) || mostBytes === undefined) throw error;
-      size.shrink();
-      return readPage(token);
-    }
-  };
-  // A filtered page can be empty and still not be the last.
-  let token = await readPage();
-  while (token) token = await readPage(token);
-  return picked;
+  const query = new URLSearchParams({
+    limit: String(size.items),
+    ...(fieldSelector && { fieldSelector }),
+    ...(labelSelector && { labelSelector }),
+    ...(token && { continue: token }),
+  });
+  const { mostBytes } = size;
+  const path = `${pathOf(resource, { namespace })}?${query.toString()}`;
+  try {
+    const { body, bytes } = await client.request({ path, form, isList: true, expect: pageSchema, mostBytes, signal });
+    size.learn(body.items?.length ?? 0, bytes);
+    return body;
+  } catch (error) {
+    if (!(error instanceof TooLarge) || mostBytes === undefined) throw error;
+    size.shrink();
+    return readPage(client, resource, options, size, token);
+  }
 }

@@ -5,6 +5,9 @@ import { PbfReader } from 'pbf';
 
 const MAGIC = Buffer.from('k8s\0');
 
+/** Of `kubesweep/`, however it was capitalized, and of `serving.knative.dev/no-gc`. */
+const MARK_INITIALS = [...Buffer.from('kKs')];
+
 interface Envelope {
   kind: string;
   raw?: Uint8Array;
@@ -77,27 +80,39 @@ function readTypeMeta(field: number, typeMeta: { kind: string }, reader: PbfRead
   if (field === 2) typeMeta.kind = reader.readString();
 }
 
-function readListMeta(field: number, metadata: { continue?: string }, reader: PbfReader): void {
-  if (field === 3) metadata.continue = reader.readString();
+function readListMeta(field: number, metadata: Decoded['metadata'], reader: PbfReader): void {
+  if (field === 2) metadata.resourceVersion = reader.readString();
+  else if (field === 3) metadata.continue = reader.readString();
 }
 
 function readStub(field: number, metadata: Metadata, reader: PbfReader): void {
   if (field === 1) metadata.name = reader.readString();
   else if (field === 3) metadata.namespace = readOptionalText(reader);
+  else if (field === 5) metadata.uid = reader.readString();
   else if (field === 9) metadata.deletionTimestamp = readTime(reader);
+  else if (field === 11 && mayBeMark(reader)) readEntryInto((metadata.labels ??= {}), reader);
+  else if (field === 12 && mayBeMark(reader)) readEntryInto((metadata.annotations ??= {}), reader);
+  else if (field === 13) (metadata.ownerReferences ??= []).push(reader.readMessage(readOwner, {}));
   else if (field === 14) (metadata.finalizers ??= []).push(reader.readString());
 }
 
 function readBrief(field: number, metadata: Metadata, reader: PbfReader): void {
-  if (field === 5) metadata.uid = reader.readString();
-  else if (field === 6) metadata.resourceVersion = reader.readString();
+  if (field === 6) metadata.resourceVersion = reader.readString();
   else if (field === 7) metadata.generation = reader.readVarint(true);
   else if (field === 8) metadata.creationTimestamp = readTime(reader);
   else if (field === 11) readEntryInto((metadata.labels ??= {}), reader);
   else if (field === 12) readEntryInto((metadata.annotations ??= {}), reader);
-  else if (field === 13) (metadata.ownerReferences ??= []).push(reader.readMessage(readOwner, {}));
   else if (field === 17) (metadata.managedFields ??= []).push(reader.readMessage(readWrite, {}));
   else readStub(field, metadata, reader);
+}
+
+/** Looks at the first letter of an entry's key, and reads nothing. Most of a pod's metadata is in entries that are no marks. */
+function mayBeMark(reader: PbfReader): boolean {
+  const { pos } = reader;
+  const [_entryLength, _keyTag, _keyLength] = [reader.readVarint(), reader.readVarint(), reader.readVarint()];
+  const initial = reader.buf[reader.pos];
+  reader.pos = pos;
+  return initial !== undefined && MARK_INITIALS.includes(initial);
 }
 
 function readOwner(field: number, owner: Owner, reader: PbfReader): void {

@@ -7,6 +7,8 @@ export function readerOver(reader: ClusterReader, own: Partial<Pick<ClusterReade
     version: reader.version,
     isDump: reader.isDump,
     resolve: (name) => reader.resolve(name),
+    kinds: () => reader.kinds(),
+    changesSince: (...request) => reader.changesSince(...request),
     list: (...request) => reader.list(...request),
     get: (...request) => reader.get(...request),
     isNotInstalled: (...request) => reader.isNotInstalled(...request),

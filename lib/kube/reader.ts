@@ -10,6 +10,25 @@ export interface ListOptions {
   fieldSelector?: string | undefined;
   labelSelector?: string | undefined;
   form?: Form;
+  /**
+   * For a list whose objects are judged one by one. If its snapshot expires it goes on from where it was, so `pick` sees
+   * each object once.
+   */
+  mayResume?: boolean;
+  /** Called after each page, with the list's resourceVersion if it has one. The next page waits for it. */
+  onPage?: ((resourceVersion: string | undefined) => Promise<void> | void) | undefined;
+}
+
+/** What happened to a kind's objects since some resourceVersion, in order. */
+export interface Changes {
+  changes: { isDeleted: boolean; object: unknown }[];
+  resourceVersion: string;
+}
+
+/** The kinds that can be listed and deleted, in one version each, and the API groups that did not say theirs. */
+export interface ServedKinds {
+  kinds: Resource[];
+  unanswered: { group: string; error: unknown }[];
 }
 
 /** A cluster as a collector sees it: a live one, or a dump. It cannot write. */
@@ -21,11 +40,14 @@ export interface ClusterReader {
   readonly isDump: boolean;
   /** A kind, by any name that kubectl takes. Undefined where there is no such kind. */
   resolve(name: string): Promise<Resource | undefined>;
+  kinds(): Promise<ServedKinds>;
   /**
    * The whole list or an error, never a part. Each item is handed to `pick` as its page arrives, and only what that
-   * returns is held. A list may start over, so `pick` must have no effects.
+   * returns is held. Unless it `mayResume`, a list may start over, so `pick` must have no effects.
    */
   list<T>(resource: Resource, options: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]>;
+  /** What a list would now show differently. Undefined where that cannot be told, and only a new list will do. */
+  changesSince(resource: Resource, options: ListOptions, resourceVersion: string): Promise<Changes | undefined>;
   /** Undefined only where the object surely does not exist. */
   get(resource: Resource, address: Named, form?: Form): Promise<unknown>;
   /** Whether an error from `list` means only that the resource's API group is not installed. */

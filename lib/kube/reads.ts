@@ -1,19 +1,34 @@
 import type * as z from 'zod';
 import { Failure } from '../base/errors.ts';
-import { hasStatus } from './api-error.ts';
+import { hasStatus, isNotServed } from './api-error.ts';
 import type { Named } from './objects/meta.ts';
 import { parseOrFail } from './objects/parse.ts';
+import { fullName } from './objects/resources.ts';
 import type { Resource } from './objects/resources.ts';
-import { NotInDump } from './reader.ts';
 import type { ClusterReader, ListOptions } from './reader.ts';
 import type { Form } from './wire.ts';
 
 /** Namespaces, or one `undefined` for the whole cluster. */
 export type Places = readonly (string | undefined)[];
 
-/** Whether a read failed for a right that we lack, or a kind that a dump lacks. */
-export function isWantOfRights(error: unknown): boolean {
-  return error instanceof NotInDump || (error instanceof Failure && hasStatus(error.cause, 403));
+/** Whether a read failed for a right that we lack. */
+export function isForbidden(error: unknown): boolean {
+  return error instanceof Failure && hasStatus(error.cause, 403);
+}
+
+/** Reads a kind in its usual version, which saves asking for discovery, or else in the one that an old server has. */
+export async function inServedVersion<T>(
+  reader: ClusterReader,
+  resource: Resource,
+  read: (served: Resource) => Promise<T>,
+): Promise<T> {
+  try {
+    return await read(resource);
+  } catch (error) {
+    const served = error instanceof Failure && isNotServed(error.cause) && (await reader.resolve(fullName(resource)));
+    if (!served || served.version === resource.version) throw error;
+    return read(served);
+  }
 }
 
 /** One complete list over several namespaces. */
@@ -52,11 +67,11 @@ export async function findByName(
 }
 
 /** One object, for a person who may have the right to get it or only the right to list it. */
-export async function getOrFind(reader: ClusterReader, resource: Resource, address: Named): Promise<unknown> {
+export async function getOrFind(reader: ClusterReader, resource: Resource, address: Named, form?: Form): Promise<unknown> {
   try {
-    return await reader.get(resource, address);
+    return await reader.get(resource, address, form);
   } catch (error) {
     if (!(error instanceof Failure) || error.kind !== 'denied') throw error;
-    return findByName(reader, resource, address);
+    return findByName(reader, resource, address, form).catch(() => Promise.reject(error));
   }
 }

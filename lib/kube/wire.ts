@@ -7,7 +7,7 @@ import type { Reply } from './transport.ts';
  * How much of each object to ask for. A server that does not offer a form sends a fuller one, which serves as well.
  *
  * - `brief` has the fields of `metaSchema`, and says when the object was written but not which fields were.
- * - `stub` has only the name, namespace, deletionTimestamp and finalizers.
+ * - `stub` has the fields of `stubSchema`, and of the labels and annotations only those that can be marks.
  */
 export type Form = 'whole' | 'metadata' | 'brief' | 'stub';
 

@@ -1,11 +1,12 @@
 import { getOrAdd } from '../base/collections.ts';
+import type { Block, Change } from '../collectors/verdict.ts';
 import { noTotals } from '../contract/report.ts';
 import type { Action, Totals } from '../contract/report.ts';
-import { actionOf } from '../scan/actions.ts';
-import type { Result } from '../scan/actions.ts';
-import type { Candidate, Litter } from '../scan/candidate.ts';
-import { OVER_CAP } from '../scan/choose.ts';
-import type { Choice } from '../scan/choose.ts';
+import { actionOf } from '../plan/actions.ts';
+import type { Result } from '../plan/actions.ts';
+import type { Candidate, Decision } from '../plan/decision.ts';
+import { OVER_CAP } from '../plan/choose.ts';
+import type { Choice } from '../plan/choose.ts';
 import type { ArchivedOutcome } from '../store/archive-format.ts';
 
 /** One cluster's actions. All are counted, but a backlog is cut as it is listed, so that it costs little memory. */
@@ -13,8 +14,8 @@ export class ActionList {
   readonly actions: Action[] = [];
   /** By collector. */
   readonly totals = new Map<string, Totals>();
-  /** The uids of those that are blocked only since this sweep: it deleted them, and finalizers hold them. */
-  readonly terminating = new Set<string>();
+  /** By uid: since when each has been blocked. One that this sweep deleted, and that finalizers hold, is not here. */
+  readonly blockedSince = new Map<string, number>();
   /** Listed or not. */
   hasDeferredEviction = false;
   omitted = 0;
@@ -30,7 +31,7 @@ export class ActionList {
   }
 
   /** Those that had a turn come first, then what is blocked or deferred. */
-  addChoice({ queue, held }: Choice, resultOf: (candidate: Candidate, place: number) => Result | undefined): void {
+  addChoice({ queue, held, unlisted }: Choice, resultOf: (candidate: Candidate, place: number) => Result | undefined): void {
     const overCap = queue.filter((candidate, place) => {
       const result = resultOf(candidate, place);
       if (result) this.#addLitter(candidate, result);
@@ -38,17 +39,21 @@ export class ActionList {
     });
     for (const [litter, result] of held) this.#addLitter(litter, result);
     for (const candidate of overCap) this.#addLitter(candidate, OVER_CAP);
+    for (const [{ collector, action, count }, result] of unlisted) {
+      this.#count(collector, action, result, count);
+      this.omitted += count;
+    }
   }
 
-  #addLitter(litter: Litter, result: Result & ArchivedOutcome): void {
+  #addLitter(litter: Decision<Change | Block>, result: Result & ArchivedOutcome): void {
     this.#count(litter.collector, litter.verdict.action, result);
-    if (result.accepted) this.terminating.add(litter.uid);
+    if (result.outcome === 'blocked' && !result.accepted) this.blockedSince.set(litter.uid, litter.verdict.dueAt);
     if (result.outcome === 'deferred' && !result.unconfirmed && this.actions.length >= this.#most) this.omitted += 1;
     else this.actions.push(actionOf(litter, result));
   }
 
-  #count(collector: string, action: Action['action'], { outcome }: Result): void {
+  #count(collector: string, action: Action['action'], { outcome }: Result, objects = 1): void {
     if (action === 'evict' && outcome === 'deferred') this.hasDeferredEviction = true;
-    getOrAdd(this.totals, collector, noTotals)[outcome] += 1;
+    getOrAdd(this.totals, collector, noTotals)[outcome] += objects;
   }
 }

@@ -6,17 +6,17 @@ import { LeaseHeld } from '../apply/lease.ts';
 import { Failure, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { Paused } from '../base/stop.ts';
-import type { JudgedObject } from '../collectors/scan.ts';
-import type { Choice } from '../scan/choose.ts';
-import { findDue } from '../scan/forecast/due.ts';
-import { Upcoming } from '../scan/forecast/upcoming.ts';
+import type { Choice } from '../plan/choose.ts';
+import type { Decision } from '../plan/decision.ts';
+import { findDue } from '../plan/forecast/due.ts';
+import { Upcoming } from '../plan/forecast/upcoming.ts';
 import type { ClusterSweep, Connection } from './target.ts';
 
 /** What a sweep found and did. */
 export interface FinishedSweep {
   /** Tells this sweep from another of the same run and cluster. */
   sweepId: string;
-  litter: readonly JudgedObject[];
+  litter: readonly Decision[];
   choice: Choice;
   /** Unset where there was nothing to change. */
   execution: Execution | undefined;

@@ -4,7 +4,7 @@ import { namespaceOf } from '../contract/grouping.ts';
 import type { Action } from '../contract/report.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { findByName } from '../kube/reads.ts';
-import { kindsOf } from '../scan/named-kinds.ts';
+import { kindsOf } from '../plan/named-kinds.ts';
 import type { ClusterSweep } from './target.ts';
 
 type Reach = Pick<ClusterSweep, 'settings' | 'collectors' | 'namespaces'>;

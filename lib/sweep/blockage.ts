@@ -1,5 +1,6 @@
 import { compareText, groupBy, inTurns } from '../base/collections.ts';
 import { shorten } from '../base/text.ts';
+import { sumTotals } from '../contract/report.ts';
 import type { Action, ClusterStatus } from '../contract/report.ts';
 import type { BlockedObject, Findings } from '../contract/status.ts';
 import type { ActionList } from './action-list.ts';
@@ -12,18 +13,17 @@ const LONGEST_MESSAGE = 300;
 /** `now` is the API server's. */
 export function blockageOf(
   { settings, isNarrowed }: ClusterSweep,
-  { actions, terminating, hasDeferredEviction }: ActionList,
+  { actions, totals, blockedSince, hasDeferredEviction }: ActionList,
   status: ClusterStatus,
   now: number,
 ): NonNullable<Findings['blocked']> {
   const { blockedFor } = settings.alerts;
   const blocked = actions.filter(({ outcome }) => outcome === 'blocked');
   const overdue = blocked.filter(
-    ({ uid, since = '' }) =>
-      blockedFor !== 'disabled' && !terminating.has(uid) && now - Date.parse(since) >= blockedFor.ms,
+    ({ uid }) => blockedFor !== 'disabled' && now - (blockedSince.get(uid) ?? Infinity) >= blockedFor.ms,
   );
   return {
-    count: blocked.length,
+    count: sumTotals([...totals.values()]).blocked,
     overdue: overdue.length,
     blockedFor: blockedFor.toString(),
     objects: sampleOf(overdue.length > 0 ? overdue : blocked),

@@ -1,8 +1,8 @@
 import { COLLECTORS, namedKindsOf } from '../collectors/index.ts';
 import type { ClusterReport } from '../contract/report.ts';
 import type { DumpReader } from '../kube/dump/reader.ts';
-import { choose } from '../scan/choose.ts';
-import { scanCluster } from '../scan/scan-cluster.ts';
+import { choose } from '../plan/choose.ts';
+import { scanCluster } from '../plan/scan-cluster.ts';
 import { Progress } from './progress.ts';
 import { resultOf } from './result.ts';
 import type { ClusterSweep } from './target.ts';
@@ -20,7 +20,7 @@ export async function planDump(sweep: ClusterSweep, reader: DumpReader, aheadMs 
     isDetailed: true,
     now: reader.now + aheadMs,
   });
-  const choice = choose(scan.objects, settings.limits);
+  const choice = choose(scan, settings.limits);
 
   const progress = new Progress();
   progress.scanned(scan, choice);

@@ -1,9 +1,9 @@
 import type { Execution } from '../apply/executor.ts';
 import { Failure } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
-import { PLANNED } from '../scan/choose.ts';
-import type { Choice } from '../scan/choose.ts';
-import type { ScanResult } from '../scan/scan-cluster.ts';
+import { PLANNED } from '../plan/choose.ts';
+import type { Choice } from '../plan/choose.ts';
+import type { ScanResult } from '../plan/scan-cluster.ts';
 import { ActionList } from './action-list.ts';
 
 /** What happened in one cluster, as far as its sweep got. */

@@ -9,16 +9,15 @@ import { clusterId } from '../contract/cluster.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 import type { Action } from '../contract/report.ts';
 import type { NetworkBudget } from '../kube/budget.ts';
-import { actionOf } from '../scan/actions.ts';
-import { choose } from '../scan/choose.ts';
-import { Manifests } from '../scan/manifests.ts';
-import { scanCluster } from '../scan/scan-cluster.ts';
+import { actionOf } from '../plan/actions.ts';
+import { capOf, choose } from '../plan/choose.ts';
+import { Manifests } from '../store/manifests.ts';
+import { scanCluster } from '../plan/scan-cluster.ts';
 import { Archive } from '../store/archive.ts';
 import type { Store } from '../store/store.ts';
 import { announce, upcomingFor } from './announce.ts';
 import { accountFor } from './approved.ts';
 import { clusterDeadline, halfTime, timeForEvents } from './deadlines.ts';
-import { MeteredReader } from './metered-reader.ts';
 import { Progress } from './progress.ts';
 import { resultOf } from './result.ts';
 import type { ClusterResult } from './result.ts';
@@ -51,6 +50,9 @@ export interface SweepOptions {
   onSettled?: ((cluster: ClusterIdentity, action: Action) => void) | undefined;
 }
 
+/** About what a held object takes, with its decision and its place in the queue. */
+const OBJECT_BYTES = 1280;
+
 /** A cluster that had less time than this to answer has not shown that it cannot be reached. */
 const FAIR_HEARING_MS = 5 * SECOND;
 
@@ -62,7 +64,7 @@ export async function sweepCluster(sweep: ClusterSweep, options: SweepOptions, r
   const ending = new AbortController();
   const { limits } = sweep.settings;
   const stop = anyOf(options.stop, room.outgrown, ending.signal, clusterDeadline(limits, ending.signal));
-  const own = { ...options, stop, room, patience: halfTime(limits, ending.signal) };
+  const own = { ...options, stop, room, slowReadDeadline: halfTime(limits, ending.signal) };
   try {
     stop.throwIfAborted();
     if (paused && (await untilAborted(paused.current(), stop))) throw new Paused();
@@ -78,42 +80,44 @@ export async function sweepCluster(sweep: ClusterSweep, options: SweepOptions, r
 
 async function sweepConnected(
   sweep: ClusterSweep,
-  options: SweepOptions & { room: Room; patience: AbortSignal | undefined },
+  options: SweepOptions & { room: Room; slowReadDeadline: AbortSignal | undefined },
   connection: Connection,
   progress: Progress,
 ): Promise<void> {
   const { target, settings, collectors, namespaces, mode } = sweep;
   const { identity } = target;
   const { client, reader } = connection;
-  const { runId, operator, store, paused, stop, graceMs, room, patience } = options;
+  const { runId, operator, store, paused, stop, graceMs, room, slowReadDeadline } = options;
   progress.isConnected = true;
   progress.now = reader.now;
   room.hold(0);
 
   const archiving =
     mode === 'apply' && store
-      ? { archive: new Archive(store, runId, identity, sweep.policyDigest), manifests: new Manifests(reader, settings) }
+      ? { archive: new Archive(store, runId, identity, sweep.policyDigest), manifests: new Manifests(reader, { redacts: settings.archive.redact, most: capOf(settings.limits) }) }
       : undefined;
   const upcoming = upcomingFor(sweep, reader.now);
+  const approved = mode === 'apply' && options.approved ? (options.approved.get(clusterId(identity)) ?? []) : undefined;
   let heldBytes = 0;
   const hold = (bytes: number): void => {
     heldBytes += bytes;
     room.hold(heldBytes + (archiving?.manifests.bytes ?? 0) + (upcoming?.bytes ?? 0));
   };
-  const scan = await scanCluster(new MeteredReader(reader, hold), {
+  const scan = await scanCluster(reader, {
     settings,
     collectors,
     namespaces,
     now: reader.now + (mode === 'plan' ? (options.aheadMs ?? 0) : 0),
     manifests: archiving?.manifests,
     upcoming,
-    patience,
+    slowReadDeadline,
+    pinnedUids: approved && new Set(approved.map(({ uid }) => uid)),
+    onHeld: (objects) => hold(objects * OBJECT_BYTES),
   });
   // Some collectors judge only once their lists are over.
   if (upcoming) hold(0);
   room.settle();
-  const approved = mode === 'apply' && options.approved ? (options.approved.get(clusterId(identity)) ?? []) : undefined;
-  const choice = choose(scan.objects, settings.limits, approved);
+  const choice = choose(scan, settings.limits, approved);
   progress.scanned(scan, choice);
 
   // One run can reach a cluster twice: by two contexts, or by a worker that is invoked again.
@@ -128,7 +132,6 @@ async function sweepConnected(
       clock: () => reader.clock(),
       limits: settings.limits,
       holder: sweepId,
-      rechecksOf: scan.rechecksOf,
       archiving,
       paused,
       stop,
@@ -140,13 +143,13 @@ async function sweepConnected(
   }
 
   if (approved) {
-    const seen = new Set(scan.objects.map(({ uid }) => uid));
+    const seen = new Set([...choice.queue, ...choice.held.map(([litter]) => litter)].map(({ uid }) => uid));
     const lapsed = approved.filter(({ uid }) => !seen.has(uid));
     for (const action of await accountFor(lapsed, reader, progress.errors, sweep)) progress.list.add(action);
   }
 
   if (mode === 'plan' || !settings.events.enabled) return;
-  const news = { sweepId, litter: scan.objects, choice, execution, upcoming };
+  const news = { sweepId, litter: scan.decisions, choice, execution, upcoming };
   const inTime = anyOf(stop, timeForEvents(options.stopsAt, stop));
   progress.warnings.push(...(await announce(sweep, connection, news, { runId, paused, stop: inTime })));
 }

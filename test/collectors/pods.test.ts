@@ -4,7 +4,7 @@ import { describeOutage, isDeadNode } from '../../lib/collectors/pods/stuck.ts';
 import { nodeSchema } from '../../lib/kube/objects/node.ts';
 import { podSchema } from '../../lib/kube/objects/pod.ts';
 import { PODS } from '../../lib/kube/objects/resources.ts';
-import { underGuards } from '../../lib/scan/guards.ts';
+import { underGuards } from '../../lib/cluster/namespaces.ts';
 import {
   ago,
   condition,

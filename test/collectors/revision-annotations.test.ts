@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { eligibleAt } from '../../lib/scan/forecast/forecast.ts';
+import { eligibleAt } from '../../lib/plan/forecast/forecast.ts';
 import { configuration, millis, revision, service } from '../support/fixtures/index.ts';
 import { deleted, judged, NOW, revisionVerdicts, stopClock } from './judge.ts';
 

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { eligibleAt } from '../../lib/scan/forecast/forecast.ts';
+import { eligibleAt } from '../../lib/plan/forecast/forecast.ts';
 import {
   configuration,
   KEEP,

@@ -6,9 +6,9 @@ import { cautionsOf } from '../../lib/config/cautions.ts';
 import { grantsFor } from '../../lib/inspect/grants.ts';
 import { metaSchema } from '../../lib/kube/objects/meta.ts';
 import { PODS } from '../../lib/kube/objects/resources.ts';
-import type { Candidate } from '../../lib/scan/candidate.ts';
-import { MOST_FOLLOWED, Upcoming } from '../../lib/scan/forecast/upcoming.ts';
-import { keepCommand } from '../../lib/scan/keep-command.ts';
+import type { Candidate } from '../../lib/plan/decision.ts';
+import { MOST_FOLLOWED, Upcoming } from '../../lib/plan/forecast/upcoming.ts';
+import { keepCommand } from '../../lib/plan/keep-command.ts';
 import { policy, problemsOf, settingsOf } from '../config/read.ts';
 
 const several = <T>(count: number, make: (n: number) => T) => Array.from({ length: count }, (_, at) => make(at));

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import { DumpReader } from '../../lib/kube/dump/reader.ts';
 import { readerOver } from '../../lib/kube/reader-over.ts';
-import { Inventory } from '../../lib/scan/safeguards/inventory.ts';
+import { Inventory } from '../../lib/plan/safeguards/inventory.ts';
 import { accountFor } from '../../lib/sweep/approved.ts';
 import { served, settingsOf } from '../collectors/judge.ts';
 import { configMap, deployment, job, runningPod } from '../support/fixtures/index.ts';

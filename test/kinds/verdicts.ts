@@ -3,9 +3,9 @@ import { enabledCollectors, type CollectorName } from '../../lib/collectors/inde
 import { parsePolicy } from '../../lib/config/config.ts';
 import { resolveBase } from '../../lib/config/resolve.ts';
 import { DumpReader } from '../../lib/kube/dump/reader.ts';
-import { arbitrate } from '../../lib/scan/arbitrate.ts';
-import { eligibleAt } from '../../lib/scan/forecast/forecast.ts';
-import { scanCluster } from '../../lib/scan/scan-cluster.ts';
+import { arbitrate } from '../../lib/plan/arbitrate.ts';
+import { eligibleAt } from '../../lib/plan/forecast/forecast.ts';
+import { scanCluster } from '../../lib/plan/scan-cluster.ts';
 import { brief, served } from '../collectors/judge.ts';
 import { deployment, now, replicaSet, type Fixture } from '../support/fixtures/index.ts';
 import type { ObjectOptions } from '../support/fixtures/object.ts';

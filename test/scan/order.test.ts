@@ -2,7 +2,7 @@ import { expect, test } from 'vitest';
 import type { JudgedObject } from '../../lib/collectors/scan.ts';
 import { block, change, keep, type Verdict } from '../../lib/collectors/verdict.ts';
 import { PODS, REVISIONS } from '../../lib/kube/objects/resources.ts';
-import { choose } from '../../lib/scan/choose.ts';
+import { choose } from '../../lib/plan/choose.ts';
 import { Progress } from '../../lib/sweep/progress.ts';
 import { settingsOf, stopClock } from '../collectors/judge.ts';
 

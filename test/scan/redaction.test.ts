@@ -1,6 +1,6 @@
 import { expect, it } from 'vitest';
 import { PODS } from '../../lib/kube/objects/resources.ts';
-import { redact } from '../../lib/scan/redact.ts';
+import { redact } from '../../lib/store/redact.ts';
 
 const SECRET = 'hunter2';
 const DIGEST = `sha256:${'a'.repeat(64)}`;

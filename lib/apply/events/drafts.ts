@@ -4,9 +4,9 @@ import type { EventSettings } from '../../config/kube-events.ts';
 import type { ActionType } from '../../contract/report.ts';
 import { apiVersionOf, EVENTS, isKind, NAMESPACES } from '../../kube/objects/resources.ts';
 import type { Resource, Right } from '../../kube/objects/resources.ts';
-import type { Candidate } from '../../scan/candidate.ts';
-import type { Due } from '../../scan/forecast/due.ts';
-import { scopeOf } from '../../scan/guards.ts';
+import type { Candidate } from '../../plan/decision.ts';
+import type { Due } from '../../plan/forecast/due.ts';
+import { scopeOf } from '../../cluster/namespaces.ts';
 import { dueNote, sweptNote } from './notes.ts';
 
 /** What an Event is about. `kubectl describe` matches all but the version. */

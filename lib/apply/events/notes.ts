@@ -1,9 +1,9 @@
 import { groupBy } from '../../base/collections.ts';
 import { SECOND } from '../../base/duration.ts';
 import type { ActionType } from '../../contract/report.ts';
-import type { Candidate } from '../../scan/candidate.ts';
-import type { Due } from '../../scan/forecast/due.ts';
-import { keepCommand } from '../../scan/keep-command.ts';
+import type { Candidate } from '../../plan/decision.ts';
+import type { Due } from '../../plan/forecast/due.ts';
+import { keepCommand } from '../../plan/keep-command.ts';
 
 /** The API server refuses a longer note. */
 const MOST_BYTES = 1024;

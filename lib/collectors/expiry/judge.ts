@@ -3,11 +3,11 @@ import { shorten } from '../../base/text.ts';
 import { controllerOf } from '../../kube/objects/meta.ts';
 import { isCopied, keyWritten, lastWritten } from '../../kube/objects/written.ts';
 import type { WrittenMeta } from '../../kube/objects/written.ts';
-import type { Content } from '../contents.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
 import { change, doubt, keep } from '../verdict.ts';
 import type { Verdict } from '../verdict.ts';
 import { writeTimeUnknown } from '../waiting.ts';
+import type { Deployed } from './deployed.ts';
 import { marksOn } from './marks.ts';
 import type { Mark, Term } from './marks.ts';
 import type { ExpirySettings } from './settings.ts';
@@ -15,7 +15,6 @@ import type { ExpirySettings } from './settings.ts';
 export const EXPIRY_REASONS = {
   stays: {
     NoExpiryMark: 'it has no expiry mark that the policy honours',
-    InvalidMark: 'its expiry mark cannot be understood',
     NotExpired: 'its expiry mark has not run out',
     RecentlyMarked: 'its expiry mark was written too recently',
   },
@@ -36,7 +35,7 @@ interface Deadline {
 /** `inside` is what a Namespace holds: deploying to it renews its `kubesweep/ttl`. */
 export function judgeExpiry(
   metadata: WrittenMeta,
-  inside: readonly Content[],
+  inside: readonly Deployed[],
   { marks: tools, grace }: ExpirySettings,
   now: number,
 ): Verdict<CodeOf<typeof EXPIRY_REASONS>> {
@@ -46,7 +45,7 @@ export function judgeExpiry(
   if (controller)
     return keep('Controlled', `its mark may be a copy, since ${controller.kind} ${controller.name} controls it`);
   const originals = found.filter((mark) => !isCopied(metadata, mark));
-  if (originals.length === 0) return keep('Controlled', 'its mark is a copy, which a controller of Kubernetes wrote');
+  if (originals.length === 0) return keep('Controlled', 'its mark is a copy, which a controller wrote');
   // Beside another of our own marks, a copy can only put the end off.
   const hasOwn = originals.some(({ tool }) => tool === 'kubesweep');
   const marks = found.filter((mark) => originals.includes(mark) || (hasOwn && mark.tool === 'kubesweep'));
@@ -68,9 +67,9 @@ export function judgeExpiry(
   const own = lastWritten(metadata);
   if (own === undefined) return writeTimeUnknown();
   const isRenewable = marks.some(({ term }) => term && 'from' in term && term.from === 'lastWrite');
-  const untimed = isRenewable ? inside.find(({ deployed }) => deployed && deployed.at === undefined) : undefined;
-  if (untimed) return writeTimeUnknown(`${untimed.resource.kind} ${untimed.name} in it`);
-  const lastWrite = inside.reduce((latest, { deployed }) => Math.max(latest, deployed?.at ?? latest), own);
+  const untimed = isRenewable ? inside.find(({ at }) => at === undefined) : undefined;
+  if (untimed) return writeTimeUnknown(`${untimed.title} in it`);
+  const lastWrite = inside.reduce((latest, { at = latest }) => Math.max(latest, at), own);
 
   const { mark, runsOut, goesAt } = decisive(
     marks.map((each) => {

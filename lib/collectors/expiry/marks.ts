@@ -1,4 +1,5 @@
 import { DAY, Duration, HOUR, MINUTE, SECOND } from '../../base/duration.ts';
+import { endOf } from '../../cluster/marks.ts';
 import { timeSchema } from '../../kube/objects/fields.ts';
 import type { Marked } from '../../kube/objects/meta.ts';
 import type { ExpirySettings } from './settings.ts';
@@ -28,10 +29,10 @@ export interface Mark extends Omit<Syntax, 'parse'> {
 const DATE = /^\d{4}-\d\d-\d\d$/;
 const NEVER: Term = { at: Infinity };
 
-function moment(rfc3339: string, laterByMs = 0): Term | undefined {
+function moment(rfc3339: string): Term | undefined {
   const at = timeSchema.safeParse(rfc3339).data;
   // Programs write the epoch, or the year 1, for a time that was never set.
-  return at === undefined || at <= 0 ? undefined : { at: at + laterByMs };
+  return at === undefined || at <= 0 ? undefined : { at };
 }
 
 function ownTtl(value: string): Term | undefined {
@@ -39,10 +40,9 @@ function ownTtl(value: string): Term | undefined {
   return ttl && { ttlMs: ttl.ms, from: 'lastWrite' };
 }
 
-function ownExpires(typed: string): Term | undefined {
-  const value = typed.trim().toUpperCase();
-  // `date --rfc-3339` puts a space for the T, as the RFC allows.
-  return DATE.test(value) ? moment(`${value}T00:00:00Z`, DAY) : moment(value.replace(' ', 'T'));
+function ownExpires(value: string): Term | undefined {
+  const at = endOf(value);
+  return at === undefined ? undefined : { at };
 }
 
 function janitorTtl(value: string): Term | undefined {

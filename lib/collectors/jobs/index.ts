@@ -1,10 +1,11 @@
+import type { Meta } from '../../kube/objects/meta.ts';
 import { JOBS } from '../../kube/objects/resources.ts';
 import type { Collector } from '../collector.ts';
-import type { Found, Judgement, Scan } from '../scan.ts';
+import type { Raw, Scan } from '../scan.ts';
 import { guarded, keep } from '../verdict.ts';
 import { jobSchema } from './job.ts';
 import { cronRunOf, JOB_REASONS, judgeJob, newestOf } from './judge.ts';
-import type { CronRun } from './judge.ts';
+import type { CronRun, JobVerdict } from './judge.ts';
 import { jobSettings, takesJobs } from './settings.ts';
 import type { JobSettings } from './settings.ts';
 
@@ -35,19 +36,19 @@ export const jobs: Collector<JobSettings> = {
 };
 
 /** Judges Jobs as their pages arrive. Only those of a CronJob that might go wait for the end of the list. */
-async function scanJobs(scan: Scan, settings: JobSettings): Promise<Judgement[]> {
-  type Listed = { run: CronRun | undefined } & ({ judged: Judgement } | { waiting: Found });
-  const listed = await scan.list(JOBS, jobSchema, {}, (job, raw): Listed => {
-    const found = { resource: JOBS, metadata: job.metadata, verdict: judgeJob(job, settings, scan.now) };
-    const run = cronRunOf(job.metadata);
-    return run && (found.verdict.decision !== 'keep' || scan.isDetailed)
-      ? { run, waiting: { ...found, raw: scan.hold(raw) } }
-      : { run, judged: scan.judge({ ...found, raw: () => raw }) };
+async function scanJobs(scan: Scan, settings: JobSettings): Promise<boolean> {
+  const runs: CronRun[] = [];
+  const waiting: { metadata: Meta; verdict: JobVerdict; raw: Raw | undefined }[] = [];
+  await scan.each(JOBS, jobSchema, {}, (job, raw) => {
+    const { metadata } = job;
+    const verdict = judgeJob(job, settings, scan.now);
+    const run = cronRunOf(metadata);
+    if (run) runs.push(run);
+    if (run && (verdict.decision !== 'keep' || scan.isDetailed)) waiting.push({ metadata, verdict, raw: scan.hold(raw) });
+    else scan.propose(JOBS, metadata, () => raw, { verdict });
   });
-  const newest = newestOf(listed.flatMap(({ run }) => run ?? []));
-  return listed.map((each) => {
-    if ('judged' in each) return each.judged;
-    const { metadata, verdict } = each.waiting;
-    return scan.judge({ ...each.waiting, verdict: guarded(newest.has(metadata.uid) ? [NEWEST] : [], verdict) });
-  });
+  const newest = newestOf(runs);
+  for (const { metadata, verdict, raw } of waiting)
+    scan.propose(JOBS, metadata, raw, { verdict: guarded(newest.has(metadata.uid) ? [NEWEST] : [], verdict) });
+  return true;
 }

@@ -9,7 +9,7 @@ export const jobSettings = collectorSection({
   ownerKinds: list(kindPattern).prefault(['None']).describe('An operator may run a Job again once it is gone.'),
   deleteManaged: flag
     .prefault(false)
-    .describe('Also those that Argo CD, Flux or Helm would create, and so run, again. It binds expiry and rules too.'),
+    .describe('Also Jobs and bare pods that their deployer would create, and so run, again. It binds every collector.'),
 });
 
 export type JobSettings = z.output<typeof jobSettings>;

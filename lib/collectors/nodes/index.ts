@@ -35,7 +35,7 @@ export const nodes: Collector<NodeSettings> = {
   },
 
   async scan(scan, settings) {
-    if (scan.scope.isNarrowed) return undefined;
+    if (scan.scope.isNarrowed) return false;
     const { version } = scan.reader;
     const entries = entriesFor(settings, version);
     if (version === undefined && entries.length < settings.conditions.length) {
@@ -43,14 +43,10 @@ export const nodes: Collector<NodeSettings> = {
         message: "the server's version is not known, so entries of nodes.conditions with versions were not applied",
       });
     }
-    return scan.list(NODES, nodeSchema, {}, (node, raw) =>
-      scan.judge({
-        resource: NODES,
-        metadata: node.metadata,
-        verdict: judgeNode(node, entries, scan.now),
-        raw: () => raw,
-      }),
+    await scan.each(NODES, nodeSchema, {}, (node, raw) =>
+      scan.propose(NODES, node.metadata, () => raw, { verdict: judgeNode(node, entries, scan.now) }),
     );
+    return true;
   },
 
   async diagnose({ reader: { version }, isSet }, settings) {

@@ -4,9 +4,8 @@ import { unique } from '../../base/collections.ts';
 import { human } from '../../base/duration.ts';
 import { findCondition } from '../../kube/objects/meta.ts';
 import type { Node } from '../../kube/objects/node.ts';
-import { keepMarkOn } from '../marks.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
-import { change, guarded, keep } from '../verdict.ts';
+import { change, keep } from '../verdict.ts';
 import type { Verdict } from '../verdict.ts';
 import type { NodeSettings } from './settings.ts';
 
@@ -49,17 +48,12 @@ export function judgeNode(node: Node, entries: readonly Entry[], now: number): N
 
   const stale = listed.filter(({ staleAfter }) => now > staleAfter);
   const firstStale = Math.min(...listed.map(({ staleAfter }) => staleAfter));
-  const verdict: NodeVerdict =
-    stale.length > 0
-      ? {
-          ...change('removeCondition', 'StaleCondition', describe(stale), firstStale),
-          conditions: unique(stale.map(({ type }) => type)),
-        }
-      : keep(
-          'NoStaleCondition',
-          describe(listed) || 'it has none of the conditions that are listed for this server version',
-          firstStale,
-        );
-  // The engine would keep a marked node anyway. Told first, the mark is what the report counts.
-  return guarded(keepMarkOn(node.metadata), verdict);
+  if (stale.length === 0) {
+    const message = describe(listed) || 'it has none of the conditions that are listed for this server version';
+    return keep('NoStaleCondition', message, firstStale);
+  }
+  return {
+    ...change('removeCondition', 'StaleCondition', describe(stale), firstStale),
+    conditions: unique(stale.map(({ type }) => type)),
+  };
 }

@@ -1,10 +1,12 @@
 import { human } from '../../base/duration.ts';
 import type { DurationOrDisabled } from '../../base/duration.ts';
 import { hasAll, matchesAny } from '../../base/match.ts';
-import { isTrue } from '../../kube/objects/meta.ts';
+import { isAddOnGroup } from '../../kube/objects/kinds.ts';
+import { controllerOf, isTrue, kindOf } from '../../kube/objects/meta.ts';
 import type { Pod } from '../../kube/objects/pod.ts';
 import { change, keep } from '../verdict.ts';
 import { causeOfEnd } from './cause.ts';
+import type { PodFacts } from './facts.ts';
 import type { PodReason, PodVerdict } from './reasons.ts';
 import type { PodSettings } from './settings.ts';
 
@@ -21,8 +23,18 @@ interface Match {
 
 const LONGEST_QUOTE = 200;
 
+/**
+ * An add-on's controller may keep its record in its pods, and run one again that it finds missing. `pods.dead.ownerKinds` and
+ * `pods.dead.rules` are the user's word that it does not.
+ */
+export function waitsForOwner(pod: Pod, settings: DeadSettings): boolean {
+  const controller = controllerOf(pod.metadata);
+  const isAddOn = controller !== undefined && isAddOnGroup(kindOf(controller).group);
+  return isAddOn && !matchesAny(settings.ownerKinds, pod.ownerKind) && !matchByRule(pod, settings);
+}
+
 /** For a pod that has ended, and has not been deleted. */
-export function judgeDeadPod(pod: Pod, settings: DeadSettings, now: number): PodVerdict {
+export function judgeDeadPod(pod: Pod, settings: DeadSettings, { now, runningOwner }: PodFacts): PodVerdict {
   const match = matchByRule(pod, settings) ?? matchByDefault(pod, settings);
   if (!match) {
     const facts = `phase ${pod.phase}, reason ${pod.reason ?? 'none'}, owner kind ${pod.ownerKind}`;
@@ -35,7 +47,9 @@ export function judgeDeadPod(pod: Pod, settings: DeadSettings, now: number): Pod
   const story = `${reason === 'Evicted' ? 'evicted' : 'ended'} ${human(now - end)} ago`;
   if (now - end <= after.ms)
     return keep('RecentlyEnded', `${story}; ${setting} is ${after.toString()}`, end + after.ms);
-  return { ...change('delete', reason, why ? `${story}: ${why}` : story, end), cause: causeOfEnd(pod) };
+  if (runningOwner)
+    return keep('OwnerRunning', `${story}, but ${runningOwner} has not finished, and may run it again if it is gone`);
+  return { ...change('delete', reason, why ? `${story}: ${why}` : story, end, end + after.ms), cause: causeOfEnd(pod) };
 }
 
 function matchByRule(pod: Pod, { rules, after }: DeadSettings): Match | undefined {

@@ -28,7 +28,6 @@ export const pods: Collector<PodSettings> = {
   reasons: POD_REASONS,
   decidedBy: DECIDED_BY,
   kinds: [PODS],
-  worksWithoutChains: true,
   rights: rightsFor,
   scan: scanPods,
   advise: advisePods,

@@ -8,7 +8,7 @@ export const POD_REASONS = {
     RecentlyEnded: 'ended too recently',
     WithinGrace: 'terminating, but not for long enough',
     RecentlyFailing: 'failing, but not for long enough',
-    LeftToStatefulSet: 'its StatefulSet needs it in order to delete its claims',
+    OwnerRunning: "ended, but its controller is an add-on's object that has not finished",
   },
   goes: {
     Evicted: 'evicted by its kubelet',
@@ -32,6 +32,7 @@ export type PodVerdict = Verdict<PodReason>;
 export const DECIDED_BY: Partial<Record<PodReason, readonly string[]>> = {
   Disabled: ['pods.enabled', 'pods.dead.after', 'pods.dead.rules', 'pods.stuck.after'],
   NoRuleMatches: ['pods.dead'],
+  OwnerRunning: ['pods.dead.ownerKinds', 'pods.dead.rules'],
   RecentlyEnded: ['pods.dead.after', 'pods.dead.rules'],
   Evicted: ['pods.dead.after', 'pods.dead.reasons'],
   DeadReason: ['pods.dead.after', 'pods.dead.reasons'],

@@ -1,75 +1,86 @@
-import { Cached } from '../../base/cached.ts';
 import { getOrAdd } from '../../base/collections.ts';
 import { SECOND } from '../../base/duration.ts';
 import { Failure } from '../../base/errors.ts';
-import { controllerOf } from '../../kube/objects/meta.ts';
+import type { Evidence, Link } from '../../cluster/evidence.ts';
+import { Fact } from '../../cluster/facts.ts';
+import { naming } from '../../cluster/unread.ts';
 import { nodeSchema } from '../../kube/objects/node.ts';
+import { hasEnded } from '../../kube/objects/pod.ts';
 import type { Pod } from '../../kube/objects/pod.ts';
-import { NODES, PODS, STATEFUL_SETS } from '../../kube/objects/resources.ts';
-import type { Found, Judgement, Recheck, Scan } from '../scan.ts';
-import { keep, leadOf } from '../verdict.ts';
+import { NODES, PODS } from '../../kube/objects/resources.ts';
+import { NotInDump } from '../../kube/reader.ts';
+import type { Proposal, Raw, Scan } from '../scan.ts';
+import { waitsForOwner } from './dead.ts';
+import type { PodFacts } from './facts.ts';
 import { judgePod } from './judge.ts';
-import { countStuckPods, readPods } from './read.ts';
-import type { Held } from './read.ts';
-import type { PodVerdict } from './reasons.ts';
+import { countsAsStuck, countStuckPods, readPods } from './read.ts';
 import type { PodSettings } from './settings.ts';
-import { describeOutage, isDeadNode, isOverdue } from './stuck.ts';
-import type { Facts } from './stuck.ts';
-import { readWorkloads } from './workload.ts';
+import { describeOutage, isDeadNode, isOverdue, mayStillRun, riskOfRunningTwice } from './stuck.ts';
 
 /** How long a node that came back to life during a sweep can go unseen. */
 const NODE_MAX_AGE_MS = 10 * SECOND;
 
-export async function scanPods(scan: Scan, settings: PodSettings): Promise<Judgement[]> {
-  const verdictOn = (pod: Pod, facts: Partial<Facts>): PodVerdict =>
-    judgePod(pod, settings, { now: scan.now, outage: undefined, nodeIsDead: false, ...facts });
-  const judge = (pod: Pod, facts: Partial<Facts>, more?: Pick<Found, 'raw' | 'recheck'>): Judgement => {
-    const verdict = verdictOn(pod, facts);
-    const isTrial = settings.failing.mode === 'plan' && verdict.decision !== 'keep' && verdict.action === 'evict';
-    return scan.judge({ resource: PODS, metadata: pod.metadata, node: pod.nodeName, verdict, isTrial, ...more });
-  };
-  const reasonOf = (pod: Pod, facts: Partial<Facts>): string => {
-    const judgement = judge(pod, facts);
-    return typeof judgement === 'string' ? judgement : leadOf(judgement.verdict).reason;
-  };
-  const turnsOnWorkload = (pod: Pod, facts: Partial<Facts>): boolean =>
-    controllerOf(pod.metadata) !== undefined &&
-    verdictOn(pod, facts).decision === 'change' &&
-    reasonOf(pod, facts) !== reasonOf(pod, { ...facts, workload: 'unreadable' });
+type ReadFacts = (evidence: Evidence) => Promise<Omit<PodFacts, 'now'>>;
 
-  const { judgements, held, stuck } = await readPods(scan, settings, (pod, raw) =>
-    isOverdue(pod.metadata.deletionTimestamp, settings.stuck, scan.now) ||
-    (pod.ownerKind === STATEFUL_SETS.kind && turnsOnWorkload(pod, {}))
-      ? { pod, raw: scan.hold(raw) }
-      : judge(pod, {}, { raw: () => raw }),
-  );
+export async function scanPods(scan: Scan, settings: PodSettings): Promise<boolean> {
+  const propose = (pod: Pod, raw: Raw | undefined, read: ReadFacts | undefined): void =>
+    scan.propose(PODS, pod.metadata, raw, proposalFor(pod, settings, scan.now, read));
 
-  // The count, the workloads and the nodes are read only where a verdict turns on them. What cannot be read holds the pod.
-  const turnsOnOutage = held.some(({ pod }) => reasonOf(pod, { outage: 'assumed' }) === 'Outage');
-  const outage = turnsOnOutage ? await findOutage(scan, settings, stuck) : undefined;
-  const workloads = await readWorkloads(
-    scan,
-    held.flatMap(({ pod }) => (turnsOnWorkload(pod, { outage }) ? [pod] : [])),
-  );
-  const nodes = new Map<string, Cached<boolean>>();
+  // Stuck pods wait until all are counted. By uid, since one that ends between two lists is in both.
+  const stuck = new Map<string, { pod: Pod; raw: Raw | undefined }>();
+  await readPods(scan, settings, (pod, raw) => {
+    const { uid, deletionTimestamp } = pod.metadata;
+    if (isOverdue(deletionTimestamp, settings.stuck, scan.now)) stuck.set(uid, { pod, raw: scan.hold(raw) });
+    else propose(pod, () => raw, hasEnded(pod) && waitsForOwner(pod, settings.dead) ? readRunningOwner : undefined);
+  });
 
-  const judgeHeld = async ({ pod, raw }: Held): Promise<Judgement> => {
-    const { nodeName } = pod;
-    const workload = workloads.get(pod);
-    const facts = (): Partial<Facts> => ({ outage, workload: workload?.value });
-    if (nodeName === undefined || !['MayStillRun', 'Outage'].includes(reasonOf(pod, facts()))) {
-      const recheck = workload && { facts: [workload], judge: () => verdictOn(pod, facts()) };
-      return judge(pod, facts(), { raw, recheck });
-    }
-    const isDead = getOrAdd(
-      nodes,
-      nodeName,
-      () => new Cached(NODE_MAX_AGE_MS, () => readIsDead(scan, nodeName), false),
-    );
-    await isDead.current().catch((error: unknown) => scan.fail(error));
-    return judge(pod, { ...facts(), nodeIsDead: isDead.value }, { raw, recheck: stillDead(nodeName, isDead) });
+  const counted = [...stuck.values()].filter(({ pod }) => countsAsStuck(scan, settings, scan.scope, pod.metadata));
+  const readStuckFacts = stuckFactsReader(scan, settings, counted.length);
+  for (const { pod, raw } of stuck.values())
+    propose(pod, raw, mayStillRun(pod) ? (evidence) => readStuckFacts(pod, evidence) : undefined);
+  return true;
+}
+
+function proposalFor(pod: Pod, settings: PodSettings, now: number, read: ReadFacts | undefined): Proposal {
+  const verdict = judgePod(pod, settings, { now });
+  return {
+    verdict,
+    confirm: read && (async (evidence) => judgePod(pod, settings, { now, ...(await read(evidence)) })),
+    node: pod.nodeName,
+    isTrial: settings.failing.mode === 'plan' && verdict.decision !== 'keep' && verdict.action === 'evict',
   };
-  return judgements.concat(await Promise.all(held.map(judgeHeld)));
+}
+
+async function readRunningOwner(evidence: Evidence): Promise<Omit<PodFacts, 'now'>> {
+  const [controller] = await evidence.controllers();
+  if (!controller) return {};
+  const { named, owner } = controller;
+  const isOver = owner === 'gone' || (owner !== 'notDumped' && owner.hasFinished);
+  return { runningOwner: isOver ? undefined : `${named.kind} ${named.name}` };
+}
+
+/** It looks for a reason not to force a pod, and only if there is one asks whether the node is dead. */
+function stuckFactsReader(
+  scan: Scan,
+  settings: PodSettings,
+  stuckSeen: number,
+): (pod: Pod & { nodeName: string }, evidence: Evidence) => ReturnType<ReadFacts> {
+  const nodes = new Map<string, Fact<boolean>>();
+  let outages: Promise<string | undefined> | undefined;
+  return async (pod, evidence) => {
+    const ownRisk = riskOfRunningTwice(pod, settings.stuck);
+    const workloadRisk = ownRisk ? undefined : riskOfWorkload(await evidence.controllers());
+    const outage = ownRisk || workloadRisk ? undefined : await (outages ??= findOutage(scan, settings, stuckSeen));
+    if (!ownRisk && !workloadRisk && !outage) return {};
+    const node = getOrAdd(nodes, pod.nodeName, () => new Fact(NODE_MAX_AGE_MS, () => readIsDead(scan, pod.nodeName)));
+    return { workloadRisk, outage, nodeIsDead: await evidence.facts.get(node) };
+  };
+}
+
+function riskOfWorkload(controllers: readonly Link[]): string | undefined {
+  if (controllers.some(({ owner }) => owner === 'notDumped')) return 'its workload could not be read';
+  const recreates = controllers.some(({ owner }) => typeof owner === 'object' && owner.recreates);
+  return recreates ? 'its Deployment must never run two versions at once' : undefined;
 }
 
 /** A narrowed run has seen only part of the policy's scope, and an outage elsewhere in it is still an outage. */
@@ -84,16 +95,15 @@ async function findOutage(scan: Scan, settings: PodSettings, stuckSeen: number):
   }
 }
 
-async function readIsDead({ reader }: Scan, name: string): Promise<boolean> {
-  const raw = await reader.get(NODES, { name });
-  if (raw === undefined) return isDeadNode(undefined);
-  const node = nodeSchema.safeParse(raw).data;
-  return node !== undefined && isDeadNode(node);
-}
-
-function stillDead(nodeName: string, isDead: Cached<boolean>): Recheck {
-  return {
-    facts: [isDead],
-    judge: (before) => (isDead.value ? before : keep('MayStillRun', `node ${nodeName} is back`)),
-  };
+async function readIsDead(scan: Scan, name: string): Promise<boolean> {
+  try {
+    const raw = await scan.reader.get(NODES, { name });
+    if (raw === undefined) return isDeadNode(undefined);
+    const node = nodeSchema.safeParse(raw).data;
+    return node !== undefined && isDeadNode(node);
+  } catch (error) {
+    if (!(error instanceof NotInDump)) return naming('get', NODES)(error);
+    scan.fail(error);
+    return false;
+  }
 }

@@ -6,28 +6,19 @@ import { hasEnded } from '../../kube/objects/pod.ts';
 import type { Pod } from '../../kube/objects/pod.ts';
 import type { Change } from '../verdict.ts';
 import { block, change, keep } from '../verdict.ts';
+import type { PodFacts } from './facts.ts';
 import type { PodReason, PodVerdict } from './reasons.ts';
 import type { PodSettings } from './settings.ts';
-import type { WorkloadTrait } from './workload.ts';
 
 type StuckSettings = PodSettings['stuck'];
 
-/** What the rules know beyond the pod itself. */
-export interface Facts {
-  now: number;
-  /** Whether too many pods are stuck, in words. */
-  outage: string | undefined;
-  nodeIsDead: boolean;
-  /** Read only where the verdict turns on it. */
-  workload?: WorkloadTrait | undefined;
-}
-
 const OUT_OF_SERVICE = 'node.kubernetes.io/out-of-service';
 const POD_ENI = 'vpc.amazonaws.com/pod-eni';
+const NETWORKS = 'k8s.v1.cni.cncf.io/networks';
 /** Private to one pod, or read-only. Any other kind may be shared, including those that are yet to be invented. */
 const PRIVATE_VOLUMES = new Set(['emptyDir', 'configMap', 'secret', 'projected', 'downwardAPI', 'image']);
 
-export function judgeStuckPod(pod: Pod, deadline: number, settings: StuckSettings, facts: Facts): PodVerdict {
+export function judgeStuckPod(pod: Pod, deadline: number, settings: StuckSettings, facts: PodFacts): PodVerdict {
   const { after } = settings;
   if (after === 'disabled') return keep('Disabled', 'pods.stuck.after is disabled');
 
@@ -36,15 +27,19 @@ export function judgeStuckPod(pod: Pod, deadline: number, settings: StuckSetting
     return keep('WithinGrace', `${story}; pods.stuck.after is ${after.toString()}`, deadline + after.ms);
   }
 
-  const force = (why = ''): Change<PodReason> => change('forceDelete', 'StuckTerminating', story + why, deadline);
-  if (hasEnded(pod) || pod.nodeName === undefined) return force();
+  const force = (why = ''): Change<PodReason> => change('forceDelete', 'StuckTerminating', story + why, deadline, deadline + after.ms);
+  if (!mayStillRun(pod)) return force();
   if (facts.nodeIsDead) return force(`; node ${pod.nodeName} is dead`);
 
   const doubt = `${story}; node ${pod.nodeName} may still run it`;
-  const risk = riskOfRunningTwice(pod, settings, facts.workload);
+  const risk = riskOfRunningTwice(pod, settings) ?? facts.workloadRisk;
   if (risk) return block(force(), 'MayStillRun', `${doubt}, and ${risk}`, fencingHint(pod.nodeName));
   if (facts.outage) return block(force(), 'Outage', `${doubt}, and ${facts.outage}`, fencingHint(pod.nodeName));
   return force();
+}
+
+export function mayStillRun(pod: Pod): pod is Pod & { nodeName: string } {
+  return !hasEnded(pod) && pod.nodeName !== undefined;
 }
 
 /** The safe way to release a pod. Neither this nor a message names the settings that would force it unchecked. */
@@ -60,11 +55,7 @@ export function isOverdue(deadline: number | undefined, { after }: StuckSettings
 }
 
 /** Forcing tells controllers that the process has stopped. For these, being wrong about that loses data. */
-function riskOfRunningTwice(
-  pod: Pod,
-  { ownerKinds }: StuckSettings,
-  workload: WorkloadTrait | undefined,
-): string | undefined {
+export function riskOfRunningTwice(pod: Pod, { ownerKinds }: StuckSettings): string | undefined {
   const { ownerKind, metadata } = pod;
   const [owner] = metadata.ownerReferences;
   if (owner && !controllerOf(metadata)) return `its owner, ${owner.kind} ${owner.name}, may start a second copy`;
@@ -73,8 +64,8 @@ function riskOfRunningTwice(
   const shared = pod.volumeKinds.find((kind) => !PRIVATE_VOLUMES.has(kind));
   if (shared) return `a second copy could write to its ${shared} volume`;
   if (POD_ENI in metadata.annotations) return 'it has its own network interface';
-  if (workload === 'recreates') return 'its Deployment must never run two versions at once';
-  if (workload === 'denied' || workload === 'unreadable') return 'its workload could not be read';
+  if (metadata.annotations[NETWORKS]?.trim()) return 'it has a further network of its own';
+  if (pod.holdsDevice) return 'its device would be given to another pod';
   return undefined;
 }
 

@@ -1,6 +1,5 @@
-import { keepMarkOn } from '../marks.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
-import { guarded, keep } from '../verdict.ts';
+import { keep } from '../verdict.ts';
 import type { Keep, Verdict } from '../verdict.ts';
 import { afterWaiting, writeTimeUnknown } from '../waiting.ts';
 import { REVISION } from './objects.ts';
@@ -51,10 +50,7 @@ export function judgeReplicaSet(
   if (written === undefined) return writeTimeUnknown();
 
   const event = `it is revision ${revision} of ${deployment.revision}, and was last written`;
-  return guarded<Code>(
-    keepMarkOn(deployment.metadata, 'Deployment'),
-    afterWaiting({ since: written, after, event, waiting: 'RecentlyWritten', due: 'OldReplicaSet' }, now),
-  );
+  return afterWaiting({ since: written, after, event, waiting: 'RecentlyWritten', due: 'OldReplicaSet' }, now);
 }
 
 /** Only the controller knows which ReplicaSet is current, and it says so in the revisions once it has caught up. */

@@ -1,8 +1,8 @@
 import * as z from 'zod';
 import { orElse, part } from '../../kube/objects/fields.ts';
-import { controllerOf, metaSchema } from '../../kube/objects/meta.ts';
+import { controllerOf, kindOf, metaSchema } from '../../kube/objects/meta.ts';
 import type { Meta, OwnerReference } from '../../kube/objects/meta.ts';
-import { DEPLOYMENTS, groupOf, isKind } from '../../kube/objects/resources.ts';
+import { DEPLOYMENTS, isKind } from '../../kube/objects/resources.ts';
 import { lastWritten, writtenMetaSchema } from '../../kube/objects/written.ts';
 
 export const REVISION = 'deployment.kubernetes.io/revision';
@@ -31,12 +31,12 @@ export const replicaSetSchema: z.ZodType<ReplicaSet> = z
     status: part({ replicas: count, observedGeneration: count }),
   })
   .transform(({ metadata: whole, spec, status }) => {
-    const { managedFields: _managedFields, ...metadata } = whole;
+    const metadata = { ...whole, managedFields: [] };
     const owner = controllerOf(metadata);
     return {
       metadata,
       revision: revisionOf(metadata),
-      deployment: owner && isKind(DEPLOYMENTS, { ...owner, group: groupOf(owner.apiVersion) }) ? owner : undefined,
+      deployment: owner && isKind(DEPLOYMENTS, kindOf(owner)) ? owner : undefined,
       written: lastWritten(whole),
       isActive: spec.replicas > 0 || status.replicas > 0 || status.observedGeneration < metadata.generation,
     };

@@ -1,25 +1,30 @@
-import { Cached } from '../../base/cached.ts';
 import { getOrAdd, groupBy } from '../../base/collections.ts';
 import { SECOND } from '../../base/duration.ts';
+import type { Evidence } from '../../cluster/evidence.ts';
+import { Fact } from '../../cluster/facts.ts';
+import { Listings } from '../../cluster/listing.ts';
+import type { View } from '../../cluster/listing.ts';
 import type { Named } from '../../kube/objects/meta.ts';
 import { parseOrFail } from '../../kube/objects/parse.ts';
-import { DEPLOYMENTS, isKind, PODS, REPLICA_SETS } from '../../kube/objects/resources.ts';
+import { DEPLOYMENTS, PODS, REPLICA_SETS } from '../../kube/objects/resources.ts';
 import { listProtectors } from '../../kube/reads.ts';
-import type { Contents } from '../contents.ts';
-import type { Found, Judgement, Scan } from '../scan.ts';
+import type { Scan } from '../scan.ts';
 import type { Verdict } from '../verdict.ts';
 import { judgeReplicaSet } from './judge.ts';
 import { deploymentSchema, replicaSetSchema } from './objects.ts';
-import type { Deployment, ReplicaSet } from './objects.ts';
+import type { Deployment } from './objects.ts';
 import type { ReplicaSetSettings } from './settings.ts';
 
 /** How long a rollback or a pause can go unseen. */
 const MAX_AGE_MS = 2 * SECOND;
 
-type Listed = ReplicaSet & Pick<Found, 'raw'>;
+const OWNERS_OF_PODS: View<string[]> = {
+  form: 'stub',
+  pick: (_, { ownerReferences }) => ownerReferences.map(({ uid }) => uid),
+};
 
-export async function scanReplicaSets(scan: Scan, settings: ReplicaSetSettings): Promise<Judgement[]> {
-  const listed = await scan.list(REPLICA_SETS, replicaSetSchema, {}, (replicaSet, raw): Listed => ({
+export async function scanReplicaSets(scan: Scan, settings: ReplicaSetSettings): Promise<boolean> {
+  const listed = await scan.list(REPLICA_SETS, replicaSetSchema, (replicaSet, raw) => ({
     ...replicaSet,
     raw: replicaSet.isActive ? undefined : scan.hold(raw),
   }));
@@ -29,42 +34,31 @@ export async function scanReplicaSets(scan: Scan, settings: ReplicaSetSettings):
     : [];
   const deployments = new Map(owners.map((deployment) => [deployment.metadata.uid, deployment]));
   const families = groupBy(listed, ({ deployment }) => deployment?.uid);
+  const pods = new Listings(scan.reader, OWNERS_OF_PODS);
+  const rereads = new Map<Deployment, Fact<Deployment | undefined>>();
 
-  const verdictOn = (replicaSet: Listed, deployment: Deployment | undefined, contents?: Contents): Verdict => {
-    const along = contents?.alongWith({ resource: REPLICA_SETS, ...replicaSet.metadata }) ?? [];
-    const hasPod = along.some(({ resource }) => isKind(resource, PODS));
+  for (const { raw, ...replicaSet } of listed) {
+    const { metadata } = replicaSet;
     const family = families.get(replicaSet.deployment?.uid) ?? [];
-    return judgeReplicaSet(replicaSet, { deployment, family, hasPod }, settings, scan.now);
-  };
-  const deploymentOf = ({ deployment }: Listed): Deployment | undefined =>
-    deployment && deployments.get(deployment.uid);
+    const verdictBy = (deployment: Deployment | undefined, hasPod: boolean): Verdict =>
+      judgeReplicaSet(replicaSet, { deployment, family, hasPod }, settings, scan.now);
+    const first = replicaSet.deployment && deployments.get(replicaSet.deployment.uid);
 
-  // Pods are looked for only where the verdict turns on them.
-  const due = new Set(
-    listed.filter(
-      (each) =>
-        scan.scope.selects(each.metadata.namespace) && verdictOn(each, deploymentOf(each)).decision === 'change',
-    ),
-  );
-  const contentsIn = scan.contentsIn([...due].map(({ metadata }) => metadata.namespace));
-  const rereads = new Map<Deployment, Cached<Deployment | undefined>>();
-
-  const judge = async (replicaSet: Listed): Promise<Judgement> => {
-    const { metadata, raw } = replicaSet;
-    const deployment = deploymentOf(replicaSet);
-    const found = { resource: REPLICA_SETS, metadata, raw };
-    if (!deployment || !due.has(replicaSet))
-      return scan.judge({ ...found, verdict: verdictOn(replicaSet, deployment) });
-    const contents = await contentsIn(metadata.namespace);
-    const latest = getOrAdd(
-      rereads,
-      deployment,
-      () => new Cached(MAX_AGE_MS, () => readAgain(scan, deployment.metadata), deployment),
-    );
-    const current = (): Verdict => verdictOn(replicaSet, latest.value, contents.value);
-    return scan.judge({ ...found, verdict: current(), recheck: { facts: [latest], judge: current } });
-  };
-  return Promise.all(listed.map(judge));
+    const confirm = async (evidence: Evidence): Promise<Verdict> => {
+      const { facts } = evidence;
+      const again = first && getOrAdd(rereads, first, () => new Fact(MAX_AGE_MS, () => readAgain(scan, first.metadata)));
+      const [deployment, ofPods] = await Promise.all([
+        facts.isForPlan || !again ? first : facts.get(again),
+        evidence.listed(pods, [PODS], metadata.namespace ?? ''),
+      ]);
+      return verdictBy(
+        deployment,
+        ofPods.some((uids) => uids.includes(metadata.uid)),
+      );
+    };
+    scan.propose(REPLICA_SETS, metadata, raw, { verdict: verdictBy(first, false), confirm });
+  }
+  return true;
 }
 
 async function readAgain({ reader }: Scan, before: Named & { uid: string }): Promise<Deployment | undefined> {

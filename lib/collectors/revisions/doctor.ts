@@ -29,11 +29,11 @@ async function checkInstalled(
 ): Promise<Check[]> {
   const configGc = await readConfigGc(reader, settings);
   const [theirs, ours] = [retentionOver(DEFAULT_RETENTION, configGc), effectiveRetention(settings, configGc)];
-  const { objects, errors } = await judgeAll();
+  const { decisions, errors } = await judgeAll();
   if (errors.length > 0) return errors.map((error) => failed('knative', error));
 
   const checks = [passed('knative', `installed, and its own collector is ${collectsNothing(theirs) ? 'off' : 'on'}`)];
-  const [running, ...others] = objects.filter(({ verdict }) => verdict.decision === 'block');
+  const [running, ...others] = decisions.filter(({ verdict }) => verdict.decision === 'block');
   if (running?.verdict.decision === 'block') {
     const message = `Revisions still run long after their retention: ${named(running, others.length + 1)}`;
     checks.push(warned('knative', { message, hint: running.verdict.hint }));
@@ -56,7 +56,7 @@ async function checkInstalled(
         hint: TAKE_OVER_HINT,
       }),
     );
-  const exposed = objects.filter(({ verdict }) =>
+  const exposed = decisions.filter(({ verdict }) =>
     guardsOf(verdict).every(({ reason }) => !SAFE_FROM_KNATIVE.includes(reason)),
   );
   const marked = exposed.filter(({ verdict }) => guardsOf(verdict).some(({ reason }) => reason === 'KeepMark'));

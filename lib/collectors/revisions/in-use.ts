@@ -1,7 +1,8 @@
+import { keepMarksOn } from '../../cluster/marks.ts';
 import { SERVING } from '../../kube/objects/knative.ts';
 import type { Configuration, Revision } from '../../kube/objects/knative.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
-import { keepMarkOn } from '../marks.ts';
+import { markGuards } from '../marks.ts';
 import { servicesOf } from './family.ts';
 import type { Surroundings } from './family.ts';
 import type { RevisionGuard, RevisionReason } from './reasons.ts';
@@ -13,6 +14,7 @@ export function inUseGuards(
   configuration: Configuration,
   { routes, services }: Surroundings,
   strategy: Strategy,
+  now: number,
 ): RevisionGuard[] {
   const { name, labels, annotations } = revision.metadata;
   const { latestReadyRevisionName, latestCreatedRevisionName } = configuration.status;
@@ -34,8 +36,11 @@ export function inUseGuards(
       .map((message): RevisionGuard => ({ reason: 'Routed', message })),
     ...when(!isReserve, 'NotReserve', `its routingState is ${state === undefined ? 'not set' : `"${state}"`}`),
     ...when(annotations[SERVING.noGc]?.toLowerCase() === 'true', 'NoGc', `it is annotated ${SERVING.noGc}`),
-    ...keepMarkOn(revision.metadata),
-    ...keepMarkOn(configuration.metadata, 'Configuration'),
-    ...servicesOf(revision, configuration, services).flatMap(({ metadata }) => keepMarkOn(metadata, 'Service')),
+    // The protections would keep these anyway. Told here, they also take no place among those that retention counts.
+    ...markGuards(keepMarksOn(revision.metadata), now),
+    ...markGuards(keepMarksOn(configuration.metadata), now, `Configuration ${configuration.metadata.name} is `),
+    ...servicesOf(revision, configuration, services).flatMap(({ metadata }) =>
+      markGuards(keepMarksOn(metadata), now, `Service ${metadata.name} is `),
+    ),
   ];
 }

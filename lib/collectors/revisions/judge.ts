@@ -44,7 +44,7 @@ export function judgeRevisions(
   const inUse: Verdicts = new Map();
   const onlyRunning = new Map<Revision, RevisionGuard>();
   for (const revision of present) {
-    const guards = [...inUseGuards(revision, family.configuration, surroundings, strategy), ...doubts];
+    const guards = [...inUseGuards(revision, family.configuration, surroundings, strategy, now), ...doubts];
     const running = surroundings.running.get(qualifiedName(revision.metadata));
     const kept = keptBy(running ? [...guards, running] : guards);
     if (kept) inUse.set(revision, kept);

@@ -62,6 +62,6 @@ function judgePin(revision: Revision, { timeout }: Limits, now: number): Revisio
   }
 
   const story = `last pinned ${human(now - pinned)} ago`;
-  if (now - pinned > timeout.ms) return change('delete', 'StaleRevision', story, pinned);
+  if (now - pinned > timeout.ms) return change('delete', 'StaleRevision', story, pinned, pinned + timeout.ms);
   return keep('RecentlyActive', `${story}, and retained for ${timeout.toString()}`, pinned + timeout.ms);
 }

@@ -1,7 +1,8 @@
 import type * as z from 'zod';
-import { Cached } from '../../base/cached.ts';
 import { getOrAdd, groupBy, unique } from '../../base/collections.ts';
 import { SECOND } from '../../base/duration.ts';
+import { Fact } from '../../cluster/facts.ts';
+import type { Facts } from '../../cluster/facts.ts';
 import { configurationSchema, routerSchema } from '../../kube/objects/knative.ts';
 import type { Configuration, Revision } from '../../kube/objects/knative.ts';
 import type { KubeObject } from '../../kube/objects/meta.ts';
@@ -10,6 +11,7 @@ import type { Resource } from '../../kube/objects/resources.ts';
 import type { ClusterReader } from '../../kube/reader.ts';
 import { listProtectors } from '../../kube/reads.ts';
 import type { Places } from '../../kube/reads.ts';
+import type { Scan } from '../scan.ts';
 import { indexByName, indexRouters } from './family.ts';
 import type { Index, Routers, Surroundings } from './family.ts';
 
@@ -26,29 +28,40 @@ interface Reading<T> {
   versions: ReadonlyMap<string | undefined, string>;
 }
 
-/** Where a rollback shows, in some namespaces. */
+/** Where a rollback shows, in some namespaces, at one moment. */
 export interface References {
-  configurations: Cached<Reading<Index<Configuration>>>;
-  routes: Cached<Reading<Routers>>;
-  services: Cached<Reading<Routers>>;
+  configurations: Reading<Index<Configuration>>;
+  routes: Reading<Routers>;
+  services: Reading<Routers>;
 }
 
-/** Nothing is read until a fact is refreshed. */
-export function referencesIn(reader: ClusterReader, places: Places): References {
-  const cached = <T extends KubeObject, I>(
+export type ReferenceFacts = { [Kind in keyof References]: Fact<References[Kind]> };
+
+/** Nothing is read until a fact is asked for. */
+export function referencesIn(reader: ClusterReader, places: Places): ReferenceFacts {
+  const fact = <T extends KubeObject, I>(
     resource: Resource,
     schema: z.ZodType<T>,
     index: (objects: T[]) => I,
-  ): Cached<Reading<I>> => {
-    const readingOf = (objects: T[]): Reading<I> => ({ index: index(objects), versions: versionsOf(objects) });
-    const read = async (): Promise<Reading<I>> => readingOf(await listProtectors(reader, resource, schema, places));
-    return new Cached(MAX_AGE_MS, read, readingOf([]));
-  };
+  ): Fact<Reading<I>> =>
+    new Fact(MAX_AGE_MS, async () => {
+      const objects = await listProtectors(reader, resource, schema, places);
+      return { index: index(objects), versions: versionsOf(objects) };
+    });
   return {
-    configurations: cached(CONFIGURATIONS, configurationSchema, indexByName),
-    routes: cached(ROUTES, routerSchema, (routes) => indexRouters(ROUTES.kind, routes)),
-    services: cached(SERVICES, routerSchema, (services) => indexRouters(SERVICES.kind, services)),
+    configurations: fact(CONFIGURATIONS, configurationSchema, indexByName),
+    routes: fact(ROUTES, routerSchema, (routes) => indexRouters(ROUTES.kind, routes)),
+    services: fact(SERVICES, routerSchema, (services) => indexRouters(SERVICES.kind, services)),
   };
+}
+
+export async function readReferences(of: ReferenceFacts, facts: Facts): Promise<References> {
+  const [configurations, routes, services] = await Promise.all([
+    facts.get(of.configurations),
+    facts.get(of.routes),
+    facts.get(of.services),
+  ]);
+  return { configurations, routes, services };
 }
 
 function versionsOf(objects: readonly KubeObject[]): Reading<unknown>['versions'] {
@@ -61,41 +74,27 @@ function versionsOf(objects: readonly KubeObject[]): Reading<unknown>['versions'
 }
 
 /** While these stay the same, so does every verdict in the namespace. */
-export function versionsIn(references: References, namespace: string | undefined): (string | undefined)[] {
-  return factsOf(references).map(({ value }) => value.versions.get(namespace));
+export function versionsIn({ configurations, routes, services }: References, namespace: string | undefined): (string | undefined)[] {
+  return [configurations, routes, services].map(({ versions }) => versions.get(namespace));
 }
 
 export function surroundingsOf(
   { configurations, routes, services }: References,
   running: Surroundings['running'],
 ): Surroundings {
-  return {
-    configurations: configurations.value.index,
-    routes: routes.value.index,
-    services: services.value.index,
-    running,
-  };
-}
-
-export function factsOf({ configurations, routes, services }: References): Cached<Reading<unknown>>[] {
-  return [configurations, routes, services];
+  return { configurations: configurations.index, routes: routes.index, services: services.index, running };
 }
 
 /** Reading everything again takes three requests however many namespaces have litter, but only a small cluster can afford it. */
 export function chooseRereading(
-  reader: ClusterReader,
-  places: Places,
-  everywhere: References,
+  { reader, scope: { places } }: Scan,
+  everywhere: ReferenceFacts,
+  { configurations, routes, services }: References,
   revisions: readonly Revision[],
-): (namespace: string | undefined) => References {
-  const { configurations, routes, services } = everywhere;
-  const longest = Math.max(
-    configurations.value.index.size,
-    routes.value.index.byName.size,
-    services.value.index.byName.size,
-  );
+): (namespace: string | undefined) => ReferenceFacts {
+  const longest = Math.max(configurations.index.size, routes.index.byName.size, services.index.byName.size);
   const isSpread = unique(revisions.map(({ metadata }) => metadata.namespace)).length > 1;
   if (places.length === 1 && isSpread && longest <= MOST_TO_READ_AGAIN) return () => everywhere;
-  const byNamespace = new Map<string | undefined, References>();
+  const byNamespace = new Map<string | undefined, ReferenceFacts>();
   return (namespace) => getOrAdd(byNamespace, namespace, () => referencesIn(reader, [namespace]));
 }

@@ -1,33 +1,34 @@
 import { groupBy } from '../../base/collections.ts';
 import { Failure } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
+import { anyAge } from '../../cluster/facts.ts';
 import { revisionSchema } from '../../kube/objects/knative.ts';
 import type { Revision } from '../../kube/objects/knative.ts';
 import { REVISIONS } from '../../kube/objects/resources.ts';
-import type { Found, Judgement, Scan } from '../scan.ts';
+import type { Raw, Scan } from '../scan.ts';
 import type { Verdict } from '../verdict.ts';
 import { readWishes } from './annotations.ts';
 import { CONFIG_GC, effectiveRetention, parseConfigGc } from './config-gc.ts';
 import { readConfigMap } from './config-map.ts';
+import { confirmationsFor } from './confirm.ts';
+import type { Basis } from './confirm.ts';
 import { familyAmong, familyOf } from './family.ts';
 import { judgeRevisions, strategyFor } from './judge.ts';
-import { rechecksFor } from './recheck.ts';
-import type { Basis } from './recheck.ts';
-import { chooseRereading, factsOf, referencesIn, surroundingsOf } from './references.ts';
+import { chooseRereading, referencesIn, surroundingsOf } from './references.ts';
 import { readRunning } from './running.ts';
 import type { RevisionSettings } from './settings.ts';
 
-/** The manifests are kept apart, so that a recheck does not hold them. */
-type Listed = ReadonlyMap<Revision, Found['raw']>;
+/** The manifests are kept apart, so that a confirmation does not hold them. */
+type Listed = ReadonlyMap<Revision, Raw | undefined>;
 
 const MOST_ANNOTATIONS_TOLD = 10;
 
-export async function scanRevisions(scan: Scan, settings: RevisionSettings): Promise<Judgement[] | undefined> {
+export async function scanRevisions(scan: Scan, settings: RevisionSettings): Promise<boolean> {
   const listed = await listRevisions(scan);
-  if (!listed) return undefined;
-  if (listed.size === 0) return [];
+  if (!listed?.size) return listed !== undefined;
   try {
-    return await judgeAll(scan, listed, settings);
+    await judgeAll(scan, listed, settings);
+    return true;
   } catch (error) {
     throw Failure.within('no Revision is deleted', error);
   }
@@ -36,14 +37,14 @@ export async function scanRevisions(scan: Scan, settings: RevisionSettings): Pro
 /** Undefined for a cluster without Knative. */
 async function listRevisions(scan: Scan): Promise<Listed | undefined> {
   try {
-    return new Map(await scan.list(REVISIONS, revisionSchema, {}, (each, raw) => [each, scan.hold(raw)] as const));
+    return new Map(await scan.list(REVISIONS, revisionSchema, (each, raw) => [each, scan.hold(raw)] as const));
   } catch (error) {
     if (await scan.reader.isNotInstalled(REVISIONS, error)) return undefined;
     throw error;
   }
 }
 
-async function judgeAll(scan: Scan, listed: Listed, settings: RevisionSettings): Promise<Judgement[]> {
+async function judgeAll(scan: Scan, listed: Listed, settings: RevisionSettings): Promise<void> {
   const { reader, now } = scan;
   const { places } = scan.scope;
   const { knativeNamespace } = settings;
@@ -55,13 +56,20 @@ async function judgeAll(scan: Scan, listed: Listed, settings: RevisionSettings):
   const rules = { ...settings, ...effectiveRetention(settings, parseConfigGc(configGc ?? {}, { usesLastPinned })) };
   const { running, doubt } = await readRunning(scan, settings);
   const everywhere = referencesIn(reader, places);
-  for (const fact of factsOf(everywhere)) await fact.refresh();
-  const referencesFor = chooseRereading(reader, places, everywhere, [...listed.keys()]);
+  const first = {
+    configurations: await anyAge(everywhere.configurations),
+    routes: await anyAge(everywhere.routes),
+    services: await anyAge(everywhere.services),
+  };
+  const referencesFor = chooseRereading(scan, everywhere, first, [...listed.keys()]);
 
-  const basis: Basis = { rules, running, now, everywhere, referencesFor };
-  const judgements = families.flatMap((revisions) => judgeFamily(scan, revisions, listed, basis));
-  const some = (decision: Verdict['decision']): boolean =>
-    judgements.some((each) => typeof each === 'object' && each.verdict.decision === decision);
+  const basis: Basis = { rules, running, now, first, referencesFor };
+  const isSelected = ([revision]: readonly Revision[]): boolean => scan.scope.selects(revision?.metadata.namespace);
+  const verdicts = families.flatMap((revisions) => {
+    const proposed = proposeFamily(scan, revisions, listed, basis);
+    return isSelected(revisions) ? proposed : [];
+  });
+  const some = (wanted: Verdict['decision']): boolean => verdicts.some(({ decision }) => decision === wanted);
 
   // Knative always ships it, so its absence most often means that we looked in the wrong place.
   if (!configGc && some('change')) {
@@ -71,29 +79,24 @@ async function judgeAll(scan: Scan, listed: Listed, settings: RevisionSettings):
     });
   }
   if (doubt && some('block')) scan.warn(doubt);
-  const selected = families.filter(([first]) => scan.scope.selects(first?.metadata.namespace));
-  for (const problem of annotationProblems(selected, basis)) scan.warn(problem);
-  return judgements;
+  for (const problem of annotationProblems(families.filter(isSelected), basis)) scan.warn(problem);
 }
 
-function judgeFamily(scan: Scan, revisions: readonly Revision[], listed: Listed, basis: Basis): Judgement[] {
-  const { everywhere, running, rules, now } = basis;
-  const recheckOf = rechecksFor(revisions, basis);
-  return [...judgeRevisions(revisions, surroundingsOf(everywhere, running), rules, now)].map(([revision, verdict]) =>
-    scan.judge({
-      resource: REVISIONS,
-      metadata: revision.metadata,
-      verdict,
-      raw: listed.get(revision),
-      recheck: verdict.decision === 'change' ? recheckOf(revision) : undefined,
-    }),
-  );
+function proposeFamily(scan: Scan, revisions: readonly Revision[], listed: Listed, basis: Basis): Verdict[] {
+  const { first, running, rules, now } = basis;
+  const verdicts = judgeRevisions(revisions, surroundingsOf(first, running), rules, now);
+  const confirmationOf = confirmationsFor(revisions, verdicts, basis);
+  for (const [revision, verdict] of verdicts) {
+    const confirm = verdict.decision === 'change' ? confirmationOf(revision) : undefined;
+    scan.propose(REVISIONS, revision.metadata, listed.get(revision), { verdict, confirm });
+  }
+  return [...verdicts.values()];
 }
 
 /** Tenants write these, so their number is bounded. Those that stop all collection come first. */
-function annotationProblems(families: readonly Revision[][], { everywhere, running, rules }: Basis): Problem[] {
+function annotationProblems(families: readonly Revision[][], { first, running, rules }: Basis): Problem[] {
   const wishes = families.flatMap((revisions) => {
-    const family = familyAmong(revisions, surroundingsOf(everywhere, running));
+    const family = familyAmong(revisions, surroundingsOf(first, running));
     return family ? readWishes(family, rules, strategyFor(revisions, rules)) : [];
   });
   const problems = [...wishes.flatMap(({ unreadable }) => unreadable), ...wishes.flatMap(({ futile }) => futile)];

@@ -4,7 +4,7 @@ import type { Meta } from '../../kube/objects/meta.ts';
 import { apiVersionOf, isKind, NAMESPACES, PODS } from '../../kube/objects/resources.ts';
 import type { Resource } from '../../kube/objects/resources.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
-import type { Found } from '../scan.ts';
+import type { Proposal } from '../scan.ts';
 import { doubt, guardsOf, keep, keptBy } from '../verdict.ts';
 import type { Verdict } from '../verdict.ts';
 import { afterWaiting } from '../waiting.ts';
@@ -22,40 +22,36 @@ export const RULE_REASONS = {
 
 type RuleVerdict = Verdict<CodeOf<typeof RULE_REASONS>>;
 
-export interface Subject {
+export interface Listed {
   resource: Resource;
   metadata: Meta;
   raw: Record<string, unknown>;
 }
 
-/** The verdict of the rules for one kind. Any of them is enough: the first that applies, or else the first that plans. */
-export function judgeByRules(
-  subject: Subject,
-  rules: readonly CompiledRule[],
-  now: number,
-): Pick<Found, 'verdict' | 'rule' | 'isTrial' | 'doubts'> {
-  const controller = isKind(subject.resource, PODS) ? undefined : controllerOf(subject.metadata);
-  if (controller) return { verdict: keep('Controlled', `${controller.kind} ${controller.name} controls it`) };
+/** With its place in the policy's list. */
+export type NumberedRule = CompiledRule & { entry: number };
 
-  const object = asRulesSeeIt(subject);
+/** What the rules for one kind propose: one change for each rule that is due, or else the reason that none is. */
+export function judgeByRules(listed: Listed, rules: readonly NumberedRule[], now: number): [Proposal, ...Proposal[]] {
+  const controller = isKind(listed.resource, PODS) ? undefined : controllerOf(listed.metadata);
+  if (controller) return [{ verdict: keep('Controlled', `${controller.kind} ${controller.name} controls it`) }];
+
+  const object = asRulesSeeIt(listed);
   const all = rules.map((rule) => ({
-    verdict: judgeByRule(subject, object, rule, now),
-    rule: rule.name,
+    verdict: judgeByRule(listed, object, rule, now),
+    entry: rule.entry,
     isTrial: rule.mode === 'plan',
   }));
-  const guards = all.flatMap(({ verdict }) => guardsOf(verdict));
-  const due = all.filter(({ verdict }) => verdict.decision === 'change');
-  const waiting = all
+  const doubts = all.flatMap(({ verdict }) => guardsOf(verdict));
+  const [due, ...alsoDue] = all.filter(({ verdict }) => verdict.decision === 'change');
+  if (due) return [{ ...due, doubts }, ...alsoDue];
+
+  const [waiting] = all
     .filter(({ verdict }) => endOfWait(verdict) < Infinity)
     .toSorted((a, b) => Number(a.isTrial) - Number(b.isTrial) || endOfWait(a.verdict) - endOfWait(b.verdict));
-  const chosen = due.find(({ isTrial }) => !isTrial) ?? due[0] ?? waiting[0];
-  const failuresFirst = guards.toSorted(
-    (a, b) => Number(b.reason === 'RuleFailed') - Number(a.reason === 'RuleFailed'),
-  );
-  return {
-    ...(chosen ?? { verdict: keptBy(failuresFirst) ?? keep('NotSelected', 'no rule is for its kind') }),
-    doubts: guards,
-  };
+  const failuresFirst = doubts.toSorted((a, b) => Number(b.reason === 'RuleFailed') - Number(a.reason === 'RuleFailed'));
+  const passedOver = { verdict: keptBy(failuresFirst) ?? keep('NotSelected', 'no rule is for its kind') };
+  return [{ ...(waiting ?? passedOver), doubts }];
 }
 
 function endOfWait(verdict: Verdict): number {
@@ -63,12 +59,12 @@ function endOfWait(verdict: Verdict): number {
 }
 
 /** The same from a list, whose items lack their kind, and from a dump, which may lack `managedFields`. */
-function asRulesSeeIt({ resource, raw }: Subject): object {
+function asRulesSeeIt({ resource, raw }: Listed): object {
   const metadata = Object.fromEntries(Object.entries(raw.metadata ?? {}).filter(([key]) => key !== 'managedFields'));
   return { ...raw, apiVersion: apiVersionOf(resource), kind: resource.kind, metadata };
 }
 
-function judgeByRule({ resource, metadata }: Subject, object: object, rule: CompiledRule, now: number): RuleVerdict {
+function judgeByRule({ resource, metadata }: Listed, object: object, rule: CompiledRule, now: number): RuleVerdict {
   const { name, namespaces, labels = {}, after } = rule;
   const passesOver = (key: string): RuleVerdict =>
     keep('NotSelected', `rule ${name} does not select it, by its ${key}`);

@@ -1,8 +1,8 @@
 import * as z from 'zod';
-import { duration, emptyByDefault, expected, list, mapOf, pairs, text, word } from '../../base/values.ts';
+import { duration, emptyByDefault, expected, mapOf, pairs, text, word } from '../../base/values.ts';
 import { MODES } from '../../contract/event.ts';
-import { namespacePattern } from '../../kube/objects/names.ts';
 import { deletableKind } from '../never.ts';
+import { optionKeys } from '../section.ts';
 
 const MOST_RULES = 100;
 const LONGEST_EXPRESSION = 2000;
@@ -18,7 +18,7 @@ const expression = z
 const rule = mapOf({
   name: text(/^[A-Za-z0-9][\w.-]{0,62}$/, 'a name of up to 63 letters, digits, dots, dashes and underscores'),
   resource: deletableKind.describe('As kubectl names it.'),
-  namespaces: list(namespacePattern).prefault(['*']).describe("Narrows the policy's own."),
+  ...optionKeys,
   labels: pairs.optional().describe('All must match.'),
   when: expression.optional().describe('CEL over object and now, which gives true for what should go.'),
   since: expression.optional().describe('CEL that gives the timestamp which after counts from. Unset: its creation.'),

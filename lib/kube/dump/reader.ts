@@ -15,7 +15,7 @@ import {
 } from '../objects/resources.ts';
 import type { Resource } from '../objects/resources.ts';
 import { NotInDump } from '../reader.ts';
-import type { ClusterReader, ListOptions } from '../reader.ts';
+import type { ClusterReader, ListOptions, ServedKinds } from '../reader.ts';
 import type { Address } from '../wire.ts';
 import { itemsOf } from './files.ts';
 import type { Item } from './files.ts';
@@ -60,6 +60,15 @@ export class DumpReader implements ClusterReader {
 
   async resolve(name: string): Promise<Resource | undefined> {
     return kindInDump(name, this.#dumped);
+  }
+
+  async kinds(): Promise<ServedKinds> {
+    const names = this.#dumped.flatMap(([first]) => (first ? `${first.kind}.${groupOf(first.apiVersion)}` : []));
+    return { kinds: names.flatMap((name) => kindInDump(name, this.#dumped) ?? []), unanswered: [] };
+  }
+
+  async changesSince(): Promise<undefined> {
+    return undefined;
   }
 
   async list<T>(resource: Resource, { namespace }: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]> {

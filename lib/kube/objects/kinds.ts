@@ -13,6 +13,8 @@ import {
   REPLICA_SETS,
   REVISIONS,
   ROUTES,
+  SECRETS,
+  SERVICE_ACCOUNTS,
   SERVICES,
   STATEFUL_SETS,
   VOLUMES,
@@ -75,9 +77,9 @@ const BUILT_IN: readonly Resource[] = [
   DAEMON_SETS,
   JOBS,
   CRON_JOBS,
-  namespaced('Secret', 'secrets', 'v1'),
+  SECRETS,
+  SERVICE_ACCOUNTS,
   namespaced('Service', 'services', 'v1', 'svc'),
-  namespaced('ServiceAccount', 'serviceaccounts', 'v1', 'sa'),
   namespaced('Endpoints', 'endpoints', 'v1', 'ep'),
   namespaced('Event', 'events', 'v1', 'ev'),
   namespaced('LimitRange', 'limitranges', 'v1', 'limits'),
@@ -95,4 +97,32 @@ const BUILT_IN: readonly Resource[] = [
 export function certainKind(name: string): Resource | undefined {
   const hasGroup = name.includes('.');
   return kindsNamed(name, hasGroup ? [...BUILT_IN, REVISIONS, CONFIGURATIONS, ROUTES, SERVICES] : BUILT_IN)[0];
+}
+
+/** Those with a dot. Add-ons use names that end in `k8s.io` too, as Spark's operator does. */
+const BUILT_IN_GROUPS = new Set(
+  [
+    'admissionregistration',
+    'apiextensions',
+    'apiregistration',
+    'authentication',
+    'authorization',
+    'certificates',
+    'coordination',
+    'discovery',
+    'events',
+    'flowcontrol.apiserver',
+    'internal.apiserver',
+    'networking',
+    'node',
+    'rbac.authorization',
+    'resource',
+    'scheduling',
+    'storage',
+    'storagemigration',
+  ].map((name) => `${name}.k8s.io`),
+);
+
+export function isAddOnGroup(group: string): boolean {
+  return group.includes('.') && !BUILT_IN_GROUPS.has(group);
 }

@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { listOf, optional, orElse, textMapSchema, timeSchema } from './fields.ts';
+import { groupOf } from './resources.ts';
+import type { Resource } from './resources.ts';
 
 export const conditionSchema = z.object({
   type: z.string(),
@@ -28,8 +30,9 @@ const ownerSchema = z.object({
 });
 export type OwnerReference = z.output<typeof ownerSchema>;
 
-/** How many owners up to look, since their references can form a ring. */
-export const LONGEST_CHAIN = 5;
+export function kindOf({ apiVersion, kind }: OwnerReference): Pick<Resource, 'group' | 'kind'> {
+  return { group: groupOf(apiVersion), kind };
+}
 
 export const metaSchema = z.object({
   name: z.string().min(1),
@@ -43,6 +46,7 @@ export const metaSchema = z.object({
   annotations: textMapSchema,
   finalizers: listOf(z.string()),
   ownerReferences: listOf(ownerSchema),
+  managedFields: listOf(z.object({ manager: optional(z.string()) })),
 });
 export type Meta = z.output<typeof metaSchema>;
 
@@ -54,7 +58,7 @@ export const namedSchema = z.object({ metadata: z.object({ name: z.string(), nam
 
 export const configMapSchema = z.object({ data: textMapSchema });
 
-export function controllerOf(meta: Meta): OwnerReference | undefined {
+export function controllerOf(meta: Pick<Meta, 'ownerReferences'>): OwnerReference | undefined {
   return meta.ownerReferences.find((owner) => owner.controller);
 }
 
@@ -72,8 +76,8 @@ export function qualifiedName({ namespace, name }: Named): string {
 export const markedSchema = z.object({ metadata: metaSchema.pick({ name: true, labels: true, annotations: true }) });
 export type Marked = z.output<typeof markedSchema>['metadata'];
 
-/** Enough to see whether an object is stuck terminating. */
+/** Enough to see who owns an object, what protects it, and whether it is stuck terminating. */
 export const stubSchema = z.object({
-  metadata: metaSchema.pick({ name: true, namespace: true, deletionTimestamp: true, finalizers: true }),
+  metadata: metaSchema.omit({ resourceVersion: true, generation: true, creationTimestamp: true, managedFields: true }),
 });
 export type Stub = z.output<typeof stubSchema>['metadata'];

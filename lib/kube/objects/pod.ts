@@ -10,6 +10,8 @@ export interface Pod {
   nodeName: string | undefined;
   /** The source of each volume, as its key in the manifest: `emptyDir`, `hostPath` and so on. */
   volumeKinds: readonly string[];
+  /** Its node has given it a device, which Kubernetes hands on once the pod is gone. */
+  holdsDevice: boolean;
   phase: string | undefined;
   reason: string | undefined;
   message: string | undefined;
@@ -35,6 +37,7 @@ export const podSchema: z.ZodType<Pod> = z
     spec: z.object({
       nodeName: optional(z.string()),
       volumes: listOf(z.record(z.string(), z.unknown())),
+      resourceClaims: listOf(z.object({})),
     }),
     status: part({
       phase: optional(z.string()),
@@ -42,6 +45,7 @@ export const podSchema: z.ZodType<Pod> = z
       message: optional(z.string()),
       startTime: optional(timeSchema),
       conditions: conditionsSchema,
+      extendedResourceClaimStatus: optional(z.object({})),
       containerStatuses: containersSchema,
       initContainerStatuses: containersSchema,
       ephemeralContainerStatuses: containersSchema,
@@ -56,6 +60,7 @@ export const podSchema: z.ZodType<Pod> = z
       volumeKinds: spec.volumes.flatMap((volume) =>
         Object.keys(volume).filter((key) => key !== 'name' && volume[key] !== null),
       ),
+      holdsDevice: spec.resourceClaims.length > 0 || status.extendedResourceClaimStatus !== undefined,
       phase: status.phase,
       reason: status.reason,
       message: status.message,
@@ -69,12 +74,12 @@ export const podSchema: z.ZodType<Pod> = z
     };
   });
 
-export function ownerKindOf(metadata: Meta): string {
+export function ownerKindOf(metadata: Pick<Meta, 'ownerReferences'>): string {
   return controllerOf(metadata)?.kind ?? 'None';
 }
 
 export const ENDED_PHASES = ['Failed', 'Succeeded'] as const;
 
-export function hasEnded(pod: Pod): boolean {
+export function hasEnded(pod: Pick<Pod, 'phase'>): boolean {
   return ENDED_PHASES.some((phase) => phase === pod.phase);
 }

@@ -8,7 +8,7 @@ export interface Resource {
   isNamespaced: boolean;
   singular?: string | undefined;
   shortNames?: readonly string[] | undefined;
-  /** The server has no way to delete one. */
+  /** The server has no way to list and delete them. */
   isReadOnly?: boolean;
 }
 
@@ -20,8 +20,15 @@ export const PODS: Resource = { ...resource('Pod'), shortNames: ['po'] };
 export const NODES: Resource = { ...resource('Node'), isNamespaced: false, shortNames: ['no'] };
 export const NAMESPACES: Resource = { ...resource('Namespace'), isNamespaced: false, shortNames: ['ns'] };
 export const CONFIG_MAPS: Resource = { ...resource('ConfigMap'), shortNames: ['cm'] };
+export const SECRETS = resource('Secret');
+export const SERVICE_ACCOUNTS: Resource = { ...resource('ServiceAccount'), shortNames: ['sa'] };
 export const CLAIMS: Resource = { ...resource('PersistentVolumeClaim'), shortNames: ['pvc'] };
 export const VOLUMES: Resource = { ...resource('PersistentVolume'), isNamespaced: false, shortNames: ['pv'] };
+export const SNAPSHOTS = resource('VolumeSnapshot', 'snapshot.storage.k8s.io');
+export const SNAPSHOT_CONTENTS: Resource = {
+  ...resource('VolumeSnapshotContent', 'snapshot.storage.k8s.io'),
+  isNamespaced: false,
+};
 export const REPLICA_SETS: Resource = { ...resource('ReplicaSet', 'apps'), shortNames: ['rs'] };
 export const DEPLOYMENTS: Resource = { ...resource('Deployment', 'apps'), shortNames: ['deploy'] };
 export const STATEFUL_SETS: Resource = { ...resource('StatefulSet', 'apps'), shortNames: ['sts'] };
@@ -39,9 +46,15 @@ export const AUTOSCALERS = resource('PodAutoscaler', 'autoscaling.internal.knati
 
 export const WORKLOAD_KINDS = [REPLICA_SETS, DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, JOBS, CRON_JOBS];
 
+export const KNATIVE_KINDS = [SERVICES, CONFIGURATIONS, ROUTES, REVISIONS];
+
 /** In whichever version. */
 export function isKind(a: Pick<Resource, 'group' | 'kind'>, b: Pick<Resource, 'group' | 'kind'>): boolean {
   return a.group === b.group && a.kind === b.kind;
+}
+
+export function isAnyOf(kinds: readonly Resource[], kind: Pick<Resource, 'group' | 'kind'>): boolean {
+  return kinds.some((each) => isKind(each, kind));
 }
 
 export function groupOf(apiVersion: string): string {
@@ -57,7 +70,7 @@ export function fullName({ plural, group }: Resource): string {
   return group ? `${plural}.${group}` : plural;
 }
 
-export type Verb = 'get' | 'list' | 'create' | 'update' | 'patch' | 'delete';
+export type Verb = 'get' | 'list' | 'watch' | 'create' | 'update' | 'patch' | 'delete';
 
 /** One right that a sweep needs. `rbac` grants these and `doctor` checks them. */
 export interface Right {

@@ -10,7 +10,7 @@ const entrySchema = z.object({
   manager: optional(z.string()),
   time: optional(timeSchema),
   subresource: optional(z.string()),
-  fieldsV1: part({ 'f:metadata': part({ 'f:labels': keysSchema, 'f:annotations': keysSchema }) }),
+  fieldsV1: part({ 'f:metadata': part({ 'f:labels': keysSchema, 'f:annotations': keysSchema }), 'f:status': optional(z.object({})) }),
 });
 type Entry = z.output<typeof entrySchema>;
 
@@ -38,10 +38,15 @@ export function keyWritten({ creationTimestamp, managedFields }: WrittenMeta, ke
   return times.length > 0 ? Math.max(creationTimestamp, ...times) : undefined;
 }
 
-/** Whether only Kubernetes's controllers set a key. They copy a StatefulSet's selector to its claims, which have no owner. */
+/**
+ * Whether only controllers set a key: those that write the object's status, or Kubernetes's own, which copy a
+ * StatefulSet's selector to claims that have no status yet.
+ */
 export function isCopied({ managedFields }: WrittenMeta, key: Key): boolean {
+  const ofStatus = managedFields.filter(({ fieldsV1 }) => fieldsV1['f:status']).map(({ manager }) => manager);
+  const controllers = ['kube-controller-manager', ...ofStatus];
   const writes = writesOf(key, managedFields);
-  return writes.length > 0 && writes.every(({ manager }) => manager === 'kube-controller-manager');
+  return writes.length > 0 && writes.every(({ manager }) => controllers.includes(manager));
 }
 
 function writesOf({ where, key }: Key, entries: readonly Entry[]): Entry[] {

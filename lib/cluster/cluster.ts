@@ -1,0 +1,81 @@
+import pLimit from 'p-limit';
+import type { LimitFunction } from 'p-limit';
+import { getOrAdd } from '../base/collections.ts';
+import type { Problem } from '../base/problem.ts';
+import { kindOf } from '../kube/objects/meta.ts';
+import { fullName, isAnyOf } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+import { readerOver } from '../kube/reader-over.ts';
+import type { ClusterReader } from '../kube/reader.ts';
+import { dependentsView } from './dependents.ts';
+import { Listings } from './listing.ts';
+import type { ClusterObject } from './object.ts';
+import { Owners } from './owners.ts';
+import type { Scope } from './scope.ts';
+import { USERS_VIEW } from './users.ts';
+import type { User } from './users.ts';
+
+/** What one sweep knows of a cluster beyond its litter. All collectors share it, and nothing is read until it is needed. */
+export class Cluster {
+  readonly reader: ClusterReader;
+  readonly scope: Scope;
+  readonly owners: Owners;
+  readonly dependents: Listings<ClusterObject>;
+  readonly users: Listings<User>;
+  #dependentsAcross: Promise<Listings<ClusterObject>> | undefined;
+  readonly #notDumpedKinds = new Set<string>();
+  readonly #notDumpedOwners = new Map<string, Problem>();
+
+  constructor(reader: ClusterReader, scope: Scope, concurrency: number) {
+    this.reader = sharingOut(reader, concurrency);
+    this.scope = scope;
+    this.owners = new Owners(this.reader, ({ message, hint }) =>
+      this.#notDumpedOwners.set(message, {
+        message: `${message}. So a keep mark on such an owner was not seen, and a real run may decide otherwise`,
+        hint,
+      }),
+    );
+    this.dependents = new Listings(this.reader, dependentsView());
+    this.users = new Listings(this.reader, USERS_VIEW);
+  }
+
+  /** For a candidate outside all namespaces. Whatever it owns in one matters, since that Namespace may protect it. */
+  dependentsAcross(): Promise<Listings<ClusterObject>> {
+    return (this.#dependentsAcross ??= this.reader.kinds().then(({ kinds }) => {
+      const outside = kinds.filter(({ isNamespaced }) => !isNamespaced);
+      const view = dependentsView(
+        ({ namespace, ownerReferences }) =>
+          namespace !== undefined && ownerReferences.some((owner) => isAnyOf(outside, kindOf(owner))),
+      );
+      return new Listings(this.reader, view);
+    }));
+  }
+
+  /** Those of some kinds that can be listed. A kind that a dump lacks is a warning, since its cluster may have some. */
+  async listable(kinds: readonly Resource[]): Promise<Resource[]> {
+    if (!this.reader.isDump) return [...kinds];
+    const { kinds: dumped } = await this.reader.kinds();
+    for (const kind of kinds) if (!isAnyOf(dumped, kind)) this.#notDumpedKinds.add(fullName(kind));
+    return kinds.filter((kind) => isAnyOf(dumped, kind));
+  }
+
+  warnings(): Problem[] {
+    const missed = [...this.#notDumpedKinds];
+    const ofKinds = {
+      message: `the dump has no ${missed.join(', ')}. If the cluster has some, a real run may keep more, for what would go along`,
+      hint: `Add another --from with: kubectl get ${missed.join(',')} -A -o json --show-managed-fields`,
+    };
+    return [...this.#notDumpedOwners.values(), ...(missed.length > 0 ? [ofKinds] : []), ...this.scope.warnings()];
+  }
+}
+
+/** No API group takes more than half of the requests in flight, or it would hold up all others if it hung. */
+function sharingOut(reader: ClusterReader, concurrency: number): ClusterReader {
+  const limits = new Map<string, LimitFunction>();
+  const limitOf = ({ group }: Resource): LimitFunction =>
+    getOrAdd(limits, group, () => pLimit(Math.ceil(concurrency / 2)));
+  return readerOver(reader, {
+    list: (resource, ...rest) => limitOf(resource)(() => reader.list(resource, ...rest)),
+    get: (resource, ...rest) => limitOf(resource)(() => reader.get(resource, ...rest)),
+  });
+}

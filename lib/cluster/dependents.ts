@@ -1,0 +1,36 @@
+import type { Stub } from '../kube/objects/meta.ts';
+import { CONFIG_MAPS, isAnyOf, NAMESPACES, SECRETS, SERVICE_ACCOUNTS } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+import { CORE_KINDS, STORAGE_KINDS, VALUABLE_KINDS } from './checked-kinds.ts';
+import { holdingAlong } from './finalizers.ts';
+import type { View } from './listing.ts';
+import { keepMarksOn, noGcMarkOn } from './marks.ts';
+import { clusterObject } from './object.ts';
+import type { ClusterObject } from './object.ts';
+
+/** The kinds that a pod names, claims aside. */
+export const CONFIG_KINDS = [CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS];
+
+const MATTER_IF_OWNED = [...CONFIG_KINDS, NAMESPACES];
+
+/** An object that a protection may object to losing. Few are, so these are held and their owners are climbed. */
+function matters(resource: Resource, metadata: Stub): boolean {
+  return (
+    isAnyOf(STORAGE_KINDS, resource) ||
+    (metadata.ownerReferences.length > 0 && isAnyOf(MATTER_IF_OWNED, resource)) ||
+    keepMarksOn(metadata).length + noGcMarkOn(metadata).length + holdingAlong(metadata.finalizers, []).length > 0
+  );
+}
+
+/** `alsoMatters` picks further objects. */
+export function dependentsView(alsoMatters?: (metadata: Stub) => boolean): View<ClusterObject> {
+  return {
+    form: 'stub',
+    pick(resource, metadata) {
+      if (!matters(resource, metadata) && !alsoMatters?.(metadata)) return undefined;
+      const object = clusterObject(resource, metadata);
+      return Object.assign(object, { marks: [...object.marks, ...noGcMarkOn(metadata)] });
+    },
+    isLeisurely: (resource) => !isAnyOf(CORE_KINDS, resource) && !isAnyOf(VALUABLE_KINDS, resource),
+  };
+}

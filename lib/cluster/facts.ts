@@ -1,0 +1,63 @@
+/** A value, and the moment until which it may be trusted, on the clock of `performance.now()`. */
+interface Reading<T> {
+  value: T;
+  freshUntil: number;
+}
+
+/** Gives a fact's value. What it reads through `facts` limits how long that is fresh. `last` is the value before. */
+type Read<T> = (facts: Facts, last: T | undefined) => Promise<T>;
+
+/** Something about a cluster, which is read when it is first needed and trusted for a short time after it arrived. */
+export class Fact<T> {
+  readonly #maxAgeMs: number | ((value: T) => number);
+  readonly #read: Read<T>;
+  #last: Reading<T> | undefined;
+  #pending: Promise<Reading<T>> | undefined;
+
+  constructor(maxAgeMs: number | ((value: T) => number), read: Read<T>) {
+    this.#maxAgeMs = maxAgeMs;
+    this.#read = read;
+  }
+
+  /** Callers share one read. After a read has failed, every later one fails with the same error. */
+  reading(marginMs: number): Reading<T> | Promise<Reading<T>> {
+    if (this.#last && this.#last.freshUntil >= performance.now() + marginMs) return this.#last;
+    return (this.#pending ??= this.#readAgain(marginMs));
+  }
+
+  async #readAgain(marginMs: number): Promise<Reading<T>> {
+    const sources = new Facts(marginMs);
+    const value = await this.#read(sources, this.#last?.value);
+    const maxAgeMs = typeof this.#maxAgeMs === 'number' ? this.#maxAgeMs : this.#maxAgeMs(value);
+    this.#last = { value, freshUntil: Math.min(performance.now() + maxAgeMs, sources.freshUntil) };
+    this.#pending = undefined;
+    return this.#last;
+  }
+}
+
+/** The facts that one decision reads. It is as fresh as the stalest of them, so nobody has to list them. */
+export class Facts {
+  freshUntil = Infinity;
+  readonly #marginMs: number;
+
+  /** A fact is read again unless it stays fresh for `marginMs`. Unset: any age will do, as it does for a plan. */
+  constructor(marginMs = -Infinity) {
+    this.#marginMs = marginMs;
+  }
+
+  /** No write rests on these facts, so what a collector has read already will do. */
+  get isForPlan(): boolean {
+    return this.#marginMs === -Infinity;
+  }
+
+  async get<T>(fact: Fact<T>): Promise<T> {
+    const { value, freshUntil } = await fact.reading(this.#marginMs);
+    this.freshUntil = Math.min(this.freshUntil, freshUntil);
+    return value;
+  }
+}
+
+/** The latest value of a fact, however old, for a use that no write rests on. */
+export async function anyAge<T>(fact: Fact<T>): Promise<T> {
+  return (await fact.reading(-Infinity)).value;
+}

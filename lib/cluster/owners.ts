@@ -1,0 +1,183 @@
+import * as z from 'zod';
+import { getOrAdd, unique } from '../base/collections.ts';
+import { SECOND } from '../base/duration.ts';
+import { optional, part } from '../kube/objects/fields.ts';
+import { certainKind, isAddOnGroup } from '../kube/objects/kinds.ts';
+import { kindOf, stubSchema } from '../kube/objects/meta.ts';
+import type { OwnerReference } from '../kube/objects/meta.ts';
+import { parseOrFail } from '../kube/objects/parse.ts';
+import { DEPLOYMENTS, fullName, isAnyOf, isKind, KNATIVE_KINDS, STATEFUL_SETS } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+import { NotInDump } from '../kube/reader.ts';
+import type { ClusterReader } from '../kube/reader.ts';
+import { getOrFind, inServedVersion } from '../kube/reads.ts';
+import type { Form } from '../kube/wire.ts';
+import { anyAge, Fact } from './facts.ts';
+import type { Facts } from './facts.ts';
+import { hasFinished } from './finished.ts';
+import { clusterObject } from './object.ts';
+import type { ClusterObject } from './object.ts';
+import { Forbidden, naming } from './unread.ts';
+
+/** How long a change to an owner, such as a new keep mark, can go unseen. */
+const MAX_AGE_MS = 10 * SECOND;
+/** Up to this many owners of one kind are got one by one. */
+const MOST_GETS = 20;
+
+export interface Owner extends ClusterObject {
+  /** For an add-on's object. */
+  hasFinished: boolean;
+  /** A Deployment with `strategy: Recreate`. */
+  recreates: boolean;
+  /** A StatefulSet with `whenScaled: Delete`. */
+  deletesClaims: boolean;
+}
+
+/** `gone` ends a chain. `notDumped` is of a kind that a dump lacks. */
+export type Lookup = Owner | 'gone' | 'notDumped';
+
+const specSchema = z.object({
+  spec: part({
+    strategy: part({ type: optional(z.string()) }),
+    persistentVolumeClaimRetentionPolicy: part({ whenScaled: optional(z.string()) }),
+  }),
+});
+
+interface Wanted {
+  namespace: string | undefined;
+  name: string;
+  uid: string;
+}
+
+/** Some owners, by `keyOf`. One that is absent is gone. */
+type Source = Fact<ReadonlyMap<string, Lookup>>;
+
+/** Owners that were asked for at about the same time. `list` is undefined where they are got one by one. */
+interface Batch {
+  wanted: Wanted[];
+  list: Promise<Source | undefined>;
+}
+
+/** The owner graph of a sweep. It reads only the owners that are asked for, of whatever kind, and each once. */
+export class Owners {
+  readonly #reader: ClusterReader;
+  readonly #onNotDumped: (error: NotInDump) => void;
+  readonly #kinds = new Map<string, Promise<Resource | undefined>>();
+  readonly #sources = new Map<string, Promise<Source>>();
+  readonly #batches = new Map<string, Batch>();
+
+  constructor(reader: ClusterReader, onNotDumped: (error: NotInDump) => void) {
+    this.#reader = reader;
+    this.#onNotDumped = onNotDumped;
+  }
+
+  /** The owner that an object in `namespace` names. `mayListAll` says that our rights are for the whole cluster. */
+  async find(named: OwnerReference, namespace: string | undefined, mayListAll: boolean, facts: Facts): Promise<Lookup> {
+    if (!isPossible(named)) return 'gone';
+    const resource = await getOrAdd(this.#kinds, `${named.apiVersion} ${named.kind}`, () => this.#resolve(named));
+    if (!resource) return this.#reader.isDump ? this.#notDumped(named) : 'gone';
+    if (resource.isNamespaced && namespace === undefined) return 'gone';
+    const wanted = { namespace: resource.isNamespaced ? namespace : undefined, name: named.name, uid: named.uid };
+    const key = keyOf(wanted);
+    const source = await getOrAdd(this.#sources, key, () => this.#sourceOf(resource, wanted, mayListAll));
+    return (await facts.get(source)).get(key) ?? 'gone';
+  }
+
+  async #resolve(named: OwnerReference): Promise<Resource | undefined> {
+    const kind = kindOf(named);
+    const name = `${kind.kind}.${kind.group}`;
+    const isCertain = !isAddOnGroup(kind.group) && !this.#reader.isDump;
+    const resource = (isCertain ? certainKind(name) : undefined) ?? (await this.#reader.resolve(name));
+    // What cannot be deleted is not in etcd, and the garbage collector does not take it for an owner either.
+    return resource && isKind(resource, kind) && !resource.isReadOnly ? resource : undefined;
+  }
+
+  #notDumped(named: OwnerReference): Lookup {
+    const { kind, group } = kindOf(named);
+    const certain = certainKind(`${kind}.${group}`);
+    const name = certain ? fullName(certain) : `${kind.toLowerCase()}.${group}`;
+    const hint = `Add another --from with: kubectl get ${name} -A -o json`;
+    this.#onNotDumped(new NotInDump(`the dump has no ${name}`, { hint }));
+    return 'notDumped';
+  }
+
+  async #sourceOf(resource: Resource, wanted: Wanted, mayListAll: boolean): Promise<Source> {
+    const key = `${fullName(resource)} ${mayListAll ? '' : wanted.namespace}`;
+    const batch = getOrAdd(this.#batches, key, (): Batch => {
+      const list = new Promise((resolve) => setImmediate(resolve)).then(() => {
+        this.#batches.delete(key);
+        return this.#listIfMany(resource, batch.wanted);
+      });
+      return { wanted: [], list };
+    });
+    batch.wanted.push(wanted);
+    return (await batch.list) ?? new Fact(MAX_AGE_MS, () => this.#get(resource, wanted));
+  }
+
+  /** A dump costs no requests, and only a get lets it say that it may merely lack an owner. */
+  async #listIfMany(resource: Resource, wanted: readonly Wanted[]): Promise<Source | undefined> {
+    if (wanted.length <= MOST_GETS || this.#reader.isDump) return undefined;
+    const namespaces = unique(wanted.map(({ namespace }) => namespace));
+    const namespace = namespaces.length === 1 ? namespaces[0] : undefined;
+    const keys = new Set(wanted.map(keyOf));
+    const source: Source = new Fact(MAX_AGE_MS, async () => {
+      const owners = await inServedVersion(this.#reader, resource, (served) =>
+        this.#reader.list(served, { namespace, form: formOf(resource), mayResume: true }, (raw) => {
+          const owner = ownerOf(resource, raw);
+          return keys.has(keyOf(owner)) ? owner : undefined;
+        }),
+      ).catch(naming('list', resource, namespace));
+      return new Map(owners.map((owner) => [keyOf(owner), owner]));
+    });
+    // Of an add-on's kind, we may have only the right to get.
+    return anyAge(source).then(
+      () => source,
+      (error: unknown) => (error instanceof Forbidden ? undefined : source),
+    );
+  }
+
+  async #get(resource: Resource, wanted: Wanted): Promise<ReadonlyMap<string, Lookup>> {
+    try {
+      const raw = await inServedVersion(this.#reader, resource, (served) =>
+        getOrFind(this.#reader, served, wanted, formOf(resource)),
+      );
+      const owner = raw === undefined ? undefined : ownerOf(resource, raw);
+      return new Map(owner && [[keyOf(owner), owner]]);
+    } catch (error) {
+      if (!(error instanceof NotInDump)) return naming('get', resource, wanted.namespace)(error);
+      this.#onNotDumped(error);
+      return new Map([[keyOf(wanted), 'notDumped']]);
+    }
+  }
+}
+
+/** Anyone can write an owner reference, and the API server refuses to look up a name that nothing can have. */
+function isPossible({ apiVersion, kind, name }: OwnerReference): boolean {
+  return /^([a-z0-9.-]+\/)?[a-z0-9-]+$/.test(apiVersion) && /^[\w-]+$/.test(kind) && !/^\.{0,2}$|[/%]/.test(name);
+}
+
+function isRun(resource: Resource): boolean {
+  return isAddOnGroup(resource.group) && !isAnyOf(KNATIVE_KINDS, resource);
+}
+
+function hasTraits(resource: Resource): boolean {
+  return isAnyOf([DEPLOYMENTS, STATEFUL_SETS], resource);
+}
+
+function formOf(resource: Resource): Form {
+  return isRun(resource) || hasTraits(resource) ? 'whole' : 'stub';
+}
+
+function ownerOf(resource: Resource, raw: unknown): Owner {
+  const spec = hasTraits(resource) ? parseOrFail(resource, specSchema, raw).spec : undefined;
+  return Object.assign(clusterObject(resource, parseOrFail(resource, stubSchema, raw).metadata), {
+    hasFinished: isRun(resource) && hasFinished(raw),
+    recreates: spec?.strategy.type === 'Recreate',
+    deletesClaims: spec?.persistentVolumeClaimRetentionPolicy.whenScaled === 'Delete',
+  });
+}
+
+/** By uid too: an owner that was made anew under the same name is another object. */
+function keyOf({ namespace, name, uid }: Pick<ClusterObject, 'namespace' | 'name' | 'uid'>): string {
+  return `${namespace}/${name}/${uid}`;
+}

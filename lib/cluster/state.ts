@@ -1,0 +1,36 @@
+import * as z from 'zod';
+import { listOf, optional, part } from '../kube/objects/fields.ts';
+import { isAnyOf, NAMESPACES, PODS, VOLUMES } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+
+/** What the protections need of a pod, a volume or a Namespace beyond its metadata. */
+export interface State {
+  phase: string | undefined;
+  /** The claim that a volume is, or was, bound to. */
+  claim: { uid: string | undefined } | undefined;
+  /** A Namespace has these apart from the ones in its metadata. */
+  finalizers: readonly string[];
+  /** What a Namespace that is being deleted says that it waits for. */
+  waitsFor: readonly string[];
+}
+
+export function hasState(resource: Resource): boolean {
+  return isAnyOf([PODS, VOLUMES, NAMESPACES], resource);
+}
+
+export const stateSchema: z.ZodType<State> = z
+  .object({
+    spec: part({ claimRef: optional(z.object({ uid: optional(z.string()) })), finalizers: listOf(z.string()) }),
+    status: part({
+      phase: optional(z.string()),
+      conditions: listOf(z.object({ type: z.string(), status: z.string(), message: optional(z.string()) })),
+    }),
+  })
+  .transform(({ spec, status }) => ({
+    phase: status.phase,
+    claim: spec.claimRef,
+    finalizers: spec.finalizers,
+    waitsFor: status.conditions
+      .filter(({ type, status: holds }) => type.startsWith('Namespace') && holds === 'True')
+      .map(({ type, message }) => message ?? type),
+  }));

@@ -1,0 +1,36 @@
+import { Failure, messageOf } from '../base/errors.ts';
+import { shellWords } from '../base/text.ts';
+import { RBAC_HINT } from '../kube/api-error.ts';
+import { isAddOnGroup } from '../kube/objects/kinds.ts';
+import { fullName } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+import { isForbidden } from '../kube/reads.ts';
+
+/** A verdict depends on something that we have no right to read. */
+export class Forbidden extends Failure {
+  /** Such as `list pods in shop`. */
+  readonly right: string;
+  /** `rbac` prints this right for any cluster, so the role is out of date. Of an add-on's owners it can only guess. */
+  readonly isForeseen: boolean;
+
+  constructor(verb: 'get' | 'list', resource: Resource, namespace: string | undefined, cause: unknown) {
+    const isForeseen = verb === 'list' || !isAddOnGroup(resource.group);
+    super(messageOf(cause), { cause, kind: 'denied', hint: isForeseen ? RBAC_HINT : hintToGrant(resource) });
+    this.right = `${verb} ${fullName(resource)}${namespace ? ` in ${namespace}` : ''}`;
+    this.isForeseen = isForeseen;
+  }
+}
+
+/** Passes on the failure of a read, as `Forbidden` where that is what it is. */
+export function naming(verb: 'get' | 'list', resource: Resource, namespace?: string): (error: unknown) => never {
+  return (error) => {
+    throw isForbidden(error) ? new Forbidden(verb, resource, namespace, error) : error;
+  };
+}
+
+function hintToGrant(resource: Resource): string {
+  const role = shellWords(`kubesweep-get-${fullName(resource)}`);
+  const create = `kubectl create clusterrole ${role} --verb=get --resource=${shellWords(fullName(resource))}`;
+  const bind = `kubectl create clusterrolebinding ${role} --clusterrole=${role} --group=kubesweep`;
+  return `Run \`kubesweep rbac\` with --context or --cluster, so that it sees this cluster's owners. Or grant this one right to our group: ${create} && ${bind}`;
+}

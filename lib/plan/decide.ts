@@ -1,0 +1,115 @@
+import { depthForNamedKind } from '../cluster/checked-kinds.ts';
+import type { Reach } from '../cluster/cascade.ts';
+import { Evidence } from '../cluster/evidence.ts';
+import type { Facts } from '../cluster/facts.ts';
+import { block, eligibleAt, keptBy } from '../collectors/verdict.ts';
+import type { Block, Change, Guard, Verdict } from '../collectors/verdict.ts';
+import { controllerOf } from '../kube/objects/meta.ts';
+import { hasEnded } from '../kube/objects/pod.ts';
+import { isKind, PODS } from '../kube/objects/resources.ts';
+import { PROTECTIONS } from '../protections/index.ts';
+import { markAbove } from '../protections/keep-mark.ts';
+import { isObstacle } from '../protections/protection.ts';
+import type { Objection } from '../protections/protection.ts';
+import { stateOf } from '../protections/subject.ts';
+import { objectionTo } from '../protections/unread.ts';
+import { strongest } from './arbitrate.ts';
+import type { Case, Decision } from './decision.ts';
+
+const NO_ERRORS: readonly unknown[] = [];
+
+/**
+ * The one answer to "why may this be deleted?". A plan, `explain`, `diff`, a notice and the moment before a write all ask
+ * here. `cases` are the proposals for one uid, and `facts` records what the answer rests on.
+ */
+export async function decide([first, ...others]: readonly [Case, ...Case[]], facts: Facts): Promise<Decision> {
+  let decision = await decideCase(first, facts);
+  for (const other of others) decision = strongest(decision, await decideCase(other, facts));
+  return decision;
+}
+
+async function decideCase(own: Case, facts: Facts): Promise<Decision> {
+  const { object, proposer, node, isTrial } = own;
+  const { resource, namespace, name, uid, resourceVersion } = object;
+  const evidence = new Evidence(object, proposer.vantage, reachOf(own), facts);
+  const proposed = await confirm(own, evidence);
+  const objections = await objectionsTo(proposed, own, evidence);
+  const verdict = verdictUnder([...objections, ...[...evidence.errors].map(objectionTo)], proposed);
+
+  const controller = controllerOf(object);
+  const chain = controller && verdict.decision !== 'keep' ? await evidence.controllers() : [];
+  return {
+    collector: proposer.collector,
+    rule: proposer.rule,
+    resource,
+    namespace,
+    name,
+    uid,
+    resourceVersion,
+    controller,
+    workload: chain.at(-1)?.named ?? controller,
+    node,
+    isTrial,
+    verdict,
+    isProtected: verdict.decision === 'keep' && proposed.decision !== 'keep',
+    allowedFinalizers: proposer.options.finalizers,
+    errors: evidence.errors.size > 0 ? [...evidence.errors] : NO_ERRORS,
+    cases: [own],
+  };
+}
+
+/** Nothing goes along with a node's condition, nor with an object whose deletion is under way without us. */
+function reachOf({ object, verdict, proposer }: Case): Reach | undefined {
+  const action = verdict.decision === 'keep' ? undefined : verdict.action;
+  const deletes = action === 'forceDelete' || (action !== 'removeCondition' && object.deletionTimestamp === undefined);
+  const depth = proposer.isForNamedKind ? depthForNamedKind(object.resource) : 'core';
+  return deletes ? { depth, unchecked: proposer.options.unchecked } : undefined;
+}
+
+/** What the collector proposes, once it has seen the other objects that this turns on. */
+async function confirm({ object, verdict: first, confirm: again }: Case, evidence: Evidence): Promise<Verdict> {
+  if (first.decision === 'keep') return first;
+  try {
+    const verdict = again ? await again(evidence) : first;
+    if (verdict.decision === 'keep' || verdict.action !== 'delete' || !isKind(object.resource, PODS)) return verdict;
+    // A pod that has not ended is evicted, so that disruption budgets hold.
+    const state = await stateOf(object, evidence);
+    return state && hasEnded(state) ? verdict : { ...verdict, action: 'evict' };
+  } catch (error) {
+    evidence.errors.add(error);
+    return first;
+  }
+}
+
+async function objectionsTo(proposed: Verdict, { object, proposer }: Case, evidence: Evidence): Promise<Objection[]> {
+  const { options, now, isDetailed } = proposer;
+  if (proposed.decision === 'keep') {
+    // Someone who is told when an object will go should be told of a mark that it will never get past.
+    return isDetailed && eligibleAt(proposed) !== undefined ? markAbove({ now, evidence }) : [];
+  }
+
+  const question = { object, wanted: proposed, options, now, evidence };
+  const objections: Objection[] = [];
+  for (const protection of PROTECTIONS) {
+    try {
+      objections.push(...(await protection(question)));
+    } catch (error) {
+      evidence.errors.add(error);
+    }
+    // A sweep reads no more for an object that is sure to stay.
+    if (!isDetailed && !objections.every(isObstacle)) break;
+  }
+  return objections;
+}
+
+/** Any guard keeps the object. Failing that, the first obstacle blocks it. */
+function verdictUnder(objections: readonly Objection[], proposed: Verdict): Verdict {
+  const guards = objections.filter((objection): objection is Guard => !isObstacle(objection));
+  if (proposed.decision === 'keep') return keptBy([...proposed.guards, ...guards]) ?? proposed;
+  return keptBy(guards) ?? blockedBy(objections, proposed);
+}
+
+function blockedBy(objections: readonly Objection[], proposed: Change | Block): Change | Block {
+  const obstacle = objections.find(isObstacle);
+  return obstacle ? block(proposed, obstacle.reason, obstacle.message, obstacle.hint, obstacle.dueAt) : proposed;
+}

@@ -1,0 +1,74 @@
+import { Facts } from '../cluster/facts.ts';
+import { Forbidden } from '../cluster/unread.ts';
+import { guardsOf, leadOf } from '../collectors/verdict.ts';
+import { Backlog } from './backlog.ts';
+import { decide } from './decide.ts';
+import { isLitter } from './decision.ts';
+import type { Case, Decision } from './decision.ts';
+import { Doubts } from './doubts.ts';
+import type { ScanRequest } from './request.ts';
+
+/** Cases are decided many at a time, so that what they need is read by a few lists, and the pages need not wait for each. */
+const CASES_AT_ONCE = 2500;
+/** A run that is capped lower still lists this many, so that its report shows what is to come. */
+const LEAST_HELD = 10_000;
+
+/** What one collector has made of one kind so far: the cases that wait, the decisions that are held, and the count of the rest. */
+export class Docket {
+  readonly backlog: Backlog;
+  readonly doubts = new Doubts();
+  readonly kept = new Map<string, number>();
+  readonly errors = new Set<unknown>();
+  readonly #request: ScanRequest;
+  readonly #isContested: boolean;
+  #waiting: (readonly [Case, ...Case[]])[] = [];
+
+  /** `isContested`: another collector may choose the same objects, so no decision can be let go before both are done. */
+  constructor(request: ScanRequest, isContested: boolean) {
+    const { maxChanges } = request.settings.limits;
+    // A write that is refused gives its turn to the next, so more are held than the cap.
+    const most = maxChanges === 'disabled' || request.holdsAll ? Infinity : Math.max(2 * maxChanges, LEAST_HELD);
+    this.backlog = new Backlog(most, (objects) => request.onHeld?.(objects));
+    this.#request = request;
+    this.#isContested = isContested;
+  }
+
+  count(reason: string, objects = 1): void {
+    this.kept.set(reason, (this.kept.get(reason) ?? 0) + objects);
+  }
+
+  add(cases: readonly [Case, ...Case[]]): void {
+    this.#waiting.push(cases);
+    this.#request.onHeld?.(1);
+  }
+
+  async decideIfMany(): Promise<void> {
+    if (this.#waiting.length >= CASES_AT_ONCE) await this.decideAll();
+  }
+
+  async decideAll(): Promise<void> {
+    const waiting = this.#waiting;
+    this.#waiting = [];
+    while (waiting.length > 0) {
+      const batch = waiting.splice(0, CASES_AT_ONCE);
+      const decisions = await Promise.all(batch.map((cases) => decide(cases, new Facts())));
+      this.#request.onHeld?.(-batch.length);
+      for (const decision of decisions) this.#record(decision);
+    }
+  }
+
+  #record(decision: Decision): void {
+    const { isDetailed = false, pinnedUids, upcoming } = this.#request;
+    const { collector, resource, uid, verdict, isProtected, isTrial, errors, cases } = decision;
+    // An owner of a kind that nobody could foresee blocks what is beneath it, and that says enough.
+    for (const error of errors) if (!(error instanceof Forbidden) || error.isForeseen) this.errors.add(error);
+    if (verdict.decision === 'keep') this.count(leadOf(verdict).reason);
+    // The doubts about an object that was no litter to begin with were noted when it was proposed.
+    if (cases[0].verdict.decision !== 'keep') {
+      this.doubts.note(resource, decision, guardsOf(verdict));
+      if (!isTrial) upcoming?.offer(collector, cases[0].object, verdict);
+    }
+    const mustBeHeld = isLitter(decision) ? this.#isContested || pinnedUids?.has(uid) : this.#isContested && isProtected;
+    this.backlog.add(decision, isDetailed || mustBeHeld === true);
+  }
+}

@@ -1,0 +1,114 @@
+import pLimit from 'p-limit';
+import { unique } from '../base/collections.ts';
+import type { Problem } from '../base/problem.ts';
+import { Cluster } from '../cluster/cluster.ts';
+import { Scope } from '../cluster/scope.ts';
+import { COLLECTORS } from '../collectors/index.ts';
+import { isAnyOf } from '../kube/objects/resources.ts';
+import { readerOver } from '../kube/reader-over.ts';
+import type { ClusterReader } from '../kube/reader.ts';
+import type { Unlisted } from './backlog.ts';
+import { CollectorScan } from './collector-scan.ts';
+import type { CollectorRun } from './collector-scan.ts';
+import { isCandidate } from './decision.ts';
+import type { Decision } from './decision.ts';
+import type { ScanRequest } from './request.ts';
+
+/** What the collectors and the protections made of one cluster. */
+export interface ScanResult {
+  /** Some collector read all that it needs. */
+  isScanned: boolean;
+  /** The litter that is held, and in a detailed scan what stays too. An object can be here once for each collector. */
+  decisions: Decision[];
+  unlisted: Unlisted[];
+  kept: Record<string, number>;
+  errors: unknown[];
+  warnings: Problem[];
+}
+
+/** Runs the collectors side by side. One that fails yields no decisions, and stops no other that takes other kinds. */
+export async function scanCluster(reader: ClusterReader, asked: ScanRequest): Promise<ScanResult> {
+  const { settings, namespaces, now = reader.now, slowReadDeadline } = asked;
+  const collectors = asked.collectors.filter((name) => !COLLECTORS[name].whyIdle?.(settings[name], reader.version));
+  const request = { ...asked, collectors, now };
+  const cluster = new Cluster(reader, new Scope(reader, settings.namespaces, namespaces), settings.limits.concurrency);
+
+  // A slow collector is cut off only where that lets another one act.
+  let hasWork = false;
+  const unfinished = new Set<AbortController>();
+  const cutOff = (): void => {
+    if (hasWork && slowReadDeadline?.aborted) for (const reads of unfinished) reads.abort(slowReadDeadline.reason);
+  };
+  slowReadDeadline?.addEventListener('abort', cutOff);
+
+  const parts = collectors.map(async (name) => {
+    const reads = new AbortController();
+    const own = readerFor(reader.until(reads.signal), request);
+    const run: CollectorRun = { name, request, cluster, reader: own, cutOff: reads.signal, dockets: [], unjudged: [], errors: [], warnings: [] };
+    unfinished.add(reads);
+    const part = await runCollector(run);
+    unfinished.delete(reads);
+    hasWork ||= part.decisions.some((decision) => isCandidate(decision) && !decision.isTrial);
+    cutOff();
+    return { part, unjudged: run.unjudged };
+  });
+  const done = await Promise.all(parts);
+
+  // A collector that failed might have blocked what another one chose.
+  const unjudged = done.flatMap((each) => each.unjudged);
+  const all = done.map(({ part }) => part);
+  const decisions = all.flatMap((part) => part.decisions);
+  const isWithheld = (decision: Decision): boolean => isCandidate(decision) && isAnyOf(unjudged, decision.resource);
+  const kept = sumOf([...all.flatMap((part) => Object.entries(part.kept)), ['Unreadable', decisions.filter(isWithheld).length]]);
+  const unseen = { message: `kept ${kept.NamespaceUnknown} objects whose Namespace was not seen, or not understood` };
+  return {
+    isScanned: all.some(({ isScanned }) => isScanned),
+    decisions: decisions.filter((decision) => !isWithheld(decision)),
+    unlisted: all.flatMap(({ unlisted }) => unlisted),
+    kept,
+    errors: unique(all.flatMap(({ errors }) => errors)),
+    warnings: [...all.flatMap(({ warnings }) => warnings), ...(kept.NamespaceUnknown ? [unseen] : []), ...cluster.warnings()],
+  };
+}
+
+async function runCollector(run: CollectorRun): Promise<ScanResult> {
+  const { name, request } = run;
+  const scan = new CollectorScan(run);
+  const isScanned = await scan
+    .complete(() => COLLECTORS[name].scan(scan, request.settings[name]))
+    .catch((error: unknown) => {
+      run.errors.push(error);
+      return false;
+    });
+  const backlogs = run.dockets.map(({ backlog }) => backlog.close());
+  return {
+    isScanned,
+    decisions: backlogs.flatMap(({ decisions }) => decisions),
+    unlisted: backlogs.flatMap(({ unlisted }) => unlisted),
+    kept: sumOf(run.dockets.flatMap(({ kept }) => [...kept])),
+    errors: [...run.errors, ...run.dockets.flatMap(({ errors }) => [...errors])],
+    warnings: [...run.warnings, ...run.dockets.flatMap(({ doubts }) => doubts.warnings())],
+  };
+}
+
+/** One collector never takes every request in flight, or its API, if that hung, would hold up the reads of the others. */
+function readerFor(reader: ClusterReader, { settings, onHeld }: ScanRequest): ClusterReader {
+  const limit = pLimit(Math.max(settings.limits.concurrency - 1, 1));
+  return readerOver(reader, {
+    list: (resource, options, pick) =>
+      limit(() =>
+        reader.list(resource, options, (item) => {
+          const picked = pick(item);
+          if (picked !== undefined) onHeld?.(1);
+          return picked;
+        }),
+      ),
+    get: (...request) => limit(() => reader.get(...request)),
+  });
+}
+
+function sumOf(counts: readonly (readonly [string, number])[]): Record<string, number> {
+  const sums: Record<string, number> = {};
+  for (const [reason, count] of counts) if (count > 0) sums[reason] = (sums[reason] ?? 0) + count;
+  return sums;
+}
