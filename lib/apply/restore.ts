@@ -1,3 +1,4 @@
+import * as z from 'zod';
 import { Failure } from '../base/errors.ts';
 import { parseArchived, restorationOf, RESTORED_FROM } from '../collectors/revisions/restoration.ts';
 import type { Restoration } from '../collectors/revisions/restoration.ts';
@@ -9,6 +10,8 @@ import type { KubeObject, Named } from '../kube/objects/meta.ts';
 import { CONFIGURATIONS, REVISIONS } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { pathOf } from '../kube/wire.ts';
+
+const bodySchema = z.looseObject({ kind: z.literal('Revision') });
 
 /** Works out what to create, by the cluster as it now is. It only reads. */
 export async function prepareRestoration(reader: ClusterReader, manifest: unknown): Promise<Restoration> {
@@ -25,7 +28,8 @@ export async function prepareRestoration(reader: ClusterReader, manifest: unknow
 
 /** A create, so it can overwrite nothing. */
 export async function restore(client: KubeClient, reader: ClusterReader, restoration: Restoration): Promise<void> {
-  const { namespace, name, body } = restoration;
+  const { namespace, name } = restoration;
+  const body = bodySchema.parse(restoration.body);
   try {
     await client.request({ method: 'POST', path: pathOf(REVISIONS, { namespace }), body, expect: objectSchema });
   } catch (error) {

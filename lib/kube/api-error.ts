@@ -1,10 +1,12 @@
 import * as z from 'zod';
 import { Failure } from '../base/errors.ts';
 import type { FailureKind } from '../base/errors.ts';
+import { schemaOf } from './objects/api.ts';
+import type { k8s } from './objects/api.ts';
 import type { Reply } from './transport.ts';
 import { decodeBody } from './wire.ts';
 
-const statusSchema = z.object({
+const statusSchema = schemaOf<k8s.V1Status>().object({
   kind: z.literal('Status'),
   reason: z.string().optional(),
   message: z.string().optional(),

@@ -12,6 +12,7 @@ import { TooLarge } from './net/body.ts';
 import { isTlsError } from './net/dial.ts';
 import type { Priority } from './net/slots.ts';
 import { TunnelRefused } from './net/tunnel.ts';
+import type { RequestBody } from './request-body.ts';
 import { ATTEMPTS, backoffMs, troubleOfError, troubleOfReply } from './retry.ts';
 import type { Trouble } from './retry.ts';
 import { NotSent, Transport } from './transport.ts';
@@ -36,7 +37,7 @@ export interface KubeRequest<T> {
   /** Default: `whole`. */
   form?: Form;
   isList?: boolean;
-  body?: unknown;
+  body?: RequestBody;
   contentType?: string;
   /** What a good reply looks like. Any other is treated as a fault on the way. */
   expect: z.ZodType<T>;

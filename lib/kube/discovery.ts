@@ -3,18 +3,20 @@ import { getOrAdd } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import { isNotServed } from './api-error.ts';
 import type { KubeClient } from './client.ts';
+import { schemaOf } from './objects/api.ts';
+import type { k8s } from './objects/api.ts';
 import { listOf, optional } from './objects/fields.ts';
 import { certainKind, kindsNamed, readingsOf } from './objects/kinds.ts';
 import { fullName } from './objects/resources.ts';
 import type { Resource } from './objects/resources.ts';
 
 const versionSchema = z.object({ version: z.string() });
-const groupsSchema = z.object({
+const groupsSchema = schemaOf<k8s.V1APIGroupList>().object({
   groups: z.array(
     z.object({ name: z.string(), versions: z.array(versionSchema), preferredVersion: optional(versionSchema) }),
   ),
 });
-const resourcesSchema = z.object({
+const resourcesSchema = schemaOf<k8s.V1APIResourceList>().object({
   groupVersion: z.string(),
   resources: listOf(
     z.object({

@@ -4,6 +4,8 @@ import { Failure } from '../base/errors.ts';
 import { hasStatus, isNotServed, isObjectMissing } from './api-error.ts';
 import type { KubeClient } from './client.ts';
 import { Discovery } from './discovery.ts';
+import { schemaOf } from './objects/api.ts';
+import type { k8s } from './objects/api.ts';
 import type { Named } from './objects/meta.ts';
 import { qualifiedName } from './objects/meta.ts';
 import { fullName } from './objects/resources.ts';
@@ -13,9 +15,9 @@ import type { ClusterReader, ListOptions } from './reader.ts';
 import { groupPath, pathOf } from './wire.ts';
 import type { Form } from './wire.ts';
 
-const versionSchema = z.object({ gitVersion: z.string() });
-const groupSchema = z.object({ groupVersion: z.string() });
-const anyObjectSchema = z.looseObject({ metadata: z.looseObject({ name: z.string() }) });
+const versionSchema = schemaOf<k8s.VersionInfo>().object({ gitVersion: z.string() });
+const groupSchema = schemaOf<k8s.V1APIResourceList>().object({ groupVersion: z.string() });
+const anyObjectSchema = schemaOf<k8s.KubernetesObject>().looseObject({ metadata: z.looseObject({ name: z.string() }) });
 
 export class LiveReader implements ClusterReader {
   readonly now: number;

@@ -2,6 +2,8 @@ import * as z from 'zod';
 import { hasStatus } from './api-error.ts';
 import type { KubeClient } from './client.ts';
 import { TooLarge } from './net/body.ts';
+import { schemaOf } from './objects/api.ts';
+import type { k8s } from './objects/api.ts';
 import type { Resource } from './objects/resources.ts';
 import { PageSize } from './page-size.ts';
 import type { ListOptions } from './reader.ts';
@@ -9,7 +11,7 @@ import { pathOf } from './wire.ts';
 
 const MOST_RESTARTS = 3;
 
-const pageSchema = z.object({
+const pageSchema = schemaOf<k8s.KubernetesListObject<k8s.KubernetesObject>>().object({
   kind: z.string().endsWith('List'),
   metadata: z.object({ continue: z.string().nullish() }),
   items: z.array(z.unknown()).nullable(),

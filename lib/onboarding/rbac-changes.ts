@@ -2,6 +2,9 @@ import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
 import { groupBy, unique } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
+import { schemaOf } from '../kube/objects/api.ts';
+import type { k8s } from '../kube/objects/api.ts';
+import { listOf, optional } from '../kube/objects/fields.ts';
 import { qualifiedName } from '../kube/objects/meta.ts';
 
 // How the roles and bindings of a cluster differ from those that a policy needs. Pure.
@@ -9,21 +12,26 @@ import { qualifiedName } from '../kube/objects/meta.ts';
 export const RBAC_KINDS = ['ClusterRole', 'ClusterRoleBinding', 'Role', 'RoleBinding'] as const;
 
 const names = z.array(z.string()).optional();
+const ruleSchema = z.object({
+  apiGroups: names,
+  resources: names,
+  resourceNames: names,
+  nonResourceURLs: names,
+  verbs: listOf(z.string()),
+});
 const subjectSchema = z.looseObject({ kind: z.string(), name: z.string(), namespace: z.string().optional() });
 type Subject = z.output<typeof subjectSchema>;
 
 /** Loose, so that an update keeps the fields that others have set. */
-export const rbacObjectSchema = z.looseObject({
+export const rbacObjectSchema = schemaOf<k8s.V1ClusterRole & k8s.V1ClusterRoleBinding>().looseObject({
   kind: z.enum(RBAC_KINDS),
   metadata: z.looseObject({
     name: z.string(),
     namespace: z.string().optional(),
     labels: z.record(z.string(), z.string()).optional(),
   }),
-  rules: z
-    .array(z.object({ apiGroups: names, resources: names, resourceNames: names, nonResourceURLs: names, verbs: names }))
-    .nullish(),
-  roleRef: z.looseObject({ kind: z.string(), name: z.string() }).optional(),
+  rules: optional(z.array(ruleSchema)),
+  roleRef: z.looseObject({ apiGroup: z.string(), kind: z.string(), name: z.string() }).optional(),
   subjects: z.array(subjectSchema).optional(),
 });
 export type RbacObject = z.output<typeof rbacObjectSchema>;
@@ -90,7 +98,7 @@ interface Right {
 
 function rightsOf(role: RbacObject | undefined): Right[] {
   return (role?.rules ?? []).flatMap(
-    ({ apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [], verbs = [] }) => {
+    ({ apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [], verbs }) => {
       const kinds = apiGroups.flatMap((group) =>
         resources.map((resource) => (group ? `${resource}.${group}` : resource)),
       );

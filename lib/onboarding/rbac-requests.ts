@@ -37,7 +37,7 @@ export async function writeRbac({ client, reader }: Connection, { verb, what, ob
     await client.request({
       method: verb === 'create' ? 'POST' : 'PUT',
       path: pathOf(resource, verb === 'create' ? { namespace } : { namespace, name }),
-      body: object,
+      body: { ...object, apiVersion: apiVersionOf(resource) },
       expect: z.object({ kind: z.literal(object.kind) }),
     });
   } catch (error) {

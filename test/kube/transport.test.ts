@@ -26,7 +26,11 @@ const isWrite = ({ method }) => method === 'POST';
 const WRITE = {
   method: 'POST',
   path: '/apis/authorization.k8s.io/v1/selfsubjectaccessreviews',
-  body: { spec: { nonResourceAttributes: { path: '/version', verb: 'get' } } },
+  body: {
+    apiVersion: 'authorization.k8s.io/v1',
+    kind: 'SelfSubjectAccessReview',
+    spec: { nonResourceAttributes: { path: '/version', verb: 'get' } },
+  },
   expect: z.object({ status: z.object({ allowed: z.literal(true) }) }),
 } as const;
 

@@ -2,6 +2,7 @@ import { createHash } from 'node:crypto';
 import { groupBy, inTurns } from '../../base/collections.ts';
 import type { EventSettings } from '../../config/kube-events.ts';
 import type { ActionType } from '../../contract/report.ts';
+import type { Json, k8s } from '../../kube/objects/api.ts';
 import { apiVersionOf, EVENTS, isKind, NAMESPACES } from '../../kube/objects/resources.ts';
 import type { Resource, Right } from '../../kube/objects/resources.ts';
 import type { Candidate } from '../../scan/candidate.ts';
@@ -10,16 +11,10 @@ import { scopeOf } from '../../scan/guards.ts';
 import { dueNote, sweptNote } from './notes.ts';
 
 /** What an Event is about. `kubectl describe` matches all but the version. */
-interface Reference {
-  apiVersion: string;
-  kind: string;
-  namespace: string | undefined;
-  name: string;
-  uid: string;
-}
+type Reference = Json<k8s.V1ObjectReference>;
 
 /** An Event, less who creates it and when. */
-export interface Draft {
+export interface Draft extends Pick<Json<k8s.EventsV1Event>, 'metadata' | 'reason' | 'action' | 'regarding' | 'note'> {
   /** The same for the same news, so that the API server refuses a second copy. */
   metadata: { namespace: string; name: string };
   reason: 'Swept' | 'SweepDue';

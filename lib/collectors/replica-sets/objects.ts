@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { schemaOf } from '../../kube/objects/api.ts';
+import type { k8s } from '../../kube/objects/api.ts';
 import { orElse, part } from '../../kube/objects/fields.ts';
 import { controllerOf, metaSchema } from '../../kube/objects/meta.ts';
 import type { Meta, OwnerReference } from '../../kube/objects/meta.ts';
@@ -24,7 +26,7 @@ export interface ReplicaSet {
   isActive: boolean;
 }
 
-export const replicaSetSchema: z.ZodType<ReplicaSet> = z
+export const replicaSetSchema: z.ZodType<ReplicaSet> = schemaOf<k8s.V1ReplicaSet>()
   .object({
     metadata: writtenMetaSchema,
     spec: z.object({ replicas: orElse(z.number(), 1) }),
@@ -49,7 +51,7 @@ export interface Deployment {
   isObserved: boolean;
 }
 
-export const deploymentSchema: z.ZodType<Deployment> = z
+export const deploymentSchema: z.ZodType<Deployment> = schemaOf<k8s.V1Deployment>()
   .object({
     metadata: metaSchema,
     spec: z.object({ paused: orElse(z.boolean(), false) }),

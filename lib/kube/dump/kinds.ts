@@ -1,12 +1,14 @@
 import * as z from 'zod';
 import { onlyKind } from '../discovery.ts';
+import { schemaOf } from '../objects/api.ts';
+import type { k8s } from '../objects/api.ts';
 import { listOf, optional } from '../objects/fields.ts';
 import { certainKind, kindsNamed, readingsOf } from '../objects/kinds.ts';
 import { groupOf, isKind } from '../objects/resources.ts';
 import type { Resource } from '../objects/resources.ts';
 import type { Item } from './files.ts';
 
-const definitionSchema = z.object({
+const definitionSchema = schemaOf<k8s.V1CustomResourceDefinition>().object({
   kind: z.literal('CustomResourceDefinition'),
   spec: z.object({
     group: z.string(),

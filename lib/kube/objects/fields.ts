@@ -2,28 +2,33 @@ import * as z from 'zod';
 
 // Schemas for the fields of Kubernetes objects.
 
-/** A field that may be absent or null, which the API treats alike. */
-export function orElse<T, F>(schema: z.ZodType<T>, fallback: F): z.ZodType<T | F> {
+/** A field that may be absent or null, which the API treats alike. `Input` is what `schemaOf` holds to the API's model. */
+type Field<T, Input> = z.ZodType<T, Input | null | undefined>;
+
+export function orElse<T, F, Input>(schema: z.ZodType<T, Input>, fallback: F): Field<T | F, Input> {
   return schema.nullish().transform((value) => value ?? fallback);
 }
 
-export function optional<T>(schema: z.ZodType<T>): z.ZodType<T | undefined> {
+export function optional<T, Input>(schema: z.ZodType<T, Input>): Field<T | undefined, Input> {
   return orElse(schema, undefined);
 }
 
-export function listOf<T>(schema: z.ZodType<T>): z.ZodType<readonly T[]> {
+export function listOf<T, Input>(schema: z.ZodType<T, Input>): Field<readonly T[], Input[]> {
   return orElse(z.array(schema), []);
 }
 
 /** A `spec` or `status`, which may be absent. */
-export function part<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
-  return z.preprocess((input) => input ?? {}, z.object(shape)).prefault({});
+export function part<Shape extends z.ZodRawShape>(
+  shape: Shape,
+): Field<z.output<z.ZodObject<Shape>>, z.input<z.ZodObject<Shape>>> {
+  const orEmpty = (input: z.input<z.ZodObject<Shape>> | null | undefined): unknown => input ?? {};
+  return z.preprocess(orEmpty, z.object(shape)).prefault(null);
 }
 
 /** RFC 3339, as milliseconds since the epoch. */
 export const timeSchema = z.iso.datetime({ offset: true }).transform(Date.parse);
 
-export const textMapSchema = orElse<Readonly<Record<string, string>>, Readonly<Record<string, string>>>(
+export const textMapSchema: Field<Readonly<Record<string, string>>, Record<string, string>> = orElse(
   z.record(z.string(), z.string()),
   {},
 );

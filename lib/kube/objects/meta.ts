@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { schemaOf } from './api.ts';
+import type { k8s } from './api.ts';
 import { listOf, optional, orElse, textMapSchema, timeSchema } from './fields.ts';
 
 export const conditionSchema = z.object({
@@ -6,12 +8,11 @@ export const conditionSchema = z.object({
   status: z.string(),
   reason: optional(z.string()),
   lastTransitionTime: optional(timeSchema),
-  lastHeartbeatTime: optional(timeSchema),
 });
 export type Condition = z.output<typeof conditionSchema>;
 export const conditionsSchema = listOf(conditionSchema);
 
-export function findCondition(conditions: readonly Condition[], type: string): Condition | undefined {
+export function findCondition<C extends Condition>(conditions: readonly C[], type: string): C | undefined {
   return conditions.find((condition) => condition.type === type);
 }
 
@@ -31,7 +32,7 @@ export type OwnerReference = z.output<typeof ownerSchema>;
 /** How many owners up to look, since their references can form a ring. */
 export const LONGEST_CHAIN = 5;
 
-export const metaSchema = z.object({
+export const metaSchema = schemaOf<k8s.V1ObjectMeta>().object({
   name: z.string().min(1),
   namespace: optional(z.string()),
   uid: z.string().min(1),
@@ -50,9 +51,11 @@ export const objectSchema = z.object({ metadata: metaSchema });
 export type KubeObject = z.output<typeof objectSchema>;
 
 /** The least that names an object, for one that fails its own schema. */
-export const namedSchema = z.object({ metadata: z.object({ name: z.string(), namespace: optional(z.string()) }) });
+export const namedSchema = schemaOf<k8s.KubernetesObject>().object({
+  metadata: z.object({ name: z.string(), namespace: optional(z.string()) }),
+});
 
-export const configMapSchema = z.object({ data: textMapSchema });
+export const configMapSchema = schemaOf<k8s.V1ConfigMap>().object({ data: textMapSchema });
 
 export function controllerOf(meta: Meta): OwnerReference | undefined {
   return meta.ownerReferences.find((owner) => owner.controller);

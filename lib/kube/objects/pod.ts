@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { schemaOf } from './api.ts';
+import type { k8s } from './api.ts';
 import { listOf, optional, part, timeSchema } from './fields.ts';
 import { conditionsSchema, controllerOf, metaSchema } from './meta.ts';
 import type { Condition, Meta } from './meta.ts';
@@ -29,7 +31,7 @@ const stateSchema = optional(
 );
 const containersSchema = listOf(z.object({ state: stateSchema, lastState: stateSchema }));
 
-export const podSchema: z.ZodType<Pod> = z
+export const podSchema: z.ZodType<Pod> = schemaOf<k8s.V1Pod>()
   .object({
     metadata: metaSchema,
     spec: z.object({

@@ -12,7 +12,7 @@ export interface Resource {
   isReadOnly?: boolean;
 }
 
-function resource(kind: string, group = '', version = 'v1'): Resource {
+function resource<Kind extends string>(kind: Kind, group = '', version = 'v1'): Resource & { kind: Kind } {
   return { kind, group, version, plural: `${kind.toLowerCase()}s`, isNamespaced: true };
 }
 

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { schemaOf } from './api.ts';
+import type { k8s } from './api.ts';
 import { listOf, optional, part, timeSchema } from './fields.ts';
 import { metaSchema } from './meta.ts';
 
@@ -6,7 +8,7 @@ import { metaSchema } from './meta.ts';
 
 const keysSchema = optional(z.record(z.string(), z.unknown()));
 
-const entrySchema = z.object({
+const entrySchema = schemaOf<k8s.V1ManagedFieldsEntry>().object({
   manager: optional(z.string()),
   time: optional(timeSchema),
   subresource: optional(z.string()),
@@ -17,7 +19,7 @@ type Entry = z.output<typeof entrySchema>;
 export const writtenMetaSchema = metaSchema.extend({ managedFields: listOf(entrySchema) });
 export type WrittenMeta = z.output<typeof writtenMetaSchema>;
 
-export const writtenSchema = z.object({ metadata: writtenMetaSchema });
+export const writtenSchema = schemaOf<k8s.KubernetesObject>().object({ metadata: writtenMetaSchema });
 
 /** Status and scale do not count. Undefined where the object has no record of its writes. */
 export function lastWritten({ creationTimestamp, managedFields }: WrittenMeta): number | undefined {
