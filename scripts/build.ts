@@ -7,6 +7,7 @@ import * as pageAssets from '../lib/render/page/assets.ts';
 import { noticesFor } from './notices.ts';
 
 const ROOT = fileURLToPath(new URL('..', import.meta.url));
+const NOTICES = 'THIRD-PARTY-NOTICES.txt';
 
 /** The page's script and stylesheet are files that their module reads. A bundle holds their text instead. */
 const inlinePageAssets: esbuild.Plugin = {
@@ -19,12 +20,9 @@ const inlinePageAssets: esbuild.Plugin = {
   },
 };
 
-function bundle(
-  outdir: string,
-  entries: readonly string[],
-  chunkFolder: string,
-): Promise<esbuild.BuildResult<{ metafile: true }>> {
-  return esbuild.build({
+/** `notices` lists the licences of this bundle alone, so Lambda's zip holds none of the CLI's. */
+async function bundle(outdir: string, entries: readonly string[], chunkFolder: string, notices: string): Promise<void> {
+  const { metafile } = await esbuild.build({
     absWorkingDir: ROOT,
     entryPoints: entries.map((entry) => `handlers/${entry}.ts`),
     outdir,
@@ -49,18 +47,16 @@ function bundle(
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },
   });
+  const inputs = Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs));
+  await fs.writeFile(path.join(outdir, notices), await noticesFor(ROOT, inputs));
 }
 
 /** Writes the handlers and the CLI. They share no chunk, so that Lambda's zip can leave the CLI out. */
 export async function build(outdir: string): Promise<void> {
-  const results = await Promise.all([
-    bundle(outdir, ['sweep', 'discover', 'worker', 'summarize', 'index'], 'chunks'),
-    bundle(outdir, ['cli'], 'cli'),
+  await Promise.all([
+    bundle(outdir, ['sweep', 'discover', 'worker', 'summarize', 'index'], 'chunks', NOTICES),
+    bundle(outdir, ['cli'], 'cli', `cli/${NOTICES}`),
   ]);
-  const inputs = results.flatMap(({ metafile }) =>
-    Object.values(metafile.outputs).flatMap((output) => Object.keys(output.inputs)),
-  );
-  await fs.writeFile(path.join(outdir, 'THIRD-PARTY-NOTICES.txt'), await noticesFor(ROOT, inputs));
   await fs.writeFile(path.join(outdir, 'package.json'), '{ "type": "module" }\n');
 }
 

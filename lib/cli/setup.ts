@@ -16,7 +16,7 @@ async function findFleet(shell: Shell, flags: TargetFlags): Promise<FindFleet> {
   if (isEks(flags)) return (await import('../fleet/clusters/discovery.ts')).findInEks(shell.aws);
   const { loadContexts } = await import('../kube/kubeconfig.ts');
   const choice = { kubeconfig: flags.kubeconfig, names: flags.allContexts ? ('all' as const) : (flags.context ?? []) };
-  return ({ fleet }) => ({ targets: targetsOf(loadContexts(choice), fleet) });
+  return async ({ fleet }) => ({ targets: targetsOf(await loadContexts(choice), fleet) });
 }
 
 export async function prepareRun(shell: Shell, flags: TargetFlags, config: Config, request: Request): Promise<Run> {

@@ -1,8 +1,9 @@
+import { existsSync } from 'node:fs';
 import { compareText } from '../base/collections.ts';
 import { InputError } from '../base/errors.ts';
 import type { Endpoint } from './endpoint.ts';
 import { endpointOf } from './kubeconfig/context-endpoint.ts';
-import { loadKubeconfig } from './kubeconfig/files.ts';
+import { defaultFiles, loadKubeconfig } from './kubeconfig/files.ts';
 import type { Entry, Kubeconfig } from './kubeconfig/files.ts';
 
 export interface KubeContext {
@@ -19,8 +20,32 @@ export interface ContextChoice {
   names: readonly string[] | 'all';
 }
 
-export function loadContexts({ kubeconfig, names }: ContextChoice): KubeContext[] {
-  const config = loadKubeconfig(kubeconfig);
+/** The name of the context and the cluster that a pod's service account leads to. */
+const IN_CLUSTER = 'in-cluster';
+
+export async function loadContexts({ kubeconfig, names }: ContextChoice): Promise<KubeContext[]> {
+  const files = kubeconfig ? [kubeconfig] : defaultFiles().filter((file) => existsSync(file));
+  if (files.length === 0 && mayUseOwnPod({ kubeconfig, names })) {
+    const { inCluster } = await import('./kubeconfig/in-cluster.ts');
+    return [{ name: IN_CLUSTER, clusterName: IN_CLUSTER, ...inCluster() }];
+  }
+  if (files.length === 0) {
+    throw new InputError(
+      `no kubeconfig at ${defaultFiles().join(' or ')}; pass --kubeconfig FILE, or --cluster or --fleet for EKS`,
+    );
+  }
+  return chosenContexts(loadKubeconfig(files), names);
+}
+
+/** Not where another cluster was asked for: a CI job whose kubeconfig went missing must not sweep the cluster that runs it. */
+function mayUseOwnPod({ kubeconfig, names }: ContextChoice): boolean {
+  const { KUBECONFIG, KUBERNETES_SERVICE_HOST, KUBERNETES_SERVICE_PORT } = process.env;
+  if (kubeconfig !== undefined || KUBECONFIG !== undefined) return false;
+  if (names !== 'all' && names.some((name) => name !== IN_CLUSTER)) return false;
+  return Boolean(KUBERNETES_SERVICE_HOST && KUBERNETES_SERVICE_PORT);
+}
+
+function chosenContexts(config: Kubeconfig, names: ContextChoice['names']): KubeContext[] {
   const known = [...config.contexts.keys()].toSorted(compareText);
   const chosen = names === 'all' ? known : names.length > 0 ? names : [config.currentContext].filter(Boolean);
   const choices = known.length > 0 ? `pass --context with one of: ${known.join(', ')}` : 'it has no contexts';
@@ -34,8 +59,10 @@ export function loadContexts({ kubeconfig, names }: ContextChoice): KubeContext[
 function contextOf({ contexts, clusters, users }: Kubeconfig, name: string): KubeContext {
   const context = contexts.get(name);
   const cluster = clusters.get(textAt(context, 'cluster') ?? '');
-  const server = textAt(cluster, 'server') ?? '';
-  if (!context || !cluster || !/^https?:\/\//.test(server) || !URL.canParse(server)) {
+  const written = textAt(cluster, 'server') ?? '';
+  // kubectl takes a bare host and port for plain HTTP.
+  const server = written.includes('://') ? written : `http://${written}`;
+  if (!context || !cluster || !/^https?:\/\//i.test(server) || !URL.canParse(server)) {
     throw new InputError(`context "${name}" names no cluster with a server URL; mend it in the kubeconfig`);
   }
   const endpoint = endpointOf(server, { context, cluster, user: users.get(textAt(context, 'user') ?? '') });

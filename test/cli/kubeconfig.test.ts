@@ -15,13 +15,13 @@ function kubeconfig({ name = 'a', server = 'https://127.0.0.1:1', user = {}, ...
   };
   return fileWith(stringify({ ...config, ...rest }), 'config');
 }
-const current = (file) => loadContexts({ kubeconfig: file, names: [] })[0];
+const current = async (file?: string) => (await loadContexts({ kubeconfig: file, names: [] }))[0]!;
 const headersOf = async (file) =>
-  (await current(file).endpoint.credentials({ signal: new AbortController().signal })).headers;
+  (await (await current(file)).endpoint.credentials({ signal: new AbortController().signal })).headers;
 
 afterEach(() => vi.unstubAllEnvs());
 
-test('as for kubectl, the first file to set something wins, and absent or empty files are passed over', () => {
+test('as for kubectl, the first file to set something wins, and absent or empty files are passed over', async () => {
   const files = [
     fileWith(''),
     fileWith('# None yet.\n'),
@@ -32,8 +32,8 @@ test('as for kubectl, the first file to set something wins, and absent or empty 
   ];
   vi.stubEnv('KUBECONFIG', files.join(delimiter));
 
-  expect(current()).toMatchObject({ name: 'a', endpoint: { server: 'https://127.0.0.1:1' } });
-  expect(loadContexts({ names: 'all' }).map(({ name }) => name)).toEqual(['a', 'b']);
+  expect(await current()).toMatchObject({ name: 'a', endpoint: { server: 'https://127.0.0.1:1' } });
+  expect((await loadContexts({ names: 'all' })).map(({ name }) => name)).toEqual(['a', 'b']);
 });
 
 test('a tokenFile is read, from beside the kubeconfig', async () => {
@@ -65,8 +65,9 @@ const data = btoa('-----BEGIN CERTIFICATE-----');
 const withCluster = (fields) => ({ clusters: [{ name: 'a', cluster: { server: 'https://127.0.0.1:1', ...fields } }] });
 
 test.for([
-  [{ user: { 'as-group': ['viewers'] } }, 'user "a" in the kubeconfig: unsupported field as-group'],
-  [{ user: { exec: { command: 'true', cwd: '/' } } }, 'unsupported field exec.cwd'],
+  [{ user: { as: 'me', 'as-group': ['viewers'] } }, 'user "a" in the kubeconfig: the field as-group would be ignored'],
+  [{ user: { exec: { command: 'true', as: 'me' } } }, 'the field as under exec would be ignored'],
+  [{ users: [{ name: 'a', user: { token: 'hunter2' }, as: 'me' }] }, 'the field as beside name would be ignored'],
   [
     { user: { exec: { command: 'true', interactiveMode: 'Often' } } },
     'exec.interactiveMode is not in the expected form',
@@ -77,19 +78,46 @@ test.for([
   [{ user: { token: 'hunter2\nmore' } }, 'not one line'],
   [{ user: { tokenFile: 'absent' } }, 'cannot read the file that tokenFile names (ENOENT)'],
   [{ user: { 'client-certificate-data': data } }, 'client-certificate and client-key must be set together'],
-  [{ user: { 'client-key-data': 'hunter2' } }, 'client-key-data is not PEM in base64'],
-  [withCluster({ proxy_url: 'http://127.0.0.1:2' }), 'cluster "a" in the kubeconfig: unsupported field proxy_url'],
+  [{ user: { 'client-certificate-data': data, 'client-key-data': 'hunter2' } }, 'client-key-data is not PEM in base64'],
+  [withCluster({ as: 'me' }), 'cluster "a" in the kubeconfig: the field as would be ignored'],
   [withCluster({ 'proxy-url': 'ftp://me:hunter2@127.0.0.1' }), 'proxy-url must be a URL that starts with'],
   [withCluster({ 'certificate-authority-data': data, 'certificate-authority': 'ca' }), 'cannot both be set'],
   [withCluster({ 'certificate-authority-data': data, 'insecure-skip-tls-verify': true }), 'cannot both be set'],
-  [{ contexts: [{ name: 'a', context: { cluster: 'a', usr: 'a' } }] }, 'unsupported field usr'],
+  [
+    { contexts: [{ name: 'a', context: { cluster: 'a', user: 'a', as: 'me' } }] },
+    'context "a" in the kubeconfig: the field as',
+  ],
 ] as const)('%j fails its own context, and names the field', async ([config, cause]) => {
   const file = kubeconfig(config);
-  expect(current(file).name).toBe('a');
+  expect((await current(file)).name).toBe('a');
   const { message } = await headersOf(file).catch((error) => error);
   expect(message).toContain(cause);
   expect(message).not.toContain('hunter2');
 });
+
+test.for([
+  'As',
+  'as ',
+  'sa',
+  'as-user',
+  'asUser',
+  'as_groups',
+  'asgroups',
+  'as-gruops',
+  'a-groups',
+  'as-UID',
+  'act-as',
+  'impersonate',
+])('the field "%s" is refused as a near miss', async (field) => {
+  await expect(headersOf(kubeconfig({ user: { [field]: 'me' } }))).rejects.toThrow(`the field ${field} would be`);
+});
+
+test.for(['aws', 'os', 'alias', 'assume-role', 'uid', 'groups', 'email'])(
+  'the field "%s" is passed over',
+  async (field) => {
+    expect(await headersOf(kubeconfig({ user: { token: 't', [field]: 'me' } }))).toEqual({ authorization: 'Bearer t' });
+  },
+);
 
 test('a username and password are sent, but never over plain HTTP', async () => {
   const user = { username: 'me', password: 'pass' };
@@ -103,6 +131,6 @@ test.for([
   ['a context with no cluster', kubeconfig({ clusters: [] }), /names no cluster with a server URL/],
   ['broken YAML', fileWith('users: [{token: hunter2\n  - x: {'), /^cannot read the kubeconfig (?!.*hunter2).*line \d/s],
   ['other text', fileWith('hunter2'), /not a map of clusters, users and contexts; check --kubeconfig or KUBECONFIG$/],
-])('a kubeconfig with %s is refused, with the cause', ([, file, cause]) => {
-  expect(() => current(file)).toThrow(cause);
+])('a kubeconfig with %s is refused, with the cause', async ([, file, cause]) => {
+  await expect(current(file)).rejects.toThrow(cause);
 });

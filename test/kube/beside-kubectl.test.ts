@@ -1,74 +1,34 @@
 import { readFileSync, writeFileSync } from 'node:fs';
-import { createServer } from 'node:https';
-import { join } from 'node:path';
 import { afterEach, describe, expect, test, vi } from 'vitest';
-import * as z from 'zod';
-import { loadContexts } from '../../lib/kube/kubeconfig.ts';
+import { parse } from 'yaml';
 import {
   builtFile,
-  createAuthority,
-  listen,
-  readAll,
+  freePort,
+  kill,
   runCli,
   safeEnvironment,
   start,
   startConnectProxy,
   startFaultProxy,
-  tempDir,
   UNROUTABLE_DOMAIN,
   writeKubeconfig,
 } from '../support/index.ts';
 import { startSocksProxy } from '../support/proxy/socks-proxy.ts';
 import { borrowControlPlane } from '../support/vitest/use.ts';
-import { clientOf, stopping, VERSION } from './clients.ts';
+import { stopping, VERSION } from './clients.ts';
+import { clientFor, expiredOidcUser, fileWith, plugin, whoKubectlIs, whoKubesweepIs } from './sign-in.ts';
 
 const plane = await borrowControlPlane();
 const { admin, alice, bob } = plane.tokens;
 const port = Number(new URL(plane.url).port);
 const certificate = await plane.issueClientCertificate('dora', ['explorers']);
-const API_VERSION = 'client.authentication.k8s.io/v1';
 
 afterEach(() => vi.unstubAllEnvs());
-
-function fileWith(content: string): string {
-  const file = join(tempDir('kubeconfig'), 'file');
-  writeFileSync(file, content, { mode: 0o700 });
-  return file;
-}
-
-/** A plugin that runs `script`, notes what it was told, and gives `status`. */
-function plugin(status: object, fields: object = {}, script = '') {
-  const output = fileWith(JSON.stringify({ apiVersion: API_VERSION, kind: 'ExecCredential', status }));
-  const log = fileWith('');
-  const command = fileWith(`#!/bin/sh\n${script}\nprintf '%s\\n' "$KUBERNETES_EXEC_INFO" >> ${log}\ncat ${output}`);
-  return {
-    exec: { apiVersion: API_VERSION, command, interactiveMode: 'IfAvailable', ...fields },
-    calls: () =>
-      readFileSync(log, 'utf8')
-        .split('\n')
-        .filter(Boolean)
-        .map((line) => JSON.parse(line)),
-  };
-}
-
-const clientFor = (kubeconfig: string) => clientOf(loadContexts({ kubeconfig, names: [] })[0]!.endpoint);
-
-async function whoKubesweepIs(kubeconfig: string) {
-  const path = '/apis/authentication.k8s.io/v1/selfsubjectreviews';
-  const { body } = await clientFor(kubeconfig).request({ method: 'POST', path, body: {}, expect: z.any() });
-  return body.status.userInfo;
-}
-
-async function whoKubectlIs(kubeconfig: string, variables = {}) {
-  const env = await safeEnvironment({ KUBECONFIG: kubeconfig, ...variables });
-  const { stdout, stderr } = await start(plane.programs.kubectl, ['auth', 'whoami', '-o', 'json'], { env }).done;
-  return stdout ? JSON.parse(stdout).status.userInfo : stderr;
-}
 
 async function expectBothAre(username: string, kubeconfig: string, variables: Record<string, string> = {}) {
   for (const [name, value] of Object.entries(variables)) vi.stubEnv(name, value);
   const ours = await whoKubesweepIs(kubeconfig);
-  expect(ours).toEqual(await whoKubectlIs(kubeconfig, variables));
+  expect(ours).toEqual(await whoKubectlIs(plane, kubeconfig, variables));
   expect(ours.username).toBe(username);
 }
 
@@ -93,11 +53,58 @@ test.for([
   ],
   ["a plugin's certificate", 'dora', { user: { exec: plugin(CERTIFICATE_STATUS).exec } }],
   ['fields that are null or empty', 'bob', { token: '', user: { exec: plugin({ token: bob }, { env: null }).exec } }],
+  ['an empty tokenFile beside a token', 'alice', { token: alice, user: { tokenFile: fileWith('') } }],
+  ['a key without its certificate', 'alice', { token: alice, user: { 'client-key': certificate.keyFile } }],
+  [
+    'fields that neither knows',
+    'bob',
+    {
+      clusterFields: { region: 'eu', extensions: [{ extension: {} }] },
+      user: {
+        'token-file': fileWith(alice),
+        aws: { as: 'other' },
+        'assume-role': 'other',
+        exec: plugin({ token: bob }, { cwd: '/', env: [{ name: 'A', value: 'b', note: 1 }] }).exec,
+      },
+    },
+  ],
   ['impersonation', 'zoë', { token: admin, user: IMPERSONATION }],
   ['a file of authorities', 'admin', { clusterFields: { ...NO_CA, 'certificate-authority': fileWith(plane.ca) } }],
   ['insecure-skip-tls-verify', 'admin', { clusterFields: { ...NO_CA, 'insecure-skip-tls-verify': true } }],
 ] as const)('with %s, both sign in as %s', async ([, username, context]) => {
   await expectBothAre(username, plane.kubeconfig(context));
+});
+
+describe('a file', () => {
+  const text = readFileSync(plane.kubeconfig({ token: bob }), 'utf8');
+  const utf16 = () => Buffer.from(`\uFEFF${text}`, 'utf16le');
+  const aliases = Array.from({ length: 200 }, (_, at) => `  - { name: u${at}, user: *shared }\n`).join('');
+
+  test.for([
+    ['with a byte-order mark and CRLF', `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+    ['in UTF-16', utf16()],
+    ['in big-endian UTF-16', utf16().swap16()],
+    ['in JSON with tabs', JSON.stringify(parse(text), null, '\t')],
+    ['with a second document', `${text}---\ncurrent-context: other\n`],
+    ['with a key twice', text.replace('token:', `token: ${alice}\n      token:`)],
+    ['with yes for true', text.replace(/certificate-authority-data: .*/, 'insecure-skip-tls-verify: yes')],
+    ['with HTTPS in capitals', text.replace('https:', 'HTTPS:')],
+    ['with an empty item', text.replace('users:\n', 'users:\n  -\n')],
+    ['with many aliases', text.replace('    user:\n', '    user: &shared\n') + aliases],
+    [
+      'with unknown fields at every level',
+      `colour: red\n${text.replace('    cluster:\n', '    user: me\n    cluster:\n').replace('cluster: test', 'cluster: test\n      team: a')}`,
+    ],
+  ] as const)('%s is read by both', async ([, content]) => {
+    expect(content).not.toBe(text);
+    await expectBothAre('bob', fileWith(content));
+  });
+});
+
+test('kubectl passes over a misspelt `as` and acts as the administrator, which we refuse', async () => {
+  const kubeconfig = plane.kubeconfig({ token: admin, user: { As: 'alice' } });
+  expect(await whoKubectlIs(plane, kubeconfig)).toMatchObject({ username: 'admin' });
+  await expect(whoKubesweepIs(kubeconfig)).rejects.toThrow('the field As would be ignored');
 });
 
 describe('on the way', () => {
@@ -128,9 +135,18 @@ describe('on the way', () => {
     expect(proxy.tunnels.map(({ target }) => target)).toEqual([`${name}:443`, `${name}:443`]);
   });
 
+  test('a server without a scheme, which both take for the plain HTTP of `kubectl proxy`', async () => {
+    const env = await safeEnvironment({ KUBECONFIG: plane.kubeconfig({ token: bob }) });
+    const address = `127.0.0.1:${await freePort()}`;
+    const proxy = start(plane.programs.kubectl, ['proxy', '--port', address.split(':')[1]!], { env });
+    stopping({ stop: () => kill(proxy) });
+    await proxy.waitForOutput(/Starting to serve/);
+    await expectBothAre('bob', plane.kubeconfig({ server: { url: address, ca: plane.ca } }));
+  });
+
   test('disable-compression', async () => {
     const server = stopping(await startFaultProxy(plane));
-    await clientFor(plane.kubeconfig({ server })).request(VERSION);
+    await (await clientFor(plane.kubeconfig({ server }))).request(VERSION);
     await expectBothAre('admin', plane.kubeconfig({ server, clusterFields: { 'disable-compression': true } }));
     expect(server.requests.map(({ headers }) => headers['accept-encoding'])).toEqual(['gzip', undefined, undefined]);
   });
@@ -171,7 +187,7 @@ describe('an exec plugin', () => {
     const first = plugin({ ...CERTIFICATE_STATUS, expirationTimestamp: '2020-01-01T00:00:00Z' });
     const second = plugin({ clientCertificateData: next.cert, clientKeyData: next.key });
     const command = fileWith(`#!/bin/sh\nexec ${first.exec.command}`);
-    const client = clientFor(plane.kubeconfig({ user: { exec: { ...first.exec, command } } }));
+    const client = await clientFor(plane.kubeconfig({ user: { exec: { ...first.exec, command } } }));
     const refusal = () => client.request({ ...VERSION, path: '/api/v1/pods' });
     await expect(refusal()).rejects.toThrow('User "dora"');
     writeFileSync(command, `#!/bin/sh\nexec ${second.exec.command}`);
@@ -227,33 +243,9 @@ describe('an exec plugin', () => {
 });
 
 test('an expired OIDC token is refreshed, and kubectl goes on with the tokens that we saved', async () => {
-  const jwt = (exp: number) => `e30.${Buffer.from(JSON.stringify({ exp })).toString('base64url')}.c2ln`;
-  const fresh = jwt(Math.floor(Date.now() / 1000) + 3600);
-  const authority = await createAuthority('issuer');
-  const forms: string[] = [];
-  const issuer = createServer(await authority.issueServer(), (request, response) => {
-    void readAll(request).then((form) => {
-      const tokens = { id_token: fresh, refresh_token: 'second' };
-      if (request.method === 'POST') forms.push(`${request.headers.authorization} ${form.toString()}`);
-      response.end(JSON.stringify(request.method === 'POST' ? tokens : { token_endpoint: `${url}/token` }));
-    });
-  });
-  const url = `https://127.0.0.1:${stopping(await listen(issuer)).port}`;
-  const server = stopping(await startFaultProxy(plane));
-  server.hook = ({ headers }) => ({
-    headers: { authorization: `Bearer ${headers.authorization === `Bearer ${fresh}` ? bob : 'bad'}` },
-  });
-  const config = {
-    'idp-issuer-url': url,
-    'idp-certificate-authority-data': btoa(authority.cert),
-    'client-id': 'id',
-    'client-secret': 'secret',
-    'id-token': jwt(1),
-    'refresh-token': 'first',
-  };
-  const kubeconfig = plane.kubeconfig({ server, user: { 'auth-provider': { name: 'oidc', config } } });
+  const { kubeconfig, forms } = await expiredOidcUser(plane);
 
   await expectBothAre('bob', kubeconfig);
   expect(forms).toEqual([`Basic ${btoa('id:secret')} grant_type=refresh_token&refresh_token=first`]);
-  expect(readFileSync(kubeconfig, 'utf8')).toContain('refresh-token: second');
+  expect(readFileSync(kubeconfig, 'utf8')).toContain('refresh-token: "second"');
 });

@@ -103,12 +103,21 @@ test.for([
 
 test('it holds only the build, its types, the Terraform module and the licences, and brings no other package', () => {
   const needed =
-    /^(package\.json|README\.md|LICENSE|stack\/([\w-]+\.yml|terraform\/[\w/-]+\.tf)|dist\/(package\.json|THIRD-PARTY-NOTICES\.txt|((chunks|cli)\/)?[\w.-]+\.js|types\/(handlers|lib\/(base|contract))\/[\w-]+\.d\.ts))$/;
+    /^(package\.json|README\.md|LICENSE|stack\/([\w-]+\.yml|terraform\/[\w/-]+\.tf)|dist\/(package\.json|(cli\/)?THIRD-PARTY-NOTICES\.txt|((chunks|cli)\/)?[\w.-]+\.js|types\/(handlers|lib\/(base|contract))\/[\w-]+\.d\.ts))$/;
 
   expect(files.filter((file) => !needed.test(file))).toEqual([]);
   expect(files).toContain('LICENSE');
   expect(installed('dist/THIRD-PARTY-NOTICES.txt')).toMatch(/^@aws-sdk\/client-eks .*^zod /ms);
   expect(readdirSync(join(project, 'node_modules')).filter((name) => !name.startsWith('.'))).toEqual(['kubesweep']);
+});
+
+test('client-node is in no handler, and in the CLI only in a chunk for the sign-in from a pod', () => {
+  const holding = files.filter((file) => file.endsWith('.js') && installed(file).includes('loadFromCluster'));
+
+  expect(holding).toEqual([expect.stringMatching(/^dist\/cli\/in-cluster-\w+\.js$/)]);
+  // Each of these lists every package that its bundle took any code from.
+  expect(installed('dist/THIRD-PARTY-NOTICES.txt')).not.toContain('@kubernetes/client-node');
+  expect(installed('dist/cli/THIRD-PARTY-NOTICES.txt')).toContain('@kubernetes/client-node');
 });
 
 test("a handler's stack trace names our functions", async () => {

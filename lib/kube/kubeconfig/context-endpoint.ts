@@ -3,8 +3,9 @@ import type { Credentials, Endpoint, SignIn, TlsSettings } from '../endpoint.ts'
 import { BadEntry, clusterSchema, contextSchema, parseEntry, readPem, userSchema } from './entries.ts';
 import type { Cluster } from './entries.ts';
 import type { Entry } from './files.ts';
+import { refuseNearMisses } from './near-miss.ts';
 import { isProxyUrl, PROXY_URL_FORM, proxyFromEnvironment } from './proxy.ts';
-import { impersonationOf, proofOf } from './user.ts';
+import { impersonationOf, userCredentialsOf } from './user.ts';
 
 interface Entries {
   context: Entry;
@@ -21,8 +22,9 @@ export function endpointOf(server: string, entries: Entries): Endpoint {
     unreachable: check,
   };
   try {
+    for (const entry of [entries.context, entries.cluster, entries.user]) if (entry) refuseNearMisses(entry);
     parseEntry(entries.context, contextSchema);
-    const cluster = parseEntry(entries.cluster, clusterSchema);
+    const cluster = { ...parseEntry(entries.cluster, clusterSchema), server };
     const credentials = (signIn: SignIn): Promise<Credentials> =>
       credentialsOf(entries, cluster, signIn).catch((cause: unknown) => {
         if (cause instanceof BadEntry) throw cause;
@@ -43,14 +45,19 @@ function proxyOf(entry: Entry, { server, 'proxy-url': proxyUrl }: Cluster): stri
 
 /** Files are read each time, since they may be rotated during a run. */
 async function credentialsOf(entries: Entries, cluster: Cluster, signIn: SignIn): Promise<Credentials> {
-  const isSecure = cluster.server.startsWith('https:');
+  const isSecure = new URL(cluster.server).protocol === 'https:';
   const tls = isSecure ? trustOf(entries.cluster, cluster) : {};
   if (!entries.user) return { headers: {}, tls };
   const user = parseEntry(entries.user, userSchema);
   const headers = impersonationOf(entries.user, user);
   // As with kubectl, no secret travels in the clear. Plain HTTP is for `kubectl proxy`, which signs in itself.
   if (!isSecure) return { headers, tls };
-  const { authorization, cert, key, expiresAt } = await proofOf(entries.user, user, { cluster, ca: tls.ca }, signIn);
+  const { authorization, cert, key, expiresAt } = await userCredentialsOf(
+    entries.user,
+    user,
+    { cluster, ca: tls.ca },
+    signIn,
+  );
   return { headers: { ...headers, ...(authorization && { authorization }) }, tls: { ...tls, cert, key }, expiresAt };
 }
 

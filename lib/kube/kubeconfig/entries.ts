@@ -5,23 +5,24 @@ import { isRecord } from '../../base/collections.ts';
 import { codeOf, describeMismatch, Failure } from '../../base/errors.ts';
 import type { Entry } from './files.ts';
 
-// Every field of client-go's kubeconfig types (k8s.io/client-go/tools/clientcmd/api/v1), and no other.
+// The fields that we use of client-go's kubeconfig types (k8s.io/client-go/tools/clientcmd/api/v1). Others are passed over.
 
 /** Go cannot tell null or an empty text from a field that is absent, and tools write all three. */
-function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape, z.core.$strict>>> {
+function fields<Shape extends z.ZodRawShape>(shape: Shape): z.ZodType<z.output<z.ZodObject<Shape>>> {
   const withoutUnset = (value: unknown): unknown =>
     isRecord(value)
       ? Object.fromEntries(Object.entries(value).filter(([, each]) => each !== null && each !== ''))
       : value;
-  return z.preprocess(withoutUnset, z.strictObject(shape));
+  return z.preprocess(withoutUnset, z.object(shape));
 }
 
 const text = z.string().optional();
-const flag = z.boolean().optional();
+/** kubectl reads YAML 1.1, which has more words for true and false. */
+const flag = z.union([z.boolean(), z.stringbool({ truthy: ['y', 'yes', 'on'], falsy: ['n', 'no', 'off'] })]).optional();
 const texts = z.array(z.string()).default([]);
-const extensions = z.array(z.object({ name: z.string(), extension: z.unknown().optional() })).default([]);
+const extensions = z.array(fields({ name: text, extension: z.unknown().optional() })).default([]);
 
-export const contextSchema = fields({ cluster: text, user: text, namespace: text, extensions });
+export const contextSchema = fields({ cluster: text, user: text, namespace: text });
 
 export const clusterSchema = fields({
   server: z.string(),
@@ -61,7 +62,6 @@ export const userSchema = fields({
   password: text,
   'auth-provider': fields({ name: z.string(), config: z.unknown().optional() }).optional(),
   exec: execSchema.optional(),
-  extensions,
 });
 export type User = z.output<typeof userSchema>;
 
@@ -73,8 +73,6 @@ export const oidcSchema = fields({
   'client-secret': text,
   'id-token': text,
   'refresh-token': text,
-  /** For the tool that first signs in. A refresh keeps the scopes that were granted then. */
-  'extra-scopes': text,
 });
 export type Oidc = z.output<typeof oidcSchema>;
 
@@ -89,13 +87,7 @@ export class BadEntry extends Failure {
 export function parseEntry<T>(entry: Entry, schema: z.ZodType<T>, value: unknown = entry.fields): T {
   const result = schema.safeParse(value);
   if (result.success) return result.data;
-  const unknown = result.error.issues.flatMap((issue) =>
-    issue.code === 'unrecognized_keys' ? issue.keys.map((key) => [...issue.path, key].join('.')) : [],
-  );
-  throw new BadEntry(
-    entry,
-    unknown.length > 0 ? `unsupported field ${unknown.join(', ')}` : describeMismatch(result.error),
-  );
+  throw new BadEntry(entry, describeMismatch(result.error));
 }
 
 export function pathFrom({ file }: Entry, relative: string): string {

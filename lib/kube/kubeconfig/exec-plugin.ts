@@ -9,8 +9,8 @@ import { ownLimitOf } from '../../base/own-limits.ts';
 import { terminalTurn } from '../../base/terminal-turn.ts';
 import type { SignIn } from '../endpoint.ts';
 import type { Cluster, Exec } from './entries.ts';
-import { bearer, keptProof } from './proof.ts';
-import type { Proof } from './proof.ts';
+import { bearer, cachedCredentials } from './user-credentials.ts';
+import type { UserCredentials } from './user-credentials.ts';
 
 export interface ClusterInfo {
   cluster: Cluster;
@@ -30,7 +30,7 @@ const credentialSchema = z.object({
 });
 
 /** Runs a credential plugin as kubectl does: with our stderr, and with our stdin where that is a terminal. */
-export async function proofByPlugin(exec: Exec, cluster: ClusterInfo, signIn: SignIn): Promise<Proof> {
+export async function pluginCredentials(exec: Exec, cluster: ClusterInfo, signIn: SignIn): Promise<UserCredentials> {
   const interactive = exec.interactiveMode !== 'Never' && isatty(0);
   if (exec.interactiveMode === 'Always' && !interactive) {
     throw new Error('its exec plugin has interactiveMode: Always, and standard input is not a terminal');
@@ -38,7 +38,9 @@ export async function proofByPlugin(exec: Exec, cluster: ClusterInfo, signIn: Si
   const spec = { ...(exec.provideClusterInfo && { cluster: describeCluster(cluster) }), interactive };
   const info = JSON.stringify({ kind: 'ExecCredential', apiVersion: exec.apiVersion, spec });
   const run = (): Promise<string> => outputOf(exec, info, interactive, signIn.signal);
-  return keptProof([exec, info], signIn, async () => parseProof(await (interactive ? terminalTurn(run) : run())));
+  return cachedCredentials([exec, info], signIn, async () =>
+    parseExecCredential(await (interactive ? terminalTurn(run) : run())),
+  );
 }
 
 function describeCluster({ cluster, ca }: ClusterInfo): object {
@@ -91,7 +93,7 @@ async function readOutput(stdout: Readable): Promise<string> {
 }
 
 /** No error quotes the output, which may be a token. */
-function parseProof(output: string): Proof {
+function parseExecCredential(output: string): UserCredentials {
   let json: unknown;
   try {
     json = JSON.parse(output);

@@ -1,10 +1,8 @@
-import { existsSync, readFileSync } from 'node:fs';
 import { homedir } from 'node:os';
 import path from 'node:path';
-import { parseDocument } from 'yaml';
-import type { Document } from 'yaml';
 import * as z from 'zod';
 import { describeMismatch, InputError, messageOf } from '../../base/errors.ts';
+import { parseKubeconfig, readText } from './document.ts';
 
 type Kind = 'cluster' | 'user' | 'context';
 
@@ -14,9 +12,9 @@ export interface Entry {
   name: string;
   /** The absolute path of the file that holds it. Its own paths are relative to that file's folder. */
   file: string;
-  /** Its place in that file's list. */
-  index: number;
   fields: Record<string, unknown>;
+  /** Its item in that file's list, which holds its name and its fields. */
+  item: Record<string, unknown>;
 }
 
 export interface Kubeconfig {
@@ -26,33 +24,40 @@ export interface Kubeconfig {
   contexts: Map<string, Entry>;
 }
 
-const fieldsSchema = z.record(z.string(), z.unknown()).nullish();
-const listSchema = z
-  .array(z.object({ name: z.string().nullish(), cluster: fieldsSchema, user: fieldsSchema, context: fieldsSchema }))
-  .nullish();
+type Listed = Pick<Entry, 'fields' | 'item'> & { name: string | null | undefined };
+
+function listOf(kind: Kind): z.ZodType<Listed[] | null | undefined> {
+  const fields = z.record(z.string(), z.unknown()).nullish();
+  return z
+    .array(
+      z
+        .looseObject({ name: z.string().nullish() })
+        .and(z.object({ [kind]: fields }))
+        .nullable()
+        .transform((item) => ({ name: item?.name, fields: item?.[kind] ?? {}, item: item ?? {} })),
+    )
+    .nullish();
+}
+
 const fileSchema = z.object({
   'current-context': z.string().nullish(),
-  clusters: listSchema,
-  users: listSchema,
-  contexts: listSchema,
+  clusters: listOf('cluster'),
+  users: listOf('user'),
+  contexts: listOf('context'),
 });
 
+/** The files that are read unless `--kubeconfig` names one. */
+export function defaultFiles(): string[] {
+  return (process.env.KUBECONFIG || path.join(homedir(), '.kube', 'config')).split(path.delimiter).filter(Boolean);
+}
+
 /** Merges files as kubectl does: the first to set something wins. */
-export function loadKubeconfig(explicit: string | undefined): Kubeconfig {
-  const listed = (process.env.KUBECONFIG || path.join(homedir(), '.kube', 'config'))
-    .split(path.delimiter)
-    .filter(Boolean);
-  const files = explicit ? [explicit] : listed.filter((file) => existsSync(file));
-  if (files.length === 0) {
-    throw new InputError(
-      `no kubeconfig at ${listed.join(' or ')}; pass --kubeconfig FILE, or --cluster or --fleet for EKS`,
-    );
-  }
+export function loadKubeconfig(files: readonly string[]): Kubeconfig {
   const contents = files.map((file) => ({ file: path.resolve(file), content: readContent(file) }));
   const firstOfEach = (kind: Kind): Map<string, Entry> => {
     const entries = contents.flatMap(({ file, content }) =>
-      (content[`${kind}s`] ?? []).flatMap(({ name, [kind]: fields }, index): Entry[] =>
-        name ? [{ kind, name, file, index, fields: fields ?? {} }] : [],
+      (content[`${kind}s`] ?? []).flatMap(({ name, fields, item }): Entry[] =>
+        name ? [{ kind, name, file, fields, item }] : [],
       ),
     );
     return new Map(entries.toReversed().map((entry) => [entry.name, entry]));
@@ -65,17 +70,10 @@ export function loadKubeconfig(explicit: string | undefined): Kubeconfig {
   };
 }
 
-export function readDocument(file: string): Document {
-  const document = parseDocument(readFileSync(file, 'utf8'), { merge: true, logLevel: 'error' });
-  // The lines after the first quote the file, which holds credentials.
-  if (document.errors[0]) throw new Error(document.errors[0].message.split('\n')[0]);
-  return document;
-}
-
 function readContent(file: string): z.output<typeof fileSchema> {
   try {
     // As for kubectl, an empty file sets nothing.
-    const { data, error } = fileSchema.safeParse(readDocument(file).toJS() ?? {});
+    const { data, error } = fileSchema.safeParse(parseKubeconfig(readText(file))?.toJS({ maxAliasCount: -1 }) ?? {});
     if (data) return data;
     const isMap = error.issues.every((issue) => issue.path.length > 0);
     throw new Error(isMap ? describeMismatch(error) : 'it is not a map of clusters, users and contexts');

@@ -1,4 +1,3 @@
-import { writeFileSync } from 'node:fs';
 import * as z from 'zod';
 import { SECOND } from '../../base/duration.ts';
 import { Failure } from '../../base/errors.ts';
@@ -9,11 +8,12 @@ import type { Reply } from '../transport.ts';
 import { decodeBody, JSON_TYPE } from '../wire.ts';
 import { BadEntry, oidcSchema, parseEntry, readPem, userSchema } from './entries.ts';
 import type { Oidc } from './entries.ts';
-import { loadKubeconfig, readDocument } from './files.ts';
+import { loadKubeconfig } from './files.ts';
 import type { Entry } from './files.ts';
-import { bearer, keptProof } from './proof.ts';
-import type { Proof } from './proof.ts';
 import { proxyFromEnvironment } from './proxy.ts';
+import { saveTokens } from './save-tokens.ts';
+import { bearer, cachedCredentials } from './user-credentials.ts';
+import type { UserCredentials } from './user-credentials.ts';
 
 const EARLY_MS = 10 * SECOND;
 const TIMEOUT_MS = 30 * SECOND;
@@ -23,21 +23,26 @@ const discoverySchema = z.object({ token_endpoint: z.url() });
 const tokensSchema = z.object({ id_token: z.string(), refresh_token: z.string().nullish() });
 type Tokens = z.output<typeof tokensSchema>;
 
-/** kubectl's one built-in `auth-provider`: the entry's ID token while it lasts, and then a new one from its issuer. */
-export function proofByOidc(loaded: Entry, signIn: SignIn): Promise<Proof> {
-  return keptProof([loaded.file, loaded.name], signIn, async () => {
+/**
+ * kubectl's one built-in `auth-provider`: the entry's ID token while it lasts, and then a new one from its issuer.
+ * client-node's own refresh fails: see docs/architecture.md.
+ */
+export function oidcCredentials(loaded: Entry, signIn: SignIn): Promise<UserCredentials> {
+  return cachedCredentials([loaded.file, loaded.name], signIn, async () => {
     // kubectl may have saved newer tokens since the file was loaded.
-    const entry = loadKubeconfig(loaded.file).users.get(loaded.name) ?? loaded;
+    const entry = loadKubeconfig([loaded.file]).users.get(loaded.name) ?? loaded;
     const config = parseEntry(entry, oidcSchema, parseEntry(entry, userSchema)['auth-provider']?.config ?? {});
     const saved = config['id-token'];
-    if (saved && Date.now() < expiryOf(saved)) return proofOf(saved);
-    const tokens = await refresh(entry, config, signIn.signal);
-    if (tokens.refresh_token && tokens.refresh_token !== config['refresh-token']) save(entry, tokens);
-    return proofOf(tokens.id_token);
+    if (saved && Date.now() < expiryOf(saved)) return credentialsOf(saved);
+    const { id_token: idToken, refresh_token: next } = await refresh(entry, config, signIn.signal);
+    const spent = config['refresh-token'] ?? '';
+    // Where the issuer replaces the refresh token, kubectl would be signed out if we kept the new one to ourselves.
+    if (next && next !== spent) await saveTokens(entry, spent, { 'id-token': idToken, 'refresh-token': next });
+    return credentialsOf(idToken);
   });
 }
 
-function proofOf(idToken: string): Proof {
+function credentialsOf(idToken: string): UserCredentials {
   return { authorization: bearer(idToken), expiresAt: expiryOf(idToken) };
 }
 
@@ -94,17 +99,4 @@ function expectReply<T>(schema: z.ZodType<T>, reply: Reply): T {
   if (data && reply.status === 200) return data;
   const hint = 'Sign in again with the tool that wrote the refresh-token.';
   throw new Failure(`its OIDC issuer gave no new id-token (status ${reply.status})`, { hint });
-}
-
-/** The issuer has replaced the refresh token, so kubectl would be signed out if we kept the new one to ourselves. */
-function save({ file, index }: Entry, tokens: Tokens): void {
-  try {
-    const document = readDocument(file);
-    const config = ['users', index, 'user', 'auth-provider', 'config'];
-    document.setIn([...config, 'id-token'], tokens.id_token);
-    document.setIn([...config, 'refresh-token'], tokens.refresh_token);
-    writeFileSync(file, document.toString({ lineWidth: 0 }));
-  } catch (error) {
-    throw Failure.within(`cannot save the new refresh-token in ${file}`, error);
-  }
 }

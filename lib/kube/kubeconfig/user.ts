@@ -1,29 +1,35 @@
 import type { Credentials, SignIn } from '../endpoint.ts';
 import { BadEntry, pathFrom, readFileOf, readPem } from './entries.ts';
 import type { User } from './entries.ts';
-import { proofByPlugin } from './exec-plugin.ts';
+import { pluginCredentials } from './exec-plugin.ts';
 import type { ClusterInfo } from './exec-plugin.ts';
 import type { Entry } from './files.ts';
-import { proofByOidc } from './oidc.ts';
-import { bearer } from './proof.ts';
-import type { Proof } from './proof.ts';
+import { oidcCredentials } from './oidc.ts';
+import { bearer } from './user-credentials.ts';
+import type { UserCredentials } from './user-credentials.ts';
 
 /** As in kubectl, a token, password or certificate in the entry comes before its exec plugin. */
-export async function proofOf(entry: Entry, user: User, cluster: ClusterInfo, signIn: SignIn): Promise<Proof> {
+export async function userCredentialsOf(
+  entry: Entry,
+  user: User,
+  cluster: ClusterInfo,
+  signIn: SignIn,
+): Promise<UserCredentials> {
   const { exec, 'auth-provider': provider } = user;
   if (exec && provider) throw new BadEntry(entry, 'exec and auth-provider cannot both be set');
   if (provider && provider.name !== 'oidc') {
     throw new BadEntry(entry, `unsupported auth-provider "${provider.name}"; use the provider's exec plugin`);
   }
-  const [cert, key] = [readPem(entry, user, 'client-certificate'), readPem(entry, user, 'client-key')];
-  if (!cert !== !key) throw new BadEntry(entry, 'client-certificate and client-key must be set together');
+  const cert = readPem(entry, user, 'client-certificate');
+  const key = cert && readPem(entry, user, 'client-key');
+  if (cert && !key) throw new BadEntry(entry, 'client-certificate and client-key must be set together');
 
   const authorization = authorizationOf(entry, user);
-  if (provider && !authorization) return { ...(await proofByOidc(entry, signIn)), cert, key };
+  if (provider && !authorization) return { ...(await oidcCredentials(entry, signIn)), cert, key };
   if (!exec || authorization || cert) return { authorization, cert, key };
   // A bare name is looked for in PATH.
   const command = /[/\\]/.test(exec.command) ? pathFrom(entry, exec.command) : exec.command;
-  return proofByPlugin({ ...exec, command }, cluster, signIn);
+  return pluginCredentials({ ...exec, command }, cluster, signIn);
 }
 
 function authorizationOf(entry: Entry, user: User): string | undefined {
@@ -37,7 +43,7 @@ function authorizationOf(entry: Entry, user: User): string | undefined {
 /** The file has the newer token, where it can be read. */
 function tokenOf(entry: Entry, { token, tokenFile }: User): string | undefined {
   try {
-    return tokenFile ? readFileOf(entry, 'tokenFile', tokenFile) : token;
+    return tokenFile ? readFileOf(entry, 'tokenFile', tokenFile).trim() || (token ?? '') : token;
   } catch (error) {
     if (token) return token;
     throw error;

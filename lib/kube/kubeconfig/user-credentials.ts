@@ -4,7 +4,7 @@ import { getOrAdd } from '../../base/collections.ts';
 import type { SignIn } from '../endpoint.ts';
 
 /** What shows the server who we are: a header, a client certificate, or both. */
-export interface Proof {
+export interface UserCredentials {
   authorization?: string | undefined;
   cert?: string | undefined;
   key?: string | undefined;
@@ -17,24 +17,28 @@ export function bearer(token: string): string {
   return `Bearer ${trimmed}`;
 }
 
-interface Kept {
+interface Slot {
   turn: LimitFunction;
-  proof?: Proof;
+  credentials?: UserCredentials;
 }
 
 /** For the life of the process, so that a plan and the apply after it ask a person only once. */
-const kept = new Map<string, Kept>();
+const cache = new Map<string, Slot>();
 
 /** Keeps what `obtain` gives until it expires or is refused. Contexts with the same `source` share it. */
-export function keptProof(source: unknown, { signal, refused }: SignIn, obtain: () => Promise<Proof>): Promise<Proof> {
-  const slot = getOrAdd(kept, JSON.stringify(source), (): Kept => ({ turn: pLimit(1) }));
-  const isGood = ({ authorization, cert, expiresAt = Infinity }: Proof): boolean =>
+export function cachedCredentials(
+  source: unknown,
+  { signal, refused }: SignIn,
+  obtain: () => Promise<UserCredentials>,
+): Promise<UserCredentials> {
+  const slot = getOrAdd(cache, JSON.stringify(source), (): Slot => ({ turn: pLimit(1) }));
+  const isGood = ({ authorization, cert, expiresAt = Infinity }: UserCredentials): boolean =>
     Date.now() < expiresAt &&
     !(refused && refused.headers.authorization === authorization && refused.tls.cert === cert);
   return slot.turn(async () => {
-    if (slot.proof && isGood(slot.proof)) return slot.proof;
+    if (slot.credentials && isGood(slot.credentials)) return slot.credentials;
     signal.throwIfAborted();
-    slot.proof = await obtain();
-    return slot.proof;
+    slot.credentials = await obtain();
+    return slot.credentials;
   });
 }

@@ -1,0 +1,18 @@
+import { readFileSync } from 'node:fs';
+import { parseAllDocuments } from 'yaml';
+import type { Document } from 'yaml';
+
+/** kubectl also takes UTF-16 with a byte-order mark, which is what `>` writes in Windows PowerShell. */
+export function readText(file: string): string {
+  const bytes = readFileSync(file);
+  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
+  return new TextDecoder(encoding).decode(bytes);
+}
+
+/** As for kubectl, only the first document counts, and the last of two equal keys. Undefined for an empty file. */
+export function parseKubeconfig(text: string): Document | undefined {
+  const [document] = parseAllDocuments(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
+  // The lines after the first quote the file, which holds credentials.
+  if (document?.errors[0]) throw new Error(document.errors[0].message.split('\n')[0]);
+  return document;
+}
