@@ -82,6 +82,7 @@ describe('a file', () => {
 
   test.for([
     ['with a byte-order mark and CRLF', `\uFEFF${text.replaceAll('\n', '\r\n')}`],
+    ['with CR alone', text.replaceAll('\n', '\r')],
     ['in UTF-16', utf16()],
     ['in big-endian UTF-16', utf16().swap16()],
     ['in JSON with tabs', JSON.stringify(parse(text), null, '\t')],

@@ -21,7 +21,10 @@ const canMount = await withMount(tempDir('run'), '/var/run', ['true']).then(
   () => false,
 );
 
-async function inPod(command: string[], { token = plane.tokens.admin, env = {} as Environment } = {}) {
+async function inPod(
+  command: string[],
+  { token = plane.tokens.admin, env = {} }: { token?: string; env?: Environment } = {},
+) {
   const run = tempDir('run');
   const account = join(run, 'secrets/kubernetes.io/serviceaccount');
   mkdirSync(account, { recursive: true });

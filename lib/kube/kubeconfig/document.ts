@@ -11,7 +11,9 @@ export function readText(file: string): string {
 
 /** As for kubectl, only the first document counts, and the last of two equal keys. Undefined for an empty file. */
 export function parseKubeconfig(text: string): Document | undefined {
-  const [document] = parseAllDocuments(text, { merge: true, uniqueKeys: false, logLevel: 'error' });
+  // The parser takes no lone CR for a line break. One character stands for another, so every offset stays true.
+  const lines = text.replaceAll(/\r(?!\n)/g, '\n');
+  const [document] = parseAllDocuments(lines, { merge: true, uniqueKeys: false, logLevel: 'error' });
   // The lines after the first quote the file, which holds credentials.
   if (document?.errors[0]) throw new Error(document.errors[0].message.split('\n')[0]);
   return document;

@@ -35,7 +35,7 @@ type Compare<Input, Model, Path extends string> = Input extends readonly (infer 
       ? never
       : Path;
 
-type ValueOf<T> = T[keyof T];
+type ValueOf<T> = Extract<T[keyof T], string>;
 
 type Fitting<Shape extends z.ZodRawShape, Model> = Shape &
   NoInfer<Refusal<WrongFields<z.input<z.ZodObject<Shape>>, Json<Model>>>>;
