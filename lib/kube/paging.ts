@@ -3,6 +3,8 @@ import { Failure, messageOf } from '../base/errors.ts';
 import { hasStatus } from './api-error.ts';
 import type { KubeClient } from './client.ts';
 import { TooLarge } from './net/body.ts';
+import { schemaOf } from './objects/api.ts';
+import type { k8s } from './objects/api.ts';
 import type { Resource } from './objects/resources.ts';
 import { PageSize } from './page-size.ts';
 import type { ListOptions } from './reader.ts';
@@ -13,7 +15,7 @@ const MOST_RESTARTS = 3;
 const EXPIRED_HINT =
   "The list takes longer than etcd keeps a snapshot. Sweep a few namespaces at a time, with -n or the collector's namespaces key, until the backlog is smaller.";
 
-const pageSchema = z.object({
+const pageSchema = schemaOf<k8s.KubernetesListObject<k8s.KubernetesObject>>().object({
   kind: z.string().endsWith('List'),
   metadata: z.object({ continue: z.string().nullish(), resourceVersion: z.string().optional() }),
   items: z.array(z.unknown()).nullable(),
