@@ -1,5 +1,8 @@
 import { readFileSync } from 'node:fs';
+import { RE2JS } from '@bufbuild/re2';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
+import { sizeOfPattern } from '../../lib/collectors/rules/cel/patterns.ts';
 import { parsePolicy } from '../../lib/config/config.ts';
 import { verified } from '../../lib/config/verify.ts';
 import { stopClock } from '../collectors/judge.ts';
@@ -31,6 +34,9 @@ test.each([
   ['object.spec.template.spec.containers.exists_one(c, c.image.matches(":1$"))', 'delete RuleMatched'],
   ['object.metadata.labels.map(k, k + "!").filter(k, k != "") == ["app!"]', 'delete RuleMatched'],
   ['object.spec.replicas > 1 ? "app" in object.metadata.labels : false', 'delete RuleMatched'],
+  ['"web-7".matches("^" + object.metadata.name + "-[0-9]{1,5}$")', 'delete RuleMatched'],
+  ['["^a", "^w"].exists(pattern, object.metadata.name.matches(pattern))', 'delete RuleMatched'],
+  ['timestamp("2020-01-01T00:00:00Z").getHours("Europe/Paris") == 1', 'delete RuleMatched'],
   ['object.spec.paused', 'keep RuleFailed'],
   ['!object.spec.paused', 'keep RuleFailed'],
   ['object.spec.replicas', 'keep RuleFailed'],
@@ -146,10 +152,29 @@ test.each([
   ['nested loops', `${`${TEN}.all(x, `.repeat(12)}true${')'.repeat(12)}`],
   ['text that doubles', `["ab"]${'.map(a, a + a)'.repeat(60)}.size() > 0`],
   ['lists that double', `[1]${'.map(a, [a, a])'.repeat(60)} != []`],
+  ['time zones', `${`${TEN}.all(x, `.repeat(3)}now.getHours("UTC") < 24)))`],
+  ['ranges that are slow to compile', `"a".matches("(?i)" + "${'[B-𞥂]'.repeat(10)}")`],
   ['a failure that || swallows', `${`${TEN}.all(x, `.repeat(12)}true${')'.repeat(12)} || true`],
 ])('the cost limit stops %s', async (_, when) => {
   const { verdicts, warnings } = await byRule({ when });
   expect([verdicts.web, warnings[0].message]).toEqual(['keep RuleFailed', expect.stringContaining('limit of 100000')]);
+});
+
+test('no pattern compiles to much more than the size that it is charged for', () => {
+  const parts = String.raw`a bc . ( (?: ) (?i) | * ? [)] \) \Q \E \Q\E {9} {30,} {0,30}`.split(' ');
+  const patterns = fc.array(fc.constantFrom(...parts), { maxLength: 12, size: 'max' }).map((each) => each.join(''));
+  const stepsOf = (pattern: string) => {
+    try {
+      return RE2JS.compile(pattern).re2().prog.numInst();
+    } catch {
+      return 0;
+    }
+  };
+  const examples: [string][] = [[String.raw`(abcdefgh)\Q\E{900}`], ['(abcdefgh)(?i){900}'], ['((a{9}){9}){9}']];
+  fc.assert(
+    fc.property(patterns, (pattern) => stepsOf(pattern) <= 3 * sizeOfPattern(pattern) + 3),
+    { seed: 1, numRuns: 5000, examples },
+  );
 });
 
 describe('reading a policy', () => {
@@ -162,6 +187,7 @@ describe('reading a policy', () => {
     ['when', 'object.a.startsWith(1)', /startsWith cannot take \(dyn, int\)/],
     ['when', 'has(object)', /has\(\) takes a field/],
     ['when', 'object.a.matches("(")', /missing closing/],
+    ['when', `object.a.matches("${'a{1000}'.repeat(200)}")`, /limit of 100000; .*smaller pattern/],
     ['when', 'now - timestamp(object.a) > duration("7d")', /largest unit is h/],
     ['when', 'object.a && "yes"', /&& needs true or false/],
     ...['"true"', 'object', 'size(object.a)', 'object.a + 1', 'object.a.filter(x, x)', 'object.a ? 1 : 2'].map(

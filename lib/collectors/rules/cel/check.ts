@@ -1,7 +1,7 @@
 import { isCelError, plan } from '@bufbuild/cel';
 import type { CelEnv } from '@bufbuild/cel';
 import { InputError } from '../../../base/errors.ts';
-import { childrenOf } from './syntax.ts';
+import { childrenOf, parseSyntax } from './syntax.ts';
 import type { Expr, Syntax } from './syntax.ts';
 
 // The library finds these faults only when it evaluates, and so only in a cluster that has such an object.
@@ -100,12 +100,11 @@ export function canBe(types: Types, wanted: string): boolean {
 
 /** Tries a call that would fail on every object alike, such as `duration("1d")` or a pattern that is none. */
 function faultOfConstants(env: CelEnv, node: Expr, call: Call): string | undefined {
-  const [first] = call.args;
-  if (!first || call.args.some(({ exprKind }) => exprKind.case !== 'constExpr')) return undefined;
+  if (call.args.length === 0 || call.args.some(({ exprKind }) => exprKind.case !== 'constExpr')) return undefined;
   if (call.target && call.function !== 'matches') return undefined;
   const result = plan(env, {
     ...node,
-    exprKind: { case: 'callExpr', value: { ...call, target: call.target && first } },
+    exprKind: { case: 'callExpr', value: { ...call, target: call.target && parseSyntax('""').root } },
   })();
   if (!isCelError(result)) return undefined;
   return call.function === 'duration' ? `${result.message}; the largest unit is h, as in "72h"` : result.message;

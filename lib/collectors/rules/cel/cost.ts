@@ -1,16 +1,26 @@
 import { celFunc, CelScalar, isCelList, isCelMap } from '@bufbuild/cel';
 import type { CelFunc, CelValue } from '@bufbuild/cel';
+import { RE2JS } from '@bufbuild/re2';
+import { getOrAdd } from '../../../base/collections.ts';
+import { costOfCompiling, sizeOfPattern } from './patterns.ts';
 import { childrenOf } from './syntax.ts';
 import type { Expr } from './syntax.ts';
 
 /** What one expression may spend on one object. It is counted and not timed, so a verdict is the same on any machine. */
-export const MOST_COST = 100_000;
+const MOST_COST = 100_000;
+export const TOO_COSTLY = `it costs more than the limit of ${MOST_COST}; let it look at fewer values, or give matches() a smaller pattern`;
 const CHARACTERS_PER_UNIT = 20;
+/** The library loads the zone anew for each call such as `getHours("Europe/Paris")`. */
+const COST_OF_TIME_ZONE = 100;
 
 // No expression can name these.
 const [WEIGH, STEP] = ['@weigh', '@step'];
 /** The library gives these their operands unevaluated. Their work does not grow with the operands. */
 const LAZY = new Set(['_&&_', '_||_', '_?_:_', '_[_]', '@not_strictly_false']);
+
+interface Matcher {
+  test: (text: string) => boolean;
+}
 
 /** The library has no limit of its own, so calls that charge for the work are put into the expression. */
 export class Meter {
@@ -19,11 +29,17 @@ export class Meter {
       this.#weigh(value);
       return value;
     }),
-    celFunc(STEP, [CelScalar.INT, CelScalar.DYN], CelScalar.DYN, (cost, goesOn) => {
+    celFunc(STEP, [CelScalar.INT, CelScalar.DYN], CelScalar.DYN, (cost, value) => {
       this.#spend(Number(cost));
-      return goesOn;
+      return value;
     }),
   ];
+  /** What `matches` runs on. The library's own would compile the pattern anew for every text, and at no charge. */
+  readonly re2 = {
+    compile: (pattern: string): Matcher => getOrAdd(this.#matchers, pattern, () => this.#compile(pattern)),
+  };
+  /** Kept for one evaluation only, since a matcher grows with the texts that it has seen. */
+  readonly #matchers = new Map<string, Matcher>();
   #spent = 0;
 
   /** `||` can swallow the error of a call that went over, so ask this too. */
@@ -33,6 +49,19 @@ export class Meter {
 
   reset(): void {
     this.#spent = 0;
+    this.#matchers.clear();
+  }
+
+  #compile(pattern: string): Matcher {
+    this.#spend(costOfCompiling(pattern));
+    const compiled = RE2JS.compile(pattern);
+    const size = sizeOfPattern(pattern);
+    return {
+      test: (text) => {
+        this.#spend((size * text.length) / CHARACTERS_PER_UNIT);
+        return compiled.test(text);
+      },
+    };
   }
 
   #weigh(value: CelValue): void {
@@ -43,7 +72,7 @@ export class Meter {
 
   #spend(cost: number): void {
     this.#spent += cost;
-    if (this.isExhausted) throw new Error('over the limit');
+    if (this.isExhausted) throw new Error(TOO_COSTLY);
   }
 }
 
@@ -56,17 +85,11 @@ export function addCharges(node: Expr): void {
     const call = exprKind.value;
     call.target &&= weighed(call.target);
     call.args = call.args.map(weighed);
+    if (call.function.startsWith('get')) call.args = call.args.map((zone) => charged(COST_OF_TIME_ZONE, zone));
   } else if (exprKind.case === 'comprehensionExpr' && exprKind.value.loopCondition) {
     const loop = exprKind.value;
-    const cost: Expr = {
-      ...node,
-      exprKind: {
-        case: 'constExpr',
-        value: { $typeName: 'cel.expr.Constant', constantKind: { case: 'int64Value', value: BigInt(size) } },
-      },
-    };
     loop.iterRange &&= weighed(loop.iterRange);
-    loop.loopCondition &&= callOf(node, STEP, [cost, loop.loopCondition]);
+    loop.loopCondition &&= charged(size, loop.loopCondition);
   }
 }
 
@@ -74,6 +97,17 @@ export function addCharges(node: Expr): void {
 function weighed(node: Expr): Expr {
   const isAccumulator = node.exprKind.case === 'identExpr' && node.exprKind.value.name.startsWith('@');
   return isAccumulator ? node : callOf(node, WEIGH, [node]);
+}
+
+function charged(cost: number, node: Expr): Expr {
+  const constant: Expr = {
+    ...node,
+    exprKind: {
+      case: 'constExpr',
+      value: { $typeName: 'cel.expr.Constant', constantKind: { case: 'int64Value', value: BigInt(cost) } },
+    },
+  };
+  return callOf(node, STEP, [constant, node]);
 }
 
 function callOf(at: Expr, name: string, args: Expr[]): Expr {

@@ -5,14 +5,14 @@ import { SECOND } from '../../../base/duration.ts';
 import { InputError } from '../../../base/errors.ts';
 import { canBe, check, TIMESTAMP } from './check.ts';
 import { CONVERSIONS } from './conversions.ts';
-import { addCharges, Meter, MOST_COST } from './cost.ts';
+import { addCharges, Meter, TOO_COSTLY } from './cost.ts';
 import { parseSyntax } from './syntax.ts';
 
 /** A fault is in words that quote nothing of the object, which may be a Secret. */
 export type Evaluate<T> = (object: object, now: number) => { value: T } | { fault: string };
 
 const meter = new Meter();
-const env = celEnv({ funcs: [...CONVERSIONS, ...meter.funcs] });
+const env = celEnv({ funcs: [...CONVERSIONS, ...meter.funcs], re2: meter.re2 });
 
 /** The library's messages that name only fields and types. */
 const HARMLESS = /^(field not found|found no matching overload|type mismatch)/;
@@ -44,6 +44,8 @@ export function compileTime(source: string): Evaluate<number> {
 function compile<T>(source: string, type: string, inWords: string, schema: z.ZodType<T>): Evaluate<T> {
   const syntax = parseSyntax(source);
   const { root, placeOf } = syntax;
+  // The check compiles the patterns that are written out, so it refuses those that no object could pay for.
+  meter.reset();
   if (!canBe(check(env, syntax), type)) throw new InputError(`${placeOf(undefined)}: it must give ${inWords}`);
   addCharges(root);
   const program = plan(env, root);
@@ -51,7 +53,7 @@ function compile<T>(source: string, type: string, inWords: string, schema: z.Zod
   return (object, now) => {
     meter.reset();
     const result = program({ object: inputOf(object), now: timestampOf(now) });
-    if (meter.isExhausted) return { fault: `it costs more than the limit of ${MOST_COST}` };
+    if (meter.isExhausted) return { fault: TOO_COSTLY };
     if (isCelError(result))
       return {
         fault: `${HARMLESS.test(result.message) ? result.message : 'a value does not fit'}, at ${placeOf(result.exprId)}`,
