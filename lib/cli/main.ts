@@ -2,7 +2,7 @@ import { CommanderError } from 'commander';
 import type { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { InputError, problemOf } from '../base/errors.ts';
-import { printableLines } from '../render/terminal.ts';
+import { printable } from '../render/terminal.ts';
 import { applyCommand } from './commands/apply.ts';
 import { configCommand } from './commands/config.ts';
 import { diffCommand } from './commands/diff.ts';
@@ -76,6 +76,7 @@ function configure(each: Command): void {
   each
     .exitOverride()
     .showHelpAfterError('Add --help for the usage and an example.')
-    .configureOutput({ outputError: (text, write) => write(printableLines(text)) });
+    // Its errors have lines of their own, and quote only what the user typed.
+    .configureOutput({ outputError: (text, write) => write(text.split('\n').map(printable).join('\n')) });
   each.commands.forEach(configure);
 }

@@ -6,7 +6,7 @@ import { InputError } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { OutOfTime } from '../base/stop.ts';
 import { renderProblem } from '../render/problem.ts';
-import { printableLines, terminalOf } from '../render/terminal.ts';
+import { printable, terminalOf } from '../render/terminal.ts';
 
 export const EXIT = { ok: 0, notOk: 1, usage: 2, hasChanges: 3, interruptedTwice: 130 } as const;
 
@@ -51,7 +51,7 @@ export class Shell {
   }
 
   say(text: string): void {
-    this.show(`${printableLines(text)}\n`);
+    this.show(`${printable(text)}\n`);
   }
 
   tell(label: 'error' | 'warning', problems: readonly Problem[]): void {
@@ -74,7 +74,7 @@ export class Shell {
     const prompt = createInterface({ input: process.stdin, output: process.stderr });
     const closed = new Promise<string>((resolve) => prompt.once('close', () => resolve('')));
     const answer = await Promise.race([
-      prompt.question(`${printableLines(question)} [y/N] `, { signal: this.stop }).catch(() => ''),
+      prompt.question(`${printable(question)} [y/N] `, { signal: this.stop }).catch(() => ''),
       closed,
     ]);
     prompt.close();

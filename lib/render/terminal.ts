@@ -28,10 +28,6 @@ export function printable(text: string): string {
   return text.replace(UNSAFE, (character) => SHORT_ESCAPES[character] ?? escaped(character));
 }
 
-export function printableLines(text: string): string {
-  return text.split(/\r?\n/).map(printable).join('\n');
-}
-
 /** Parses to the same value, and is safe on a terminal. */
 export function toJson(value: unknown): string {
   // Strings have their newlines escaped by now, so those that remain are the layout's.

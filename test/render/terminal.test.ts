@@ -1,7 +1,7 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
 import { renderProblem } from '../../lib/render/problem.ts';
-import { paint, printable, printableLines, terminalOf, toJson } from '../../lib/render/terminal.ts';
+import { paint, printable, terminalOf, toJson } from '../../lib/render/terminal.ts';
 import { PIPE } from './reports.ts';
 
 describe('terminalOf', () => {
@@ -37,10 +37,6 @@ describe('printable', () => {
   it('leaves other scripts and emoji alone', () => {
     expect(printable('café 商店 👩‍💻')).toBe('café 商店 👩‍💻');
   });
-
-  it('can keep newlines, but not a bare carriage return', () => {
-    expect(printableLines('a\r\nb\nc\rd')).toBe('a\nb\nc\\rd');
-  });
 });
 
 describe('toJson', () => {
@@ -69,6 +65,8 @@ describe('renderProblem', () => {
   });
 
   it('lets no line of a message pass for one of ours', () => {
-    expect(renderProblem('warning', { message: 'a\nok: Done.' }, PIPE)).toBe('warning: a\n         ok: Done.\n');
+    expect(renderProblem('warning', { message: 'a\n  fix: b', hint: 'c\r\n::error::d' }, PIPE)).toBe(
+      'warning: a\\n  fix: b\n    fix: c\\r\\n::error::d\n',
+    );
   });
 });

@@ -60,7 +60,8 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
 
   shell.show(renderReport(plan, shell.stderr, { allRows: flags.allRows ?? false, allGroups: true }));
   const changes = describeChanges([...approved.values()].flat());
-  const question = `\nMake ${changes} in ${someOf([...approved.keys()], false)}${store ? '' : ', with no archive'}?`;
+  shell.show('\n');
+  const question = `Make ${changes} in ${someOf([...approved.keys()], false)}${store ? '' : ', with no archive'}?`;
   if (!(await shell.confirm(question))) return undefined;
   // A person may take minutes to answer, so everything is read and judged again. What they saw is the limit.
   return printReport(shell, await runSweeps(shell, run, { ...options, approved }), flags);

@@ -1,5 +1,5 @@
 import { plural } from '../counts.ts';
-import { printableLines } from '../terminal.ts';
+import { printable } from '../terminal.ts';
 
 /** HTML that we wrote, as opposed to text, which is always escaped. */
 export class Markup {
@@ -34,5 +34,5 @@ function sourceOf(content: Content): string {
   if (content === false || content === undefined) return '';
   if (content instanceof Markup) return content.source;
   if (typeof content === 'object') return content.map(sourceOf).join('');
-  return printableLines(String(content)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
+  return printable(String(content)).replace(/[&<>"']/g, (character) => `&#${character.charCodeAt(0)};`);
 }
