@@ -4,22 +4,22 @@ import { compareText } from '../base/collections.ts';
 import { InputError, messageOf } from '../base/errors.ts';
 import type { Source } from '../config/document.ts';
 import { MAX_DUMP_BYTES } from '../kube/dump/files.ts';
-import { readSource } from './read-source.ts';
+import { checkSize, readSource } from './read-source.ts';
+import type { Expectation } from './read-source.ts';
+
+const DUMP: Expectation = {
+  mostBytes: MAX_DUMP_BYTES,
+  ifLarger: 'dump fewer namespaces at a time',
+  ifEmpty: 'check that kubectl succeeded',
+};
 
 /** Reads what `--from` names. A folder stands for the JSON and YAML files beneath it, and is held to one file's limit. */
 export async function readDumps(typed: readonly string[]): Promise<Source[]> {
   const dumps: Source[] = [];
   for (const name of typed) {
-    let mostBytes = MAX_DUMP_BYTES;
-    for (const file of await filesOf(name)) {
-      const dump = await readSource(file, {
-        mostBytes,
-        ifLarger: 'dump fewer namespaces at a time',
-        ifEmpty: 'check that kubectl succeeded',
-      });
-      mostBytes -= dump.text.length;
-      dumps.push(dump);
-    }
+    const files = await filesOf(name);
+    if (files.length > 1) await checkSize(name, files, DUMP);
+    for (const file of files) dumps.push(await readSource(file, DUMP));
   }
   return dumps;
 }

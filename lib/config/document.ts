@@ -5,7 +5,11 @@ import { InputError, messageOf } from '../base/errors.ts';
 export const MAX_DOCUMENT_BYTES = 1_000_000;
 const MAX_ALIASES = 100;
 const MAX_DEPTH = 32;
+/** Keys, values and punctuation. The library holds up to a kilobyte for each, and reads on after a fault. */
+const MAX_TOKENS = 100_000;
 const MOST_FAULTS_TOLD = 10;
+/** What Latin-1, or UTF-16 without its byte-order mark, becomes when it is read as UTF-8. */
+const NOT_TEXT = /[\0\uFFFD]/;
 const QUOTE_NEGATION = '; an expression that starts with ! needs quotes';
 const QUOTE_STARS = '; a pattern that starts with * needs quotes';
 
@@ -84,11 +88,20 @@ function noteOn(text: string, offset: number): string {
   return code ? `; this line holds the invisible character U+${code.toString(16).toUpperCase().padStart(4, '0')}` : '';
 }
 
-/** Depth is checked here, since composing recurses, and a stack that overflows there can end the process. */
+/** Limits are checked here, since a stack or a heap that overflows while composing can end the process. */
 function* tokensOf(text: string, lineCounter: LineCounter, at: Locate): Generator<CST.Token> {
   const parser = new Parser(lineCounter.addNewLine);
   lineCounter.addNewLine(0);
+  let tokens = 0;
   for (const lexeme of new Lexer().lex(text)) {
+    // A garbled label or name would match nothing, and so protect nothing.
+    if (NOT_TEXT.test(lexeme) && !lexeme.startsWith('#'))
+      throw new InputError(`${at(parser.offset)}: this is not UTF-8 text; save the file as UTF-8`);
+    // A lexeme that is only a control character is a marker of the lexer's own.
+    if (/[^\s\p{Cc}]/u.test(lexeme) && ++tokens > MAX_TOKENS)
+      throw new InputError(
+        `${at(parser.offset)}: more than ${MAX_TOKENS} keys, values and signs; check that this is the policy, and use patterns in place of long lists`,
+      );
     // YAML would drop it in silence, and `when: ! has(object.status)` would select the very opposite.
     if (lexeme === '!') throw new InputError(`${at(parser.offset)}: YAML reads this ! as a tag${QUOTE_NEGATION}`);
     yield* parser.next(lexeme);

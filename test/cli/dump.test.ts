@@ -19,7 +19,7 @@ import {
   tempDir,
 } from '../support/index.ts';
 import { borrowControlPlane } from '../support/vitest/use.ts';
-import { actionsOf, fileWith, runJson } from './helpers.ts';
+import { actionsOf, asPowerShellSaves, fileWith, runJson } from './helpers.ts';
 
 const plane = await borrowControlPlane({ knative: true });
 await plane.seed([
@@ -65,6 +65,7 @@ test('a whole dump gives the plan that the cluster gives, with no credentials', 
     runJson(from(json, gc), { env: NO_CREDENTIALS }),
     runJson(from(`${yaml}---\n${gc}`), { env: NO_CREDENTIALS }),
     runJson([...from(gc, yaml), '--from', '-'], { input: `\uFEFF${json.replaceAll('\n', '\r\n')}` }),
+    runJson(from(asPowerShellSaves(json), asPowerShellSaves(gc))),
   ]);
 
   for (const { code, json: report } of plans) {

@@ -9,6 +9,8 @@ export function fileWith(content: string | Buffer, name = 'policy.yaml'): string
   return file;
 }
 
+export const asPowerShellSaves = (text: string) => Buffer.from(`\uFEFF${text.replaceAll('\n', '\r\n')}`, 'utf16le');
+
 /** Runs a command with `-o json`. */
 export async function runJson(args: string[], options?: CliOptions) {
   const finished = await runCli([...args, '-o', 'json'], options);

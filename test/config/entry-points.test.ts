@@ -28,8 +28,16 @@ describe('the CLI', () => {
       'namespaces: { exlude: [a] }\npods: { dead: { after: 5 } }',
       /policy.yaml:1:15: .*"exclude".*policy.yaml:2:17: /s,
     ],
-    ['Latin-1', Buffer.from('# für\nmode: plan', 'latin1'), /policy.yaml is not UTF-8 text; save it as UTF-8/],
-    ['UTF-16', Buffer.from('mode: plan', 'utf16le'), /policy.yaml is not UTF-8 text/],
+    [
+      'Latin-1',
+      Buffer.from('# für\nnamespaces: { labels: { a: für } }', 'latin1'),
+      /policy.yaml:2:28: this is not UTF-8 text; save the file as UTF-8/,
+    ],
+    [
+      'UTF-16 with no byte-order mark',
+      Buffer.from('# ours\nmode: plan', 'utf16le'),
+      /policy.yaml:2:1: this is not UTF-8 text/,
+    ],
     ['an empty file', '\n', /policy.yaml is empty/],
     ['a file over 1 MB', `# ${'x'.repeat(1_000_000)}`, /policy.yaml is larger than 1 MB/],
     ['an alias bomb', ALIAS_BOMB, /aliases cannot be expanded/],
@@ -40,8 +48,12 @@ describe('the CLI', () => {
     expect({ code, stdout, connections }).toEqual({ code: 2, stdout: '', connections: 0 });
   });
 
-  it("reads a Windows editor's file from standard input", async () => {
-    const input = '\uFEFF# für\r\nmode: Plan\r\nnamespaces:\r\n  labels: { team: café }\r\n';
+  const saved = '\uFEFF# für\r\nmode: Plan\r\nnamespaces:\r\n  labels: { team: café }\r\n';
+  it.each([
+    ['UTF-8', Buffer.from(saved)],
+    ['UTF-16LE', Buffer.from(saved, 'utf16le')],
+    ['UTF-16BE', Buffer.from(saved, 'utf16le').swap16()],
+  ])('reads a Windows file in %s from standard input', async (_, input) => {
     const { stdout } = await runCli(['config', 'show', '--config', '-', '-o', 'json'], { env, input });
     expect(JSON.parse(stdout)).toMatchObject({ mode: 'plan', namespaces: { labels: { team: 'café' } } });
   });
