@@ -116,7 +116,11 @@ export class Executor {
       record(batches?.close());
       [warnings] = await Promise.all([this.#release(), Promise.all(recordings)]);
     }
-    return { results, errors: [...this.#errors, ...dispatcher.groups.flatMap(failureOf)], warnings };
+    return {
+      results,
+      errors: [...this.#errors, ...dispatcher.groups.flatMap(failureOf)],
+      warnings: [...this.#lease.warnings, ...warnings],
+    };
   }
 
   async #begin(): Promise<void> {

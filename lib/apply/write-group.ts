@@ -33,11 +33,11 @@ export class WriteGroup {
   }
 
   /**
-   * The oldest, until admission refuses one. The same objects would be refused on every run, so the next is then taken
-   * from the other end, and after a second refusal from anywhere.
+   * The oldest, until a write looks as if it would fail on every run. The next is then taken from the other end, and if
+   * that fails too, from anywhere.
    */
   take(): Candidate | undefined {
-    if (this.#inARow.refusals > 1 && !this.isStopped) return this.waiting.splice(randomInt(this.waiting.length), 1)[0];
+    if (this.#lastingFailures > 1 && !this.isStopped) return this.waiting.splice(randomInt(this.waiting.length), 1)[0];
     return this.#isNewestFirst && !this.isStopped ? this.waiting.pop() : this.waiting.shift();
   }
 
@@ -51,7 +51,13 @@ export class WriteGroup {
     this.#isProven = false;
     this.failures += 1;
     this.failure ??= error;
-    if (!isRefusedByAdmission(error)) this.#inARow.failures += 1;
-    else if (++this.#inARow.refusals === 1) this.#isNewestFirst = !this.#isNewestFirst;
+    const hadNone = this.#lastingFailures === 0;
+    this.#inARow[isRefusedByAdmission(error) ? 'refusals' : 'failures'] += 1;
+    if (hadNone && this.#lastingFailures > 0) this.#isNewestFirst = !this.#isNewestFirst;
+  }
+
+  /** Of those in a row. One failure alone may be chance, and does not upset the order. */
+  get #lastingFailures(): number {
+    return this.#inARow.refusals + Math.max(this.#inARow.failures - 1, 0);
   }
 }

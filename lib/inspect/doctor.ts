@@ -14,6 +14,7 @@ import { pathOf } from '../kube/wire.ts';
 import { scanCluster } from '../scan/scan-cluster.ts';
 import { withConnection } from '../sweep/target.ts';
 import type { Connection, ClusterSweep } from '../sweep/target.ts';
+import { checkEtcdSpace } from './etcd-space.ts';
 import { grantsFor } from './grants.ts';
 import type { Grant } from './grants.ts';
 import { kindsIn } from './kinds.ts';
@@ -61,6 +62,7 @@ async function diagnoseConnected(
     meanings,
   });
   checks.push(...(await checkRights(connection, grants).catch((error: unknown) => [failed('rights', error)])));
+  if (mode === 'apply') checks.push(...(await checkEtcdSpace(connection)));
 
   for (const name of collectors) {
     const cluster: Examined = {

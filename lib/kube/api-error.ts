@@ -14,17 +14,23 @@ const statusSchema = z.object({
 });
 type Status = z.output<typeof statusSchema>;
 
-/** `notServed`: there is no such API group or resource. `budget`: a disruption budget refused an eviction. */
-type Meaning = 'objectMissing' | 'notServed' | 'conflict' | 'budget';
+/**
+ * `notServed`: there is no such API group or resource. `budget`: a disruption budget refused an eviction.
+ * `outOfSpace`: etcd is over its quota, or was, and its alarm has not been disarmed.
+ */
+type Meaning = 'objectMissing' | 'notServed' | 'conflict' | 'budget' | 'outOfSpace';
 
 const LONGEST_MESSAGE = 500;
 const CONFLICTS = new Set(['Conflict', 'AlreadyExists']);
 const BY_ADMISSION = /admission ?(webhook|policy)/i;
+const OUT_OF_SPACE = 'etcdserver: mvcc: database space exceeded';
 
 export const RBAC_HINT =
   'As an administrator, run `kubesweep rbac` with the same policy (--ssm PREFIX or --config FILE; --read-only if it should only plan) and pipe it to `kubectl apply -f -`. Our identity must be in the group that it binds.';
 const ADMISSION_HINT =
   'An admission webhook or policy refused it. Exempt kubesweep there, or leave these objects out of the policy.';
+export const OUT_OF_SPACE_HINT =
+  'Stop whatever fills etcd. Then compact and defragment it, or raise its quota, and run `etcdctl alarm disarm`. On EKS only AWS can do that, so open a support case if it does not recover. Until then no pod can be deleted, and other kinds only while etcd is below its quota.';
 
 /** The server, or something in front of it, answered with an error. */
 export class ApiError extends Failure {
@@ -41,18 +47,21 @@ export class ApiError extends Failure {
     const body = statusSchema.safeParse(decodeBody(reply)).data;
     const words = (body ? (body.message ?? body.reason ?? '') : describeForeign(reply)).slice(0, LONGEST_MESSAGE);
     const forbiddenHint = BY_ADMISSION.test(words) ? ADMISSION_HINT : RBAC_HINT;
+    const meaning = interpret(status, body, words, path);
+    const otherHint = meaning === 'outOfSpace' ? OUT_OF_SPACE_HINT : unauthorizedHint;
     super(`${status} ${words}`.trim(), {
       kind: kindOf(status),
-      hint: status === 403 ? forbiddenHint : unauthorizedHint,
+      hint: status === 403 ? forbiddenHint : otherHint,
     });
     this.status = status;
     this.isByAdmission = status < 500 && BY_ADMISSION.test(words);
-    this.meaning = interpret(status, body, words, path);
+    this.meaning = meaning;
   }
 }
 
 function interpret(status: number, body: Status | undefined, words: string, path: string): Meaning | undefined {
   if (isBudgetRefusal(status, body)) return 'budget';
+  if (status === 500 && body?.message?.endsWith(OUT_OF_SPACE) && !BY_ADMISSION.test(words)) return 'outOfSpace';
   // A webhook chooses its own status, and would refuse again on every run.
   if (status === 409) return CONFLICTS.has(body?.reason ?? '') && !BY_ADMISSION.test(words) ? 'conflict' : undefined;
   if (status !== 404) return undefined;
@@ -105,6 +114,10 @@ export function isNotServed(error: unknown): boolean {
 
 export function isConflict(error: unknown): boolean {
   return error instanceof ApiError && error.meaning === 'conflict';
+}
+
+export function isOutOfSpace(error: unknown): boolean {
+  return error instanceof ApiError && error.meaning === 'outOfSpace';
 }
 
 export function isRefusedByAdmission(error: unknown): boolean {

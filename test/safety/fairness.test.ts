@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { faults, namespace, waitFor, type ProxiedRequest } from '../support/index.ts';
+import { faults, namespace, NO_BACKOFF, waitFor, type ProxiedRequest } from '../support/index.ts';
 import { all, isDelete, lastSegment, named, numbered, outcomes, useSandboxes } from './sandbox.ts';
 
 const { plane, open } = await useSandboxes(4);
@@ -48,6 +48,24 @@ describe.concurrent('objects that admission refuses', () => {
     const report = await box.sweep({ limits: { maxChanges: 2, requestTimeout: '2s' } });
     expect(outcomes(report)).toEqual({ a: 'failed', b: 'applied', c: 'deferred' });
     expect(await box.left()).toEqual(['a', 'c']);
+  });
+});
+
+describe.concurrent('objects whose writes always fail, and not by admission', () => {
+  const pods = numbered(40);
+
+  test.for([
+    [5, 500],
+    [5, 422],
+    [30, 403],
+  ] as const)('the %i oldest of a namespace, with %i, hold up none of its others', async ([count, status]) => {
+    const box = await open();
+    await plane.seed(box.pods(pods));
+    const failing = pods.slice(0, count);
+    box.proxy.hook = (request) =>
+      isDelete(request) && failing.includes(lastSegment(request)) ? faults.status(status) : undefined;
+    const report = await box.sweep({}, { nodeArgs: NO_BACKOFF });
+    expect([report.status, await box.left()]).toEqual(['partial', failing]);
   });
 });
 

@@ -237,6 +237,22 @@ describe.concurrent('the Lease', () => {
     expect((await box.holder()) === 'other/run').toBe(how === 'is taken from us');
   });
 
+  test('a renewal that is refused, as by an API server that has just started, is tried again before any write', async () => {
+    const box = await open();
+    await plane.seed(box.pods(['a', 'b']));
+    const age = once(isDelete, () => box.advance('5s'));
+    const refuse = once(
+      (each) => box.deletes().length > 0 && isLeaseWrite('PUT')(each),
+      () => faults.status(403),
+    );
+    box.proxy.hook = (request) => age(request) ?? refuse(request);
+    const report = await box.sweep(ONE_AT_A_TIME);
+    expect([report.status, report.warnings, await box.left()]).toEqual(['ok', [], []]);
+    const writes = box.proxy.requests.filter((each) => isDelete(each) || isLeaseWrite('PUT')(each));
+    const fromFirstDelete = writes.slice(writes.findIndex(isDelete)).map(({ method, status }) => `${method} ${status}`);
+    expect(fromFirstDelete.slice(0, 3)).toEqual(['DELETE 200', 'PUT 403', 'PUT 200']);
+  });
+
   test('no write leaves while its renewal hangs', async () => {
     const box = await open();
     const pods = numbered(3);

@@ -26,7 +26,7 @@ export class Etcd {
   /** Everything under a prefix that ends in a slash. */
   async read(prefix: string, { keysOnly = false } = {}): Promise<Map<string, Buffer>> {
     const range = { key: encode(prefix), range_end: encode(endOf(prefix)), keys_only: keysOnly };
-    const { kvs = [] } = await this.#call<{ kvs?: { key: string; value?: string }[] }>('range', range);
+    const { kvs = [] } = await this.#call<{ kvs?: { key: string; value?: string }[] }>('kv/range', range);
     return new Map(kvs.map(({ key, value = '' }) => [atob(key), Buffer.from(value, 'base64')]));
   }
 
@@ -35,7 +35,7 @@ export class Etcd {
     let batch: Operation[] = [];
     let bytes = 0;
     const flush = async () => {
-      if (batch.length > 0) await this.#call('txn', { success: batch.map(toRequest) });
+      if (batch.length > 0) await this.#call('kv/txn', { success: batch.map(toRequest) });
       batch = [];
       bytes = 0;
     };
@@ -48,8 +48,15 @@ export class Etcd {
     await flush();
   }
 
+  /** Raises or disarms the alarm that etcd raises when it passes its quota. While it is raised, etcd stores nothing. */
+  async setOutOfSpace(isRaised: boolean): Promise<void> {
+    const { header } = await this.#call<{ header: { member_id: string } }>('maintenance/status', {});
+    const action = isRaised ? 'ACTIVATE' : 'DEACTIVATE';
+    await this.#call('maintenance/alarm', { action, memberID: header.member_id, alarm: 'NOSPACE' });
+  }
+
   async #call<T>(method: string, body: object): Promise<T> {
-    const response = await fetch(`${this.url}/v3/kv/${method}`, { method: 'POST', body: JSON.stringify(body) });
+    const response = await fetch(`${this.url}/v3/${method}`, { method: 'POST', body: JSON.stringify(body) });
     if (!response.ok) throw new Error(`etcd refused a ${method}: ${await response.text()}`);
     return (await response.json()) as T;
   }
