@@ -10,7 +10,7 @@ import { resolveSettings } from '../config/resolve.ts';
 import { clusterId, isNamed } from '../contract/cluster.ts';
 import type { Mode, SweepEvent } from '../contract/event.ts';
 import type { ClusterSweep, Target } from '../sweep/target.ts';
-import type { Discovery } from './clusters/discovery-schema.ts';
+import type { EksSearch } from './clusters/eks-search.ts';
 import { policyDigestOf } from './digest.ts';
 import { straysOf } from './strays.ts';
 import type { Stray } from './strays.ts';
@@ -21,7 +21,7 @@ export interface Fleet {
   accounts?: { id: string; failures: Failure[] }[];
   errors?: Problem[];
   /** What EKS told, as plain data from which another invocation can make the same fleet. */
-  discovery?: Discovery;
+  discovery?: EksSearch;
 }
 
 export interface RunStamp {
@@ -34,7 +34,7 @@ export interface RunStamp {
 export interface Run extends RunStamp {
   sweeps: ClusterSweep[];
   accounts: NonNullable<Fleet['accounts']>;
-  discovery: Discovery | undefined;
+  discovery: EksSearch | undefined;
   paused: boolean;
   /** The request asked for less than a scheduled run does. */
   isNarrowed: boolean;

@@ -6,7 +6,7 @@ import { sweepEventSchema } from '../config/event.ts';
 import { clusterId } from '../contract/cluster.ts';
 import { clusterReportSchema, problemSchema, totalsSchema } from '../contract/report-schema.ts';
 import { findingsSchema } from '../contract/status.ts';
-import { discoverySchema } from '../fleet/clusters/discovery-schema.ts';
+import { eksSearchSchema } from '../fleet/clusters/eks-search.ts';
 import { readJson } from '../store/json.ts';
 import type { Store } from '../store/store.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
@@ -24,7 +24,7 @@ const commonSchema = z.object({
   event: sweepEventSchema,
   prefix: z.string(),
   parameters: z.array(z.object({ origin: z.string(), text: z.string() })),
-  discovery: discoverySchema.optional(),
+  discovery: eksSearchSchema.optional(),
 });
 /** All that is needed to make the same run again, in whichever invocation. */
 export type Inputs = z.output<typeof commonSchema>;

@@ -17,7 +17,7 @@ import { withConnection } from '../sweep/target.ts';
 import type { ClusterSweep, Connection } from '../sweep/target.ts';
 import { withoutPath } from './principal.ts';
 import { changeFor, labelOf, rbacObjectSchema, removalOf } from './rbac-changes.ts';
-import type { Change, RbacChange, RbacObject } from './rbac-changes.ts';
+import type { AccessChange, RbacChange, RbacObject } from './rbac-changes.ts';
 import { readRbac, writeRbac } from './rbac-requests.ts';
 
 export interface OnboardingOptions {
@@ -30,7 +30,7 @@ export interface OnboardingOptions {
 }
 
 export interface OnboardingPlan {
-  entry: Change;
+  entry: AccessChange;
   rbac: RbacChange[];
   warnings: Problem[];
 }
@@ -83,7 +83,7 @@ export class Onboarding {
     });
   }
 
-  async #planEntry(): Promise<Change> {
+  async #planEntry(): Promise<AccessChange> {
     const { principalArn } = this.#options;
     const entry = await this.#entry.read();
     if (entry && entry.type !== 'STANDARD') {

@@ -28,7 +28,7 @@ export const rbacObjectSchema = z.looseObject({
 });
 export type RbacObject = z.output<typeof rbacObjectSchema>;
 
-export interface Change {
+export interface AccessChange {
   verb: 'create' | 'update' | 'keep';
   what: string;
   gained: string[];
@@ -37,7 +37,7 @@ export interface Change {
   kept: string[];
 }
 
-export interface RbacChange extends Change {
+export interface RbacChange extends AccessChange {
   /** What to write. For an update it has the version that was shown, so that nothing unseen is overwritten. */
   object: RbacObject;
 }

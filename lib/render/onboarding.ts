@@ -1,12 +1,12 @@
-import type { Change } from '../onboarding/rbac-changes.ts';
+import type { AccessChange } from '../onboarding/rbac-changes.ts';
 import { paint, printable, wrap } from './terminal.ts';
 import type { Style, Terminal } from './terminal.ts';
 
-const VERB_STYLES: Readonly<Record<Change['verb'], Style>> = { create: 'good', update: 'warn', keep: 'dim' };
+const VERB_STYLES: Readonly<Record<AccessChange['verb'], Style>> = { create: 'good', update: 'warn', keep: 'dim' };
 const INDENT = ' '.repeat(10);
 
 /** What onboarding would do in one cluster: each object, with what it gains (+), loses (-) and keeps from others (=). */
-export function renderOnboarding(cluster: string, changes: readonly Change[], terminal: Terminal): string {
+export function renderOnboarding(cluster: string, changes: readonly AccessChange[], terminal: Terminal): string {
   const details = (sign: string, style: Style, texts: readonly string[]): string[] =>
     texts.flatMap((text) => {
       const whole = printable(text);

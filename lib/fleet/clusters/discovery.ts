@@ -15,9 +15,9 @@ import type { Target } from '../../sweep/target.ts';
 import type { Fleet } from '../run.ts';
 import type { FindFleet } from '../start.ts';
 import { accountSources, idleIds, inTime } from './accounts.ts';
-import type { Discovery, Trouble } from './discovery-schema.ts';
 import { EksAccess } from './eks-access.ts';
 import type { Place } from './eks-access.ts';
+import type { EksSearch, StoredFailure } from './eks-search.ts';
 
 const ACCOUNTS_AT_ONCE = 16;
 const DESCRIBES_AT_ONCE = 8;
@@ -28,8 +28,8 @@ const NAMING_GRACE_MS = 2 * SECOND;
  * Finds the clusters that the policy selects. With `only`, no cluster of another name is described.
  * A failure is noted where it happened, and hides no more than it must. What has not answered by `giveUp` has failed.
  */
-export async function discover(access: EksAccess, only?: readonly string[], giveUp = anyOf()): Promise<Discovery> {
-  const found: Discovery = { clusters: [], accounts: [], errors: [] };
+export async function discover(access: EksAccess, only?: readonly string[], giveUp = anyOf()): Promise<EksSearch> {
+  const found: EksSearch = { clusters: [], accounts: [], errors: [] };
   const { settings } = access;
   const noted = (error: unknown): undefined => void found.errors.push(problemOf(error));
   const names = only?.map((nameOrArn) => parseClusterArn(nameOrArn)?.name ?? nameOrArn);
@@ -43,8 +43,9 @@ export async function discover(access: EksAccess, only?: readonly string[], give
     const roleArn = account && (await inTime('learn who we are in AWS', access.roleIn(account), giveUp));
     const named = unique(regionsOf(settings, account));
     const regions = named.length > 0 ? named : [undefined];
-    const troubles: Trouble[] = [];
-    const note = (where: string, error: unknown): void => void troubles.push(troubleOf(Failure.within(where, error)));
+    const troubles: StoredFailure[] = [];
+    const note = (where: string, error: unknown): void =>
+      void troubles.push(storedFormOf(Failure.within(where, error)));
     const label = accountLabel(account ?? OWN_ACCOUNT);
     const searchRegion = (region: string | undefined): Promise<void> =>
       limitOf(region)(() => findIn(access, { roleArn, region }, account, names, giveUp)).then(
@@ -102,13 +103,13 @@ async function findIn(
   account: string | undefined,
   only: readonly string[] | undefined,
   giveUp: AbortSignal,
-): Promise<Discovery['clusters']> {
+): Promise<EksSearch['clusters']> {
   giveUp.throwIfAborted();
   const eks = access.eks(place);
   const names = unique(await untilAborted(eks.listNames(), giveUp)).filter(
     (name) => isSelected(access.settings, name) && (!only || only.includes(name)),
   );
-  const described = await pLimit(DESCRIBES_AT_ONCE).map(names, async (name): Promise<Discovery['clusters']> => {
+  const described = await pLimit(DESCRIBES_AT_ONCE).map(names, async (name): Promise<EksSearch['clusters']> => {
     try {
       const cluster = await untilAborted(eks.describe(name), giveUp);
       return cluster && hasAll(access.settings.tags, cluster.tags) ? [{ cluster, place }] : [];
@@ -119,17 +120,17 @@ async function findIn(
       ).catch(() => Promise.reject(error));
       const owner = account ?? caller.account;
       const arn = `arn:${caller.partition}:eks:${region}:${owner}:cluster/${name}`;
-      return [{ cluster: { name, arn, account: owner, region }, trouble: troubleOf(error) }];
+      return [{ cluster: { name, arn, account: owner, region }, trouble: storedFormOf(error) }];
     }
   });
   return described.flat();
 }
 
-function troubleOf(error: unknown): Trouble {
+function storedFormOf(error: unknown): StoredFailure {
   return { problem: problemOf(error), kind: error instanceof Failure ? error.kind : 'other' };
 }
 
-function failureOf({ problem: { message, hint }, kind }: Trouble): Failure {
+function failureOf({ problem: { message, hint }, kind }: StoredFailure): Failure {
   return new Failure(message, { hint, kind });
 }
 
@@ -144,11 +145,11 @@ export function findInEks(session: AwsSession, giveUp?: AbortSignal): FindFleet 
 }
 
 /** The fleet that an earlier step of the same run found. */
-export function foundBefore(session: AwsSession, discovery: Discovery | undefined): FindFleet {
+export function foundBefore(session: AwsSession, discovery: EksSearch | undefined): FindFleet {
   return ({ fleet }) => (discovery ? fleetOf(discovery, new EksAccess(session, fleet)) : { targets: [] });
 }
 
-function fleetOf(discovery: Discovery, access: EksAccess): Fleet {
+function fleetOf(discovery: EksSearch, access: EksAccess): Fleet {
   const { clusters, accounts, errors } = discovery;
   return {
     discovery,
