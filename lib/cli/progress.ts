@@ -1,5 +1,5 @@
-import pLimit from 'p-limit';
 import { human, SECOND } from '../base/duration.ts';
+import { eachCluster } from '../base/each-cluster.ts';
 import { terminalTurn } from '../base/terminal-turn.ts';
 import type { FleetOptions } from '../fleet/sweep-fleet.ts';
 import { formatCount } from '../render/counts.ts';
@@ -8,8 +8,6 @@ import type { Shell } from './shell.ts';
 type Hooks = Pick<FleetOptions, 'onPlanned' | 'onSettled'> & { onSwept: () => void };
 
 const CLEAR_LINE = '\r\u001b[K';
-/** Sweeps go by the run's budget instead. */
-const ASKED_AT_ONCE = 24;
 
 /** Tells how far long work has come: in one line that a terminal redraws, and now and then in a log. Short work shows nothing. */
 export async function withProgress<T>(shell: Shell, clusters: number, work: (hooks: Hooks) => Promise<T>): Promise<T> {
@@ -42,8 +40,11 @@ export async function withProgress<T>(shell: Shell, clusters: number, work: (hoo
 }
 
 /** For the commands that only ask a question of each cluster. */
-export function askEach<C, R>(shell: Shell, clusters: readonly C[], ask: (cluster: C) => Promise<R>): Promise<R[]> {
-  return withProgress(shell, clusters.length, ({ onSwept }) =>
-    pLimit(ASKED_AT_ONCE).map(clusters, (cluster) => ask(cluster).finally(onSwept)),
-  );
+export function askEach<C, R>(
+  shell: Shell,
+  clusters: readonly C[],
+  ask: (cluster: C) => Promise<R>,
+  atOnce?: number,
+): Promise<R[]> {
+  return withProgress(shell, clusters.length, ({ onSwept }) => eachCluster(clusters, ask, { atOnce, onDone: onSwept }));
 }

@@ -1,5 +1,6 @@
 import { abortAfter, untilAborted, anyOf } from '../base/abort.ts';
 import { SECOND } from '../base/duration.ts';
+import { eachCluster } from '../base/each-cluster.ts';
 import { problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import type { ClusterReport, Report } from '../contract/report.ts';
@@ -37,6 +38,8 @@ export interface ClosedRun {
   excused: ReadonlySet<ClusterReport>;
 }
 
+/** High, so that clusters that never answer hold up no others. `RunBudget` decides how many of them work at once. */
+const SWEEPS_AT_ONCE = 640;
 const LONGEST_OPENING_MS = 30 * SECOND;
 /** A backlog says the same thing many times, so it is listed only while a cluster has used this part of its share. */
 const DEFERRED_PART = 1 / 5;
@@ -46,12 +49,11 @@ export async function sweepFleet(run: Run, options: FleetOptions): Promise<Close
   const { order, keeper } = await openRun(run, options);
   const budget = new RunBudget(options.stop);
   const results: ClusterResult[] = [];
-  await Promise.all(
-    order.map(async (index) => {
-      const sweep = run.sweeps[index];
-      if (sweep) results[index] = await runSweep(run, sweep, options, budget);
-    }),
-  );
+  const sweepAt = async (index: number, waitedMs: number): Promise<void> => {
+    const sweep = run.sweeps[index];
+    if (sweep) results[index] = await runSweep(run, sweep, options, budget, waitedMs);
+  };
+  await eachCluster(order, sweepAt, { atOnce: SWEEPS_AT_ONCE });
   return closeRun(run, results, options, keeper);
 }
 
@@ -79,10 +81,16 @@ export async function runSweep(
   sweep: ClusterSweep,
   options: FleetOptions,
   budget = new RunBudget(options.stop),
+  waitedMs = 0,
 ): Promise<ClusterResult> {
   const mostActions = Math.ceil((options.mostActions ?? Infinity) / run.sweeps.length);
   const own = { runId: run.runId, network: budget.network, mostDeferred: Math.ceil(mostActions * DEFERRED_PART) };
-  const result = await budget.run((room) => sweepCluster(sweep, { ...options, ...own }, room));
+  const startedAt = performance.now();
+  const result = await budget.run((room) => {
+    // The room knows only of the wait for itself, and not of the wait in the loop.
+    const hasHadTurn = (): boolean => room.hasHadTurn() && performance.now() - startedAt >= waitedMs;
+    return sweepCluster(sweep, { ...options, ...own }, { ...room, hasHadTurn });
+  });
   options.onSwept?.(result);
   return { ...result, report: limitActions(result.report, mostActions) };
 }

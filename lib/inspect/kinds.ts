@@ -1,5 +1,5 @@
-import pLimit from 'p-limit';
 import { unique } from '../base/collections.ts';
+import { eachCluster } from '../base/each-cluster.ts';
 import { Failure, InputError } from '../base/errors.ts';
 import { ledBy } from '../base/problem.ts';
 import type { Problem } from '../base/problem.ts';
@@ -14,8 +14,6 @@ import { absenceOf, groupByKind } from '../scan/named-kinds.ts';
 import { SAFEGUARD_KINDS } from '../scan/safeguards/safeguard.ts';
 import { withConnection } from '../sweep/target.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
-
-const CLUSTERS_AT_ONCE = 8;
 
 /** What the names of kinds mean, for `rbac` and `doctor`. In several clusters, one name can mean several. */
 export type Meanings = (name: string) => Resource[];
@@ -68,7 +66,7 @@ export async function kindsFor(
   }
 
   const asked = unsure.length > 0 ? (sweeps ?? []).filter(({ target }) => !target.skip) : [];
-  const answers = await pLimit(CLUSTERS_AT_ONCE).map(asked, async (sweep) => {
+  const answers = await eachCluster(asked, async (sweep) => {
     const { name } = sweep.target.identity;
     const { meanings, warnings, errors } = await withConnection(sweep, signal, ({ reader }) =>
       resolveAll(reader, unsure),

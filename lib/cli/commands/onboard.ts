@@ -1,6 +1,6 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import pLimit from 'p-limit';
+import { eachCluster } from '../../base/each-cluster.ts';
 import { Failure, InputError, problemOf } from '../../base/errors.ts';
 import { ledBy } from '../../base/problem.ts';
 import type { Problem } from '../../base/problem.ts';
@@ -14,7 +14,7 @@ import { printable } from '../../render/terminal.ts';
 import { command, configOptions, eksOptions, isEks, nonEmpty, single, withOptions, yesOption } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { loadConfig } from '../policy.ts';
-import { withProgress } from '../progress.ts';
+import { askEach } from '../progress.ts';
 import type { Shell } from '../shell.ts';
 
 type OnboardFlags = TargetFlags & ConfigFlags & { principal: string; readOnly?: boolean; yes?: boolean };
@@ -61,7 +61,7 @@ export function onboardCommand(shell: Shell): Command {
       !(await shell.confirm(`Make these changes in ${plural(due.length, 'cluster')}?`))
     )
       return;
-    const results = await pLimit(CLUSTERS_AT_ONCE).map(due, (each) => carryOut(shell, each));
+    const results = await eachCluster(due, (each) => carryOut(shell, each), { atOnce: CLUSTERS_AT_ONCE });
 
     const [changed, same] = [results.filter(Boolean).length, planned.length - due.length];
     const failed = clusters.length - changed - same;
@@ -89,19 +89,7 @@ async function choose(shell: Shell, flags: OnboardFlags): Promise<Chosen> {
 
 /** Shows every cluster's plan or failure, and gives the plans. */
 async function show(shell: Shell, clusters: Chosen['clusters']): Promise<Planned[]> {
-  const outcomes = await withProgress(shell, clusters.length, ({ onSwept }) =>
-    pLimit(CLUSTERS_AT_ONCE).map(clusters, async ({ arn, onboarding }): Promise<Planned | Failure> => {
-      const label = shortArn(arn);
-      try {
-        if (onboarding instanceof Failure) throw onboarding;
-        return { label, onboarding, plan: await onboarding.plan() };
-      } catch (error) {
-        return Failure.within(label, error);
-      } finally {
-        onSwept();
-      }
-    }),
-  );
+  const outcomes = await askEach(shell, clusters, planFor, CLUSTERS_AT_ONCE);
   const planned = outcomes.filter((outcome): outcome is Planned => !(outcome instanceof Failure));
   for (const { label, plan } of planned) shell.print(renderOnboarding(label, [plan.entry, ...plan.rbac], shell.stdout));
   for (const { label, plan } of planned)
@@ -111,6 +99,16 @@ async function show(shell: Shell, clusters: Chosen['clusters']): Promise<Planned
     );
   shell.tell('error', outcomes.filter((outcome) => outcome instanceof Failure).map(problemOf));
   return planned;
+}
+
+async function planFor({ arn, onboarding }: Chosen['clusters'][number]): Promise<Planned | Failure> {
+  const label = shortArn(arn);
+  try {
+    if (onboarding instanceof Failure) throw onboarding;
+    return { label, onboarding, plan: await onboarding.plan() };
+  } catch (error) {
+    return Failure.within(label, error);
+  }
 }
 
 async function carryOut(shell: Shell, { label, onboarding, plan }: Planned): Promise<boolean> {
