@@ -50,15 +50,24 @@ export class Bucket {
     }
   }
 
-  list(folder: string, from?: string): Promise<string[]> {
-    const Prefix = this.#prefix + folder;
-    const query = { Bucket: this.#bucket, Prefix, StartAfter: from && Prefix + from };
+  list(folder: string, isWanted: (path: string) => boolean = () => true): Promise<string[]> {
+    return this.#list(folder, undefined, isWanted);
+  }
+
+  folders(folder: string): Promise<string[]> {
+    return this.#list(folder, '/', (path) => path.endsWith('/') && path !== folder);
+  }
+
+  #list(folder: string, Delimiter: string | undefined, isWanted: (path: string) => boolean): Promise<string[]> {
+    const query = { Bucket: this.#bucket, Prefix: this.#prefix + folder, Delimiter };
     return this.#call('list', folder, async (options) => {
-      const keys: string[] = [];
-      for await (const { Contents = [] } of paginateListObjectsV2({ client: this.#client }, query, options)) {
-        for (const { Key = '' } of Contents) keys.push(Key.slice(this.#prefix.length));
+      const paths: string[] = [];
+      for await (const page of paginateListObjectsV2({ client: this.#client }, query, options)) {
+        const { Contents = [], CommonPrefixes = [] } = page;
+        const found = [...Contents.map(({ Key = '' }) => Key), ...CommonPrefixes.map(({ Prefix = '' }) => Prefix)];
+        paths.push(...found.map((path) => path.slice(this.#prefix.length)).filter(isWanted));
       }
-      return keys;
+      return paths;
     });
   }
 

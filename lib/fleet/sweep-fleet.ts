@@ -1,9 +1,10 @@
 import { abortAfter, untilAborted, anyOf } from '../base/abort.ts';
 import { SECOND } from '../base/duration.ts';
 import { eachCluster } from '../base/each-cluster.ts';
-import { problemOf } from '../base/errors.ts';
+import { Failure, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import type { ClusterReport, Report } from '../contract/report.ts';
+import { saveRunCounts } from '../store/counts.ts';
 import { saveFleetNote } from '../store/fleet-note.ts';
 import { saveReport } from '../store/reports.ts';
 import type { Store } from '../store/store.ts';
@@ -41,6 +42,7 @@ export interface ClosedRun {
 /** High, so that clusters that never answer hold up no others. `RunBudget` decides how many of them work at once. */
 const SWEEPS_AT_ONCE = 640;
 const LONGEST_OPENING_MS = 30 * SECOND;
+const LONGEST_COUNTING_MS = 10 * SECOND;
 /** A backlog says the same thing many times, so it is listed only while a cluster has used this part of its share. */
 const DEFERRED_PART = 1 / 5;
 
@@ -118,12 +120,23 @@ export async function closeRun(
     clusters.filter((_, at) => results[at]?.findings.cutOff && statuses[at] && !isStarved(statuses[at])),
   );
   const report = reportOf(run, clusters, keeper);
-  const failure = await trySaving(store, report);
-  if (!failure) return { report, results, excused };
-  const errors = [...keeper.errors, failure];
-  return { report: reportOf(run, clusters, { errors, warnings: keeper.warnings }), results, excused };
+  const failure = await saveReport(store, report).then(() => undefined, problemOf);
+  if (failure) {
+    const errors = [...keeper.errors, failure];
+    return { report: reportOf(run, clusters, { errors, warnings: keeper.warnings }), results, excused };
+  }
+  const warnings = [...report.warnings, ...(await trySavingCounts(store, run))];
+  return { report: { ...report, warnings }, results, excused };
 }
 
-function trySaving(store: Store, report: Report): Promise<Problem | undefined> {
-  return saveReport(store, report).then(() => undefined, problemOf);
+/** Counts only make `top` quicker, so they come last, where they take no time from status, alerts and the report. */
+async function trySavingCounts(store: Store, run: Run): Promise<Problem[]> {
+  if (run.sweeps.every(({ mode }) => mode === 'plan')) return [];
+  try {
+    const tooSlow = abortAfter(LONGEST_COUNTING_MS, new Failure('the store did not answer in time'));
+    await untilAborted(saveRunCounts(store, run), tooSlow);
+    return [];
+  } catch (error) {
+    return [problemOf(Failure.within("this run's counts were not stored, so `top` will be slower for it", error))];
+  }
 }

@@ -6,10 +6,9 @@ import type { Action } from '../contract/report.ts';
 import { NONE } from '../contract/top.ts';
 import type { Count, Day, Dimension, Shares, Top } from '../contract/top.ts';
 
-type Counted = Pick<
-  Action,
-  'kind' | 'name' | 'namespace' | 'workload' | 'owner' | 'node' | 'cause' | 'reason' | 'rule'
->;
+/** Objects that a store has counted already have no names, and a Namespace among them has its `namespace` set. */
+type Counted = Pick<Action, 'kind' | 'namespace' | 'workload' | 'owner' | 'node' | 'cause' | 'reason' | 'rule'> &
+  Partial<Pick<Action, 'name'>>;
 
 /** Objects that are alike in every dimension, on one day. */
 type Heap = Record<Dimension, string> & { clusterName: string; day: string | undefined; count: number };
@@ -23,7 +22,7 @@ export class Tally {
     const like = {
       cluster: clusterId(cluster),
       clusterName: cluster.name,
-      namespace: namespaceOf(object) ?? NONE,
+      namespace: namespaceOf({ name: NONE, ...object }) ?? NONE,
       workload: workloadOf(object) ?? NONE,
       node: object.node ?? NONE,
       cause: causeOf(object),

@@ -4,7 +4,8 @@ import { discard } from '../base/discard.ts';
 import { Failure } from '../base/errors.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 import { ARCHIVE_FOLDER, BATCH_SUFFIX, OUTCOMES_SUFFIX } from './archive-format.ts';
-import type { ArchivedOutcome, ArchiveEntry, BatchHeader, BatchOutcomes } from './archive-format.ts';
+import type { ArchivedOutcome, ArchiveEntry, BatchCounts, BatchHeader, BatchOutcomes } from './archive-format.ts';
+import { groupsOf, traitsOf } from './counts.ts';
 import { clusterKey, dayOf } from './keys.ts';
 import type { Manifest } from './manifest.ts';
 import type { Store } from './store.ts';
@@ -47,8 +48,13 @@ export class Archive {
     } catch (error) {
       throw Failure.within('manifests could not be archived, so their objects were left', error);
     }
+    const members = new Map(items.map((item) => [item.uid, traitsOf(item)]));
     return async (outcomes) => {
-      const recorded: BatchOutcomes = { schemaVersion: 1, outcomes: Object.fromEntries(outcomes) };
+      const recorded: BatchOutcomes & { counts: BatchCounts } = {
+        schemaVersion: 1,
+        outcomes: Object.fromEntries(outcomes),
+        counts: { savedAt: header.savedAt, cluster: header.cluster, groups: groupsOf(members, outcomes) },
+      };
       await this.#store.write(key + OUTCOMES_SUFFIX, JSON.stringify(recorded)).catch((error: unknown) => {
         throw Failure.within('outcomes could not be archived, so history will show them as unknown', error);
       });

@@ -44,15 +44,25 @@ export class FolderStore implements Store {
     });
   }
 
-  list(folder: string, from = ''): Promise<string[]> {
-    return this.#at(folder, 'list', async (directory) => {
-      const entries = (await unlessMissing(fs.readdir(directory, { withFileTypes: true }))) ?? [];
-      const keys: string[][] = [];
-      for (const entry of entries.filter(({ name }) => name >= from && !name.startsWith('.'))) {
-        keys.push(entry.isDirectory() ? await this.list(`${folder}${entry.name}/`) : [folder + entry.name]);
-      }
-      return keys.flat().toSorted(compareText);
-    });
+  async list(folder: string, isWanted: (path: string) => boolean = () => true): Promise<string[]> {
+    const keys: string[][] = [];
+    for (const entry of (await this.#entries(folder)).filter(isWanted))
+      keys.push(entry.endsWith('/') ? await this.list(entry, isWanted) : [entry]);
+    return keys.flat();
+  }
+
+  async folders(folder: string): Promise<string[]> {
+    return (await this.#entries(folder)).filter((entry) => entry.endsWith('/'));
+  }
+
+  /** The keys and folders directly in a folder, in order. */
+  #entries(folder: string): Promise<string[]> {
+    return this.#at(folder, 'list', async (directory) =>
+      ((await unlessMissing(fs.readdir(directory, { withFileTypes: true }))) ?? [])
+        .filter(({ name }) => !name.startsWith('.'))
+        .map((entry) => `${folder}${entry.name}${entry.isDirectory() ? '/' : ''}`)
+        .toSorted(compareText),
+    );
   }
 
   async #at<T>(key: string, verb: string, work: (file: string) => Promise<T>): Promise<T> {

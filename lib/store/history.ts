@@ -1,50 +1,34 @@
 import pLimit from 'p-limit';
-import { compareText } from '../base/collections.ts';
+import { compareText, groupBy } from '../base/collections.ts';
 import { problemOf } from '../base/errors.ts';
 import { matchesAny } from '../base/match.ts';
 import type { Problem } from '../base/problem.ts';
 import { isNamed } from '../contract/cluster.ts';
 import { namespaceOf } from '../contract/grouping.ts';
-import { OUTCOMES } from '../contract/report.ts';
-import { ARCHIVE_FOLDER, BATCH_SUFFIX, OUTCOMES_SUFFIX, outcomesSchema } from './archive-format.ts';
-import type { ArchivedOutcome, ArchiveEntry, BatchHeader } from './archive-format.ts';
+import { BATCH_SUFFIX, COUNTS_FILE, OUTCOMES_SUFFIX, outcomesSchema, runCountsSchema } from './archive-format.ts';
+import type { ArchiveEntry, BatchCounts, Traits } from './archive-format.ts';
+import { listArchive, parseBatchKey } from './archive-keys.ts';
+import type { ArchivePart } from './archive-keys.ts';
 import { readBatch } from './batch.ts';
+import { traitsOf } from './counts.ts';
 import { readJson, unreadable } from './json.ts';
-import { dayOf, keyStartOf } from './keys.ts';
+import { outcomeOf } from './removal.ts';
+import type { Removal } from './removal.ts';
 import type { Store } from './store.ts';
 
 const READS_AT_ONCE = 8;
 
-export interface HistoryQuery {
-  since: number;
-  /** The first instant that is left out. */
-  until?: number | undefined;
-  runId?: string | undefined;
+export interface HistoryQuery extends ArchivePart {
+  namespaces?: readonly string[] | undefined;
+}
+
+export interface ObjectQuery extends HistoryQuery {
   /** A kind's exact name, or a test for the objects of the kind that is meant. */
   kind?: string | ((entry: ArchiveEntry) => boolean) | undefined;
   /** A glob. */
   name?: string | undefined;
-  namespaces?: readonly string[] | undefined;
-  /** A name or an ARN. */
-  cluster?: string | undefined;
   /** Manifests are large, and hold what people may not want on a screen. */
   withManifests?: boolean;
-}
-
-export interface Removal extends Omit<ArchiveEntry, 'manifest'> {
-  /** When its batch was saved, just before the change. */
-  time: string;
-  runId: string;
-  cluster: BatchHeader['cluster'];
-  policyDigest?: string | undefined;
-  /**
-   * `gone`: it was not there when the request, or a retry of it, arrived. `terminating`: the delete was accepted, and a
-   * finalizer held it. `unknown`: the run ended, or the reply was lost, before the outcome was known, or see `recordedAs`.
-   */
-  outcome: 'applied' | 'gone' | 'terminating' | 'unknown';
-  /** The stored outcome, where it is one that this release does not know. */
-  recordedAs?: string | undefined;
-  manifest?: ArchiveEntry['manifest'] | undefined;
 }
 
 export interface History {
@@ -54,51 +38,71 @@ export interface History {
   errors: Problem[];
 }
 
-/** What was, or may have been, removed. */
-export async function readHistory(store: Store, query: HistoryQuery): Promise<History> {
-  const batches: Removal[][] = [];
-  const errors = await visitHistory(store, query, (batch, place) => void (batches[place] = batch));
+/** As much of a removal as it takes to count it. */
+export type CountedRemoval = Traits & Pick<Removal, 'time' | 'cluster' | 'outcome'>;
+
+type Tell = (error: unknown) => undefined;
+
+/** What was, or may have been, removed. Only the files of the days, run and cluster that are asked for are read. */
+export async function readHistory(store: Store, query: ObjectQuery): Promise<History> {
+  const errors: Problem[] = [];
+  const tell: Tell = (error) => void errors.push(problemOf(error));
+  const keys = (await listArchive(store, query)).filter(isBatchKey);
+  const batches = await pLimit(READS_AT_ONCE).map(keys, (key) => removalsIn(store, key, query, tell));
   return { removals: batches.flat().toSorted((a, b) => compareText(b.time, a.time)), errors };
 }
 
 /**
- * Hands over one batch at a time, with its place in the order of keys, and gives what could not be read. Only the files
- * of the days, run and cluster that are asked for are read.
+ * Hands over the same removals without their names, one batch at a time and in no order, and gives what could not be
+ * read. A batch is read only where its run's counts do not cover it.
  */
 export async function visitHistory(
   store: Store,
   query: HistoryQuery,
-  visit: (batch: Removal[], place: number) => void,
+  visit: (batch: CountedRemoval[]) => void,
 ): Promise<Problem[]> {
-  const keys = await store.list(ARCHIVE_FOLDER, dayOf(Math.max(query.since, 0)));
-  const batches = keys.filter((key) => key.endsWith(BATCH_SUFFIX) && mayAnswer(key, query));
-
   const errors: Problem[] = [];
-  const tell = (error: unknown): undefined => void errors.push(problemOf(error));
-  await pLimit(READS_AT_ONCE).map(batches, async (key, place) =>
-    visit((await removalsIn(store, key, query, tell).catch(tell)) ?? [], place),
+  const tell: Tell = (error) => void errors.push(problemOf(error));
+  const keys = await listArchive(store, query);
+  const countsKeys = new Set(keys.filter((key) => key.endsWith(COUNTS_FILE)));
+  const runs = groupBy(keys.filter(isBatchKey), (key) => parseBatchKey(key).runFolder);
+
+  const uncounted = await pLimit(READS_AT_ONCE).map(runs, async ([runFolder, batchKeys]) => {
+    const countsKey = runFolder + COUNTS_FILE;
+    const run = countsKeys.has(countsKey) ? await readJson(store, countsKey, runCountsSchema).catch(tell) : undefined;
+    const left: string[] = [];
+    for (const key of batchKeys) {
+      const counts = run?.batches[parseBatchKey(key).batch];
+      if (counts) visit(countedIn(counts, query));
+      else left.push(key);
+    }
+    return left;
+  });
+  await pLimit(READS_AT_ONCE).map(uncounted.flat(), async (key) =>
+    visit((await removalsIn(store, key, query, tell)).map((removal) => ({ ...removal, ...traitsOf(removal) }))),
   );
   return errors;
 }
 
-function mayAnswer(key: string, { until, runId, cluster }: HistoryQuery): boolean {
-  const [, day = '', run, clusterFolder = ''] = key.split('/');
-  return (
-    (until === undefined || day <= dayOf(until - 1)) &&
-    (!runId || run === runId) &&
-    (!cluster || clusterFolder.startsWith(keyStartOf(cluster)))
-  );
+function isBatchKey(key: string): boolean {
+  return key.endsWith(BATCH_SUFFIX);
 }
 
-async function removalsIn(
-  store: Store,
-  key: string,
-  query: HistoryQuery,
-  tell: (error: unknown) => undefined,
-): Promise<Removal[]> {
-  const batch = await readBatch(store, key);
+function countedIn(counts: BatchCounts, query: HistoryQuery): CountedRemoval[] {
+  if (!isAskedFor(counts, query)) return [];
+  const { savedAt: time, cluster, groups } = counts;
+  return groups
+    .filter(({ namespace }) => isInNamespaces(namespace, query))
+    .flatMap(({ count, ...group }) => {
+      const removal = { ...group, time, cluster };
+      return Array.from({ length: count }, () => removal);
+    });
+}
+
+async function removalsIn(store: Store, key: string, query: ObjectQuery, tell: Tell): Promise<Removal[]> {
+  const batch = await readBatch(store, key).catch(tell);
   if (!batch || !isAskedFor(batch.header, query)) return [];
-  const entries = batch.entries(tell).filter((entry) => isMatch(entry, query));
+  const entries = (await batch.entries((entry) => keptOf(entry, query), tell).catch(tell)) ?? [];
   if (entries.length === 0) return [];
 
   const { savedAt: time, schemaVersion: _schemaVersion, ...sweep } = batch.header;
@@ -109,28 +113,33 @@ async function removalsIn(
     if (recorded === null)
       tell(unreadable(`the outcome of ${entry.name} in ${outcomesKey}`, 'it is not in the expected form'));
     const outcome = outcomeOf(recorded ?? undefined);
-    return outcome ? [{ time, ...sweep, ...entry, ...outcome, ...(query.withManifests && { manifest }) }] : [];
+    return outcome ? [{ time, ...sweep, ...entry, ...outcome, ...(manifest && { manifest }) }] : [];
   });
 }
 
-function isAskedFor({ savedAt, cluster }: BatchHeader, query: HistoryQuery): boolean {
+/** A manifest that is not wanted is dropped with its line, so that a large batch is never held whole. */
+function keptOf(
+  entry: ArchiveEntry,
+  query: ObjectQuery,
+): (Omit<ArchiveEntry, 'manifest'> & Pick<Removal, 'manifest'>) | undefined {
+  if (!isMatch(entry, query)) return undefined;
+  return query.withManifests ? entry : { ...entry, manifest: undefined };
+}
+
+function isAskedFor({ savedAt, cluster }: Pick<BatchCounts, 'savedAt' | 'cluster'>, query: HistoryQuery): boolean {
   const time = Date.parse(savedAt);
   return time >= query.since && time < (query.until ?? Infinity) && (!query.cluster || isNamed(cluster, query.cluster));
 }
 
-function isMatch(entry: ArchiveEntry, { kind = entry.kind, name = '*', namespaces }: HistoryQuery): boolean {
+function isMatch(entry: ArchiveEntry, query: ObjectQuery): boolean {
+  const { kind = entry.kind, name = '*' } = query;
   return (
     (typeof kind === 'string' ? entry.kind === kind : kind(entry)) &&
     matchesAny([name], entry.name) &&
-    (!namespaces || matchesAny(namespaces, namespaceOf(entry) ?? ''))
+    isInNamespaces(namespaceOf(entry), query)
   );
 }
 
-/** Undefined for an object that was saved and then surely left alone. */
-function outcomeOf(recorded: ArchivedOutcome | undefined): Pick<Removal, 'outcome' | 'recordedAs'> | undefined {
-  if (!recorded || recorded.unconfirmed) return { outcome: 'unknown' };
-  const { outcome, accepted } = recorded;
-  if (outcome === 'applied' || outcome === 'gone') return { outcome };
-  if (!OUTCOMES.some((known) => known === outcome)) return { outcome: 'unknown', recordedAs: outcome };
-  return accepted ? { outcome: 'terminating' } : undefined;
+function isInNamespaces(namespace: string | undefined, { namespaces }: HistoryQuery): boolean {
+  return !namespaces || matchesAny(namespaces, namespace ?? '');
 }

@@ -2,12 +2,14 @@ import { posix } from 'node:path';
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import { compareText, groupBy } from '../base/collections.ts';
-import { DAY, SECOND } from '../base/duration.ts';
+import { SECOND } from '../base/duration.ts';
 import { problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { MODES } from '../contract/event.ts';
 import { problemSchema, reportSchema, totalsSchema } from '../contract/report-schema.ts';
 import type { Report } from '../contract/report.ts';
+import { dayFolders, listDays } from './days.ts';
+import type { Period } from './days.ts';
 import { readJson } from './json.ts';
 import { dayOf } from './keys.ts';
 import type { Store } from './store.ts';
@@ -40,12 +42,10 @@ const summarySchema = z
   }));
 export type RunSummary = z.output<typeof summarySchema>;
 
-/** Newest first. `until` is the first instant that is left out. */
-export async function readRuns(
-  store: Store,
-  { since, until = Infinity }: { since: number; until?: number | undefined },
-): Promise<{ runs: RunSummary[]; errors: Problem[] }> {
-  const keys = (await reportKeys(store, since)).filter((key) => {
+/** Newest first. */
+export async function readRuns(store: Store, period: Period): Promise<{ runs: RunSummary[]; errors: Problem[] }> {
+  const { since, until = Infinity } = period;
+  const keys = (await listDays(store, FOLDER, period)).filter(isReportKey).filter((key) => {
     const second = secondOf(runIdOf(key));
     return second === undefined || (second + SECOND > since && second < until);
   });
@@ -68,16 +68,13 @@ export async function readReport(store: Store, runId: string): Promise<Report | 
 /** The latest that can be read, and an error for each later one that cannot. */
 export async function readLatestReport(store: Store): Promise<{ report: Report | undefined; errors: Problem[] }> {
   const errors: Problem[] = [];
-  const tried = new Set<string>();
-  // A store in use has one from the last day, which saves listing months of them.
-  for (const since of [Date.now() - DAY, 0]) {
-    const keys = (await reportKeys(store, since)).filter((key) => !tried.has(key)).toReversed();
+  for (const day of (await dayFolders(store, FOLDER, { since: 0 })).toReversed()) {
+    const keys = (await store.list(day)).filter(isReportKey).toReversed();
     // An id tells only the second.
     for (const together of groupBy(keys, (key) => secondOf(runIdOf(key)) ?? key).values()) {
-      const read = await pLimit(READS_AT_ONCE).map(together, (key) => {
-        tried.add(key);
-        return readJson(store, key, reportSchema).catch((error: unknown) => void errors.push(problemOf(error)));
-      });
+      const read = await pLimit(READS_AT_ONCE).map(together, (key) =>
+        readJson(store, key, reportSchema).catch((error: unknown) => void errors.push(problemOf(error))),
+      );
       const [report] = read.filter((each) => each !== undefined).toSorted(newestFirst);
       if (report) return { report, errors };
     }
@@ -92,8 +89,8 @@ export function secondOf(runId: string): number | undefined {
   return Number.isNaN(time) ? undefined : time;
 }
 
-async function reportKeys(store: Store, since: number): Promise<string[]> {
-  return (await store.list(FOLDER, dayOf(Math.max(since, 0)))).filter((key) => key.endsWith('.json'));
+function isReportKey(key: string): boolean {
+  return key.endsWith('.json');
 }
 
 function runIdOf(key: string): string {

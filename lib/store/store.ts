@@ -13,8 +13,13 @@ export interface Store {
   read(key: string): Promise<Stored | undefined>;
   /** Writes only if the key is still at `version`, or absent for undefined. False where another writer came first. */
   replace(key: string, data: string, version: string | undefined): Promise<boolean>;
-  /** The keys under a folder such as `archive/`, in order. Entries directly in it that sort before `from` are not visited. */
-  list(folder: string, from?: string): Promise<string[]>;
+  /**
+   * The keys under a folder such as `archive/`, in order. `isWanted` is asked about each key. It may also be asked about
+   * a folder, which ends with a slash, to spare listing it.
+   */
+  list(folder: string, isWanted?: (path: string) => boolean): Promise<string[]>;
+  /** The folders directly in a folder, such as `archive/2026-03-01/`, in order. */
+  folders(folder: string): Promise<string[]>;
 }
 
 export type StoreLocation = { bucket: string; prefix: string } | { directory: string };

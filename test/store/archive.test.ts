@@ -2,7 +2,7 @@ import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, it } from 'vitest';
 import type { Report } from '../../lib/contract/report.ts';
-import type { Removal } from '../../lib/store/history.ts';
+import type { Removal } from '../../lib/store/removal.ts';
 import {
   configuration,
   evictedPod,

@@ -28,11 +28,15 @@ describe.each([
     expect(await store.read('a/b/d')).toBeUndefined();
   });
 
-  it('lists a folder in order, from a given day on', async () => {
+  it('lists in order the keys that are wanted, and the folders in a folder', async () => {
     const raw = create();
-    const keys = Array.from({ length: 25 }, (_key, at) => `archive/2026-01-${at + 10}/run/file`);
-    for (const key of ['archived/x', 'reports/2026-01-30/x', ...keys.toReversed()]) raw.put(key, 'x');
-    expect(await (await open(raw)).list('archive/', '2026-01-12')).toEqual(keys.slice(2));
+    const days = Array.from({ length: 25 }, (_day, at) => `archive/2026-01-${at + 10}/`);
+    const keys = days.map((day) => `${day}run/file`);
+    const unwanted = ['archived/x', 'reports/2026-01-30/x', 'archive/other', 'archive/2026-01-10/other/file'];
+    for (const key of [...unwanted, ...keys.toReversed()]) raw.put(key, 'x');
+    const store = await open(raw);
+    expect(await store.list('archive/', (path) => !path.includes('other'))).toEqual(keys);
+    expect(await store.folders('archive/')).toEqual(days);
   });
 
   it('replaces only the version that was read', async () => {

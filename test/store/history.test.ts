@@ -3,7 +3,8 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { parse, parseAllDocuments } from 'yaml';
 import { FolderStore } from '../../lib/store/folder.ts';
-import { readHistory, type Removal } from '../../lib/store/history.ts';
+import { readHistory } from '../../lib/store/history.ts';
+import type { Removal } from '../../lib/store/removal.ts';
 import { statusKey } from '../../lib/store/statuses.ts';
 import { evictedPod, revision, runCli } from '../support/index.ts';
 import { useLocalAws } from '../support/vitest/use.ts';
@@ -219,8 +220,9 @@ it('lists and reads only the period and the cluster that were asked for', async 
   const { stdout } = await history(store, '--since', '2d', '--cluster', 'test', '-o', 'json');
 
   expect(namesIn(stdout)).toEqual(['recent']);
-  expect(aws.calls.map(({ action, input }) => input.Key ?? action)).toEqual([
-    'ListObjectsV2',
+  const daysListed = aws.calls.flatMap(({ input }) => /archive\/(.+)\//.exec(String(input.Prefix))?.[1] ?? []);
+  expect(daysListed).toEqual([key.split('/')[1]]);
+  expect(aws.calls.flatMap(({ input }) => input.Key ?? [])).toEqual([
     `team/a/${key}.jsonl.gz`,
     `team/a/${key}.outcomes.json`,
   ]);

@@ -12,7 +12,7 @@ import type { Terminal } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
 import { clustersInPlaceOf, hasRun } from '../../store/contents.ts';
 import { readHistory } from '../../store/history.ts';
-import type { Removal } from '../../store/history.ts';
+import type { Removal } from '../../store/removal.ts';
 import type { Store } from '../../store/store.ts';
 import { ArchivedKind } from '../archived-kind.ts';
 import { command, namespacesOption, nonEmpty, outputOption, single, storeOption, withOptions } from '../flags.ts';
