@@ -50,6 +50,7 @@ export const resultSchema = z.object({
 
 const runKey = (runId: string): string => `runs/${runId}/run.json`;
 const workerKey = (runId: string, index: number): string => `runs/${runId}/clusters/${index}.json`;
+const closedKey = (runId: string): string => `runs/${runId}/closed.json`;
 export const itemsKey = (runId: string): string => `runs/${runId}/items.json`;
 export const resultKey = (runId: string, index: number): string => `runs/${runId}/results/${index}.json`;
 
@@ -75,6 +76,15 @@ export async function saveForWorkers(
     const own = narrowedTo(clusterId(identity), { ...inputs, parameters });
     return store.write(workerKey(inputs.runId, index), JSON.stringify(own));
   });
+}
+
+/** From here on, what a worker changed would be in no report. */
+export function markClosed(store: Store, runId: string): Promise<void> {
+  return store.write(closedKey(runId), JSON.stringify({ closedAt: new Date().toISOString() }));
+}
+
+export async function isClosed(store: Store, runId: string): Promise<boolean> {
+  return (await store.read(closedKey(runId))) !== undefined;
 }
 
 export async function loadRun(store: Store, runId: string): Promise<RunInputs> {

@@ -1,13 +1,14 @@
 import pLimit from 'p-limit';
 import * as z from 'zod';
 import { HOUR } from '../base/duration.ts';
-import { Failure, InputError, messageOf } from '../base/errors.ts';
+import { Failure, InputError, messageOf, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { parseParameters } from '../config/parameters.ts';
 import { clusterId } from '../contract/cluster.ts';
 import { noTotals } from '../contract/report.ts';
 import type { DiscoverOutput, SummarizeOutput, WorkerOutput } from '../contract/steps.ts';
 import { foundBefore } from '../fleet/clusters/discovery.ts';
+import { limitActions } from '../fleet/report-size.ts';
 import { asksForLess } from '../fleet/run.ts';
 import type { Run } from '../fleet/run.ts';
 import { startRun } from '../fleet/start.ts';
@@ -21,13 +22,16 @@ import { resultOf } from '../sweep/result.ts';
 import type { ClusterResult } from '../sweep/result.ts';
 import { ExecutionLock } from './execution-lock.ts';
 import type { Invocation } from './invocation.ts';
+import { withAllInvocations, withChangesLeft } from './repeats.ts';
 import { receive, requestOf, start } from './start.ts';
 import type { Received } from './start.ts';
 import {
   FILES_AT_ONCE,
+  isClosed,
   itemsKey,
   loadForWorker,
   loadRun,
+  markClosed,
   resultKey,
   resultSchema,
   runIdSchema,
@@ -81,12 +85,15 @@ export async function workerStep(event: unknown, invocation: Invocation): Promis
   telemetry.setEvent(inputs.event);
   if (Date.now() - Date.parse(inputs.startedAt) > OLDEST_RUN_MS)
     throw new InputError(`run ${runId} is too old, and its policy may have changed; start a new execution`);
+  if (await isClosed(store, runId))
+    throw new InputError(`run ${runId} has been summarized, and its policy may have changed; start a new execution`);
   await keepLock(new ExecutionLock(store, runId).renew(), invocation);
   const run = await runFrom(inputs, invocation);
   const [sweep] = run.sweeps;
   if (!sweep) throw new InputError(`run ${runId} has no cluster at index ${index}`);
   const mostActions = options.mostActions && options.mostActions / inputs.fleetSize;
-  const result = await runSweep(run, sweep, { ...options, mostActions, paused: remote.watchPaused() });
+  const rest = await withChangesLeft(store, run, sweep);
+  const result = await runSweep(run, rest, { ...options, mostActions, paused: remote.watchPaused() });
   await store.write(resultKey(runId, index), JSON.stringify(result));
   return { key: prefix + resultKey(runId, index) };
 }
@@ -106,7 +113,10 @@ export async function summarizeStep(event: unknown, invocation: Invocation): Pro
   const run = await runFrom(inputs, invocation);
   run.warnings.push(...(inputs.warnings ?? []));
   if (mapError) run.errors.push(mapProblem(mapError));
-  const closed = await closeRun(run, await readResults(store, run), invocation.options);
+  await markClosed(store, runId).catch((error: unknown) =>
+    run.errors.push(problemOf(Failure.within('a worker that is invoked late may still sweep', error))),
+  );
+  const closed = await closeRun(run, await completeResults(store, run, invocation), invocation.options);
   invocation.telemetry.run(closed, run, inputs.event);
   const { report } = closed;
   return { runId, status: report.status, totals: report.totals, key: prefix + reportKey(report) };
@@ -134,6 +144,19 @@ function keepLock(change: Promise<void>, { telemetry }: Invocation): Promise<voi
   return change.catch((error: unknown) =>
     telemetry.warn(Failure.within('the next scheduled run may be skipped, or start beside this one', error)),
   );
+}
+
+/** Where the archive cannot tell what the workers' results leave out, the run gets an error. */
+async function completeResults(store: Store, run: Run, { options }: Invocation): Promise<ClusterResult[]> {
+  const stored = await readResults(store, run);
+  const results = await withAllInvocations(store, run, stored).catch((error: unknown) => {
+    run.errors.push(
+      problemOf(Failure.within('the report may lack what a worker changed before it was repeated', error)),
+    );
+    return stored;
+  });
+  const mostActions = Math.ceil((options.mostActions ?? Infinity) / results.length);
+  return results.map((result) => ({ ...result, report: limitActions(result.report, mostActions) }));
 }
 
 function readResults(store: Store, { runId, sweeps }: Run): Promise<ClusterResult[]> {

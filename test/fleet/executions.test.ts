@@ -1,15 +1,16 @@
 import { describe, expect, test } from 'vitest';
-import type { Report } from '../../lib/contract/report.ts';
+import { noTotals, type Report } from '../../lib/contract/report.ts';
 import type { DiscoverOutput, SummarizeOutput, WorkerInput } from '../../lib/contract/steps.ts';
+import { actionsOf } from '../cli/helpers.ts';
 import { SCHEDULED } from '../stack/events.ts';
-import { evictedPod, runningPod, skewClock, waitFor } from '../support/index.ts';
+import { evictedPod, faults, runningPod, skewClock, waitFor } from '../support/index.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { deployment, PARAMETER_CHANGE, statusesOf } from './deployment.ts';
 import { metricsIn } from './metrics.ts';
 
 const plane = await useControlPlane();
 const aws = await useLocalAws();
-const { bucket, call, policy, stored, sweep } = deployment(aws);
+const { bucket, call, policy, status, stored, sweep } = deployment(aws);
 
 const read = (key: string): unknown => JSON.parse(String(bucket().get(key)));
 
@@ -55,6 +56,118 @@ describe('a worker', () => {
       { name: 'plans', mode: 'plan', status: 'ok' },
     ]);
     expect(await plane.names('Pod')).toEqual(['shop/alive']);
+  });
+});
+
+describe('a worker that is invoked again', () => {
+  const pods = (...names: string[]) => names.map((name) => evictedPod(`shop/${name}`));
+  async function begin(settings = '') {
+    const { front } = await aws.eks.add('prod', plane);
+    policy(`mode: apply\n${settings}`);
+    const { runId, items } = await discover({});
+    const finish = async () => {
+      const { result, logs } = await call<SummarizeOutput>('summarize', { runId });
+      const report = read(result!.key) as Report;
+      return { report, logs, actions: actionsOf(report) };
+    };
+    return { front, finish, work: () => call('worker', items[0]) };
+  }
+
+  test.each([[[]], [['c']]])('is reported with what both did, where the second removed %j', async (later) => {
+    await plane.seed(pods('a', 'b'));
+    const { work, finish } = await begin();
+    await work();
+    await plane.seed(pods(...later));
+    await work();
+
+    const { report, actions, logs } = await finish();
+
+    const gone = ['a', 'b', ...later];
+    const totals = { ...noTotals(), applied: gone.length };
+    expect(actions).toEqual(gone.map((name) => `applied Pod shop/${name}`));
+    expect([report.status, report.totals, status('prod').lastRun.totals]).toEqual(['ok', totals, totals]);
+    expect(logs).toContainEqual(expect.objectContaining({ Policy: 'pods', Outcome: 'applied', Changes: gone.length }));
+    expect(await plane.names('Pod')).toEqual([]);
+  });
+
+  test('gets only what the first left of limits.maxChanges', async () => {
+    await plane.seed(pods('a', 'b'));
+    const { work, finish } = await begin('limits: { maxChanges: 3 }');
+    await work();
+    await plane.seed([evictedPod('shop/c', { ended: '9d' }), evictedPod('shop/d', { ended: '8d' })]);
+    await work();
+    await work();
+
+    const { report, actions } = await finish();
+
+    expect(actions).toEqual(['applied Pod shop/a', 'applied Pod shop/b', 'applied Pod shop/c', 'deferred Pod shop/d']);
+    expect(report.totals).toEqual({ ...noTotals(), applied: 3, deferred: 1 });
+    expect(await plane.names('Pod')).toEqual(['shop/d']);
+  });
+
+  test('is reported with what the first may have removed, where that one left neither result nor outcomes', async () => {
+    await plane.seed(pods('a', 'b'));
+    const { front, work, finish } = await begin();
+    front.hook = ({ method, path }) => (method === 'DELETE' && path.endsWith('/b') ? faults.status(403) : undefined);
+    aws.hook = ({ input }) => (/outcomes|results/.test(String(input.Key)) ? { error: 'denied' } : undefined);
+    await work();
+    front.hook = aws.hook = undefined;
+    await work();
+
+    const { report } = await finish();
+
+    expect(report.clusters[0]).toMatchObject({
+      actions: [
+        { name: 'a', outcome: 'deferred', unconfirmed: true },
+        { name: 'b', outcome: 'applied' },
+      ],
+      warnings: [{ message: expect.stringContaining('taken from the archive') }],
+    });
+    expect(await plane.names('Pod')).toEqual([]);
+  });
+
+  test('beside the first is reported with what the first did, though its own result came last', async () => {
+    await plane.seed(pods('a'));
+    const { front, work, finish } = await begin();
+    let [deletes, results] = [0, 0];
+    front.hook = async ({ method }) => {
+      if (method === 'DELETE' && ++deletes) await waitFor('the second to meet the Lease', () => results > 0);
+      return undefined;
+    };
+    const first = work();
+    aws.hook = async ({ input }) => {
+      if (String(input.Key).includes('/results/') && ++results === 1) await first;
+    };
+    await waitFor('the first to write', () => deletes > 0);
+    await work();
+
+    const { report, actions } = await finish();
+
+    expect([actions, report.totals]).toEqual([['applied Pod shop/a'], { ...noTotals(), applied: 1 }]);
+  });
+
+  test('is not reported as ok where the archive cannot tell what the first did', async () => {
+    await plane.seed(pods('a'));
+    const { work, finish } = await begin();
+    await work();
+    await work();
+    aws.hook = ({ input }) => (String(input.Prefix).includes('archive/') ? { error: 'denied' } : undefined);
+
+    expect((await finish()).report).toMatchObject({
+      status: 'partial',
+      errors: [{ message: expect.stringContaining('the report may lack') }],
+    });
+  });
+
+  test('after its run was summarized refuses, and does not contact the cluster', async () => {
+    await plane.seed(pods('a'));
+    const { front, work, finish } = await begin();
+    await finish();
+
+    expect((await work()).error?.errorMessage).toContain('has been summarized');
+
+    expect(front.requests).toEqual([]);
+    expect(await plane.names('Pod')).toEqual(['shop/a']);
   });
 });
 
