@@ -1,8 +1,10 @@
 import { abortAfter, untilAborted, anyOf } from '../base/abort.ts';
 import { SECOND } from '../base/duration.ts';
-import { problemOf } from '../base/errors.ts';
+import { eachCluster } from '../base/each-cluster.ts';
+import { Failure, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import type { ClusterReport, Report } from '../contract/report.ts';
+import { saveRunCounts } from '../store/counts.ts';
 import { saveFleetNote } from '../store/fleet-note.ts';
 import { saveReport } from '../store/reports.ts';
 import type { Store } from '../store/store.ts';
@@ -37,7 +39,10 @@ export interface ClosedRun {
   excused: ReadonlySet<ClusterReport>;
 }
 
+/** High, so that clusters that never answer hold up no others. `RunBudget` decides how many of them work at once. */
+const SWEEPS_AT_ONCE = 640;
 const LONGEST_OPENING_MS = 30 * SECOND;
+const LONGEST_COUNTING_MS = 10 * SECOND;
 /** A backlog says the same thing many times, so it is listed only while a cluster has used this part of its share. */
 const DEFERRED_PART = 1 / 5;
 
@@ -46,12 +51,11 @@ export async function sweepFleet(run: Run, options: FleetOptions): Promise<Close
   const { order, keeper } = await openRun(run, options);
   const budget = new RunBudget(options.stop);
   const results: ClusterResult[] = [];
-  await Promise.all(
-    order.map(async (index) => {
-      const sweep = run.sweeps[index];
-      if (sweep) results[index] = await runSweep(run, sweep, options, budget);
-    }),
-  );
+  const sweepAt = async (index: number, waitedMs: number): Promise<void> => {
+    const sweep = run.sweeps[index];
+    if (sweep) results[index] = await runSweep(run, sweep, options, budget, waitedMs);
+  };
+  await eachCluster(order, sweepAt, { atOnce: SWEEPS_AT_ONCE });
   return closeRun(run, results, options, keeper);
 }
 
@@ -79,10 +83,16 @@ export async function runSweep(
   sweep: ClusterSweep,
   options: FleetOptions,
   budget = new RunBudget(options.stop),
+  waitedMs = 0,
 ): Promise<ClusterResult> {
   const mostActions = Math.ceil((options.mostActions ?? Infinity) / run.sweeps.length);
   const own = { runId: run.runId, network: budget.network, mostDeferred: Math.ceil(mostActions * DEFERRED_PART) };
-  const result = await budget.run((room) => sweepCluster(sweep, { ...options, ...own }, room));
+  const startedAt = performance.now();
+  const result = await budget.run((room) => {
+    // The room knows only of the wait for itself, and not of the wait in the loop.
+    const hasHadTurn = (): boolean => room.hasHadTurn() && performance.now() - startedAt >= waitedMs;
+    return sweepCluster(sweep, { ...options, ...own }, { ...room, hasHadTurn });
+  });
   options.onSwept?.(result);
   return { ...result, report: limitActions(result.report, mostActions) };
 }
@@ -110,12 +120,23 @@ export async function closeRun(
     clusters.filter((_, at) => results[at]?.findings.cutOff && statuses[at] && !isStarved(statuses[at])),
   );
   const report = reportOf(run, clusters, keeper);
-  const failure = await trySaving(store, report);
-  if (!failure) return { report, results, excused };
-  const errors = [...keeper.errors, failure];
-  return { report: reportOf(run, clusters, { errors, warnings: keeper.warnings }), results, excused };
+  const failure = await saveReport(store, report).then(() => undefined, problemOf);
+  if (failure) {
+    const errors = [...keeper.errors, failure];
+    return { report: reportOf(run, clusters, { errors, warnings: keeper.warnings }), results, excused };
+  }
+  const warnings = [...report.warnings, ...(await trySavingCounts(store, run))];
+  return { report: { ...report, warnings }, results, excused };
 }
 
-function trySaving(store: Store, report: Report): Promise<Problem | undefined> {
-  return saveReport(store, report).then(() => undefined, problemOf);
+/** Counts only make `top` quicker, so they come last, where they take no time from status, alerts and the report. */
+async function trySavingCounts(store: Store, run: Run): Promise<Problem[]> {
+  if (run.sweeps.every(({ mode }) => mode === 'plan')) return [];
+  try {
+    const tooSlow = abortAfter(LONGEST_COUNTING_MS, new Failure('the store did not answer in time'));
+    await untilAborted(saveRunCounts(store, run), tooSlow);
+    return [];
+  } catch (error) {
+    return [problemOf(Failure.within("this run's counts were not stored, so `top` will be slower for it", error))];
+  }
 }

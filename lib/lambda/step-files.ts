@@ -6,7 +6,7 @@ import { sweepEventSchema } from '../config/event.ts';
 import { clusterId } from '../contract/cluster.ts';
 import { clusterReportSchema, problemSchema, totalsSchema } from '../contract/report-schema.ts';
 import { findingsSchema } from '../contract/status.ts';
-import { discoverySchema } from '../fleet/clusters/discovery-schema.ts';
+import { eksSearchSchema } from '../fleet/clusters/eks-search.ts';
 import { readJson } from '../store/json.ts';
 import type { Store } from '../store/store.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
@@ -24,7 +24,7 @@ const commonSchema = z.object({
   event: sweepEventSchema,
   prefix: z.string(),
   parameters: z.array(z.object({ origin: z.string(), text: z.string() })),
-  discovery: discoverySchema.optional(),
+  discovery: eksSearchSchema.optional(),
 });
 /** All that is needed to make the same run again, in whichever invocation. */
 export type Inputs = z.output<typeof commonSchema>;
@@ -50,6 +50,7 @@ export const resultSchema = z.object({
 
 const runKey = (runId: string): string => `runs/${runId}/run.json`;
 const workerKey = (runId: string, index: number): string => `runs/${runId}/clusters/${index}.json`;
+const closedKey = (runId: string): string => `runs/${runId}/closed.json`;
 export const itemsKey = (runId: string): string => `runs/${runId}/items.json`;
 export const resultKey = (runId: string, index: number): string => `runs/${runId}/results/${index}.json`;
 
@@ -75,6 +76,15 @@ export async function saveForWorkers(
     const own = narrowedTo(clusterId(identity), { ...inputs, parameters });
     return store.write(workerKey(inputs.runId, index), JSON.stringify(own));
   });
+}
+
+/** From here on, what a worker changed would be in no report. */
+export function markClosed(store: Store, runId: string): Promise<void> {
+  return store.write(closedKey(runId), JSON.stringify({ closedAt: new Date().toISOString() }));
+}
+
+export async function isClosed(store: Store, runId: string): Promise<boolean> {
+  return (await store.read(closedKey(runId))) !== undefined;
 }
 
 export async function loadRun(store: Store, runId: string): Promise<RunInputs> {

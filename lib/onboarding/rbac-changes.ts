@@ -36,7 +36,7 @@ export const rbacObjectSchema = schemaOf<k8s.V1ClusterRole & k8s.V1ClusterRoleBi
 });
 export type RbacObject = z.output<typeof rbacObjectSchema>;
 
-export interface Change {
+export interface AccessChange {
   verb: 'create' | 'update' | 'keep';
   what: string;
   gained: string[];
@@ -45,7 +45,7 @@ export interface Change {
   kept: string[];
 }
 
-export interface RbacChange extends Change {
+export interface RbacChange extends AccessChange {
   /** What to write. For an update it has the version that was shown, so that nothing unseen is overwritten. */
   object: RbacObject;
 }
