@@ -1,10 +1,10 @@
 import pLimit from 'p-limit';
 import { describe } from '../plan/actions.ts';
 import type { Candidate } from '../plan/decision.ts';
-import type { Manifests } from '../store/manifests.ts';
 import type { ArchivedOutcome } from '../store/archive-format.ts';
 import type { Archive, RecordOutcomes } from '../store/archive.ts';
 import { Manifest } from '../store/manifest.ts';
+import type { Manifests } from '../store/manifests.ts';
 
 const MOST_IN_A_BATCH = 500;
 const MOST_BYTES_IN_A_BATCH = 8 * 1024 * 1024;

@@ -10,12 +10,12 @@ import { isConflict, isObjectMissing, isRefusedByBudget } from '../kube/api-erro
 import { TooSlow } from '../kube/client.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Result } from '../plan/actions.ts';
-import type { Candidate } from '../plan/decision.ts';
 import type { Choice } from '../plan/choose.ts';
+import type { Candidate } from '../plan/decision.ts';
 import { STUCK_FINALIZER_HINT } from '../protections/finalizers.ts';
-import type { Manifests } from '../store/manifests.ts';
 import type { ArchivedOutcome } from '../store/archive-format.ts';
 import type { Archive } from '../store/archive.ts';
+import type { Manifests } from '../store/manifests.ts';
 import { Batches } from './batches.ts';
 import { Dispatcher } from './dispatch.ts';
 import { Overtaken, Unconfirmable, WriteGate } from './gate.ts';

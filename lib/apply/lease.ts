@@ -123,7 +123,7 @@ export class Lease {
 
   /** Writes wait while a renewal is tried again. */
   async #confirm(): Promise<void> {
-    const isRenewal = this.held.reads > 0;
+    const isRenewal = this.#timer !== undefined;
     const givesUpAt = performance.now() + (isRenewal ? RETRY_RENEWAL_FOR_MS : 0);
     for (;;) {
       try {

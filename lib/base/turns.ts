@@ -48,8 +48,8 @@ export class Shortlist<T extends Queued> {
   }
 
   add(item: T): void {
-    if (!this.hasPlaceFor(item)) return this.#onDropped(item);
-    this.#held.set(item.uid, item);
+    if (this.hasPlaceFor(item)) this.#held.set(item.uid, item);
+    else this.#onDropped(item);
     if (this.#held.size > 1.25 * this.#most) this.#trim();
   }
 

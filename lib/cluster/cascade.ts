@@ -34,7 +34,9 @@ interface Index {
 }
 
 export async function cascadeOf(object: ClusterObject, reach: Reach, vantage: Vantage, facts: Facts): Promise<Cascade> {
-  const { byAncestor, byNamespace, errors } = await facts.get(indexFor(object.resource, object.namespace, reach, vantage));
+  const { byAncestor, byNamespace, errors } = await facts.get(
+    indexFor(object.resource, object.namespace, reach, vantage),
+  );
   const going = new Map([[object.uid, object]]);
   for (const { resource, name, uid } of going.values()) {
     const inside = isKind(resource, NAMESPACES) ? byNamespace.get(name) : undefined;

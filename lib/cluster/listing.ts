@@ -85,7 +85,9 @@ export class Listings<T> {
         ? last
         : this.#list(served, namespace, last ? undefined : onListed);
     return new Fact(maxAgeMs, (_, last: Listing<T> | undefined) =>
-      inServedVersion(this.#reader, resource, (served) => read(served, last)).catch(naming('list', resource, namespace)),
+      inServedVersion(this.#reader, resource, (served) => read(served, last)).catch(
+        naming('list', resource, namespace),
+      ),
     );
   }
 

@@ -73,23 +73,16 @@ export class Owners {
 
   /** The owner that an object in `namespace` names. `mayListAll` says that our rights are for the whole cluster. */
   async find(named: OwnerReference, namespace: string | undefined, mayListAll: boolean, facts: Facts): Promise<Lookup> {
-    if (!isPossible(named)) return 'gone';
-    const resource = await getOrAdd(this.#kinds, `${named.apiVersion} ${named.kind}`, () => this.#resolve(named));
+    if (!isPossibleName(named.name)) return 'gone';
+    const resource = await getOrAdd(this.#kinds, `${named.apiVersion} ${named.kind}`, () =>
+      resolveOwnerKind(this.#reader, named),
+    );
     if (!resource) return this.#reader.isDump ? this.#notDumped(named) : 'gone';
     if (resource.isNamespaced && namespace === undefined) return 'gone';
     const wanted = { namespace: resource.isNamespaced ? namespace : undefined, name: named.name, uid: named.uid };
     const key = keyOf(wanted);
     const source = await getOrAdd(this.#sources, key, () => this.#sourceOf(resource, wanted, mayListAll));
     return (await facts.get(source)).get(key) ?? 'gone';
-  }
-
-  async #resolve(named: OwnerReference): Promise<Resource | undefined> {
-    const kind = kindOf(named);
-    const name = `${kind.kind}.${kind.group}`;
-    const isCertain = !isAddOnGroup(kind.group) && !this.#reader.isDump;
-    const resource = (isCertain ? certainKind(name) : undefined) ?? (await this.#reader.resolve(name));
-    // What cannot be deleted is not in etcd, and the garbage collector does not take it for an owner either.
-    return resource && isKind(resource, kind) && !resource.isReadOnly ? resource : undefined;
   }
 
   #notDumped(named: OwnerReference): Lookup {
@@ -120,7 +113,7 @@ export class Owners {
     const namespaces = unique(wanted.map(({ namespace }) => namespace));
     const namespace = namespaces.length === 1 ? namespaces[0] : undefined;
     const keys = new Set(wanted.map(keyOf));
-    const source: Source = new Fact(MAX_AGE_MS, async () => {
+    const source: Source = new Fact<ReadonlyMap<string, Lookup>>(MAX_AGE_MS, async () => {
       const owners = await inServedVersion(this.#reader, resource, (served) =>
         this.#reader.list(served, { namespace, form: formOf(resource), mayResume: true }, (raw) => {
           const owner = ownerOf(resource, raw);
@@ -151,9 +144,20 @@ export class Owners {
   }
 }
 
+/** Undefined for a kind that the cluster does not serve. */
+export async function resolveOwnerKind(reader: ClusterReader, named: OwnerReference): Promise<Resource | undefined> {
+  if (!/^([a-z0-9.-]+\/)?[a-z0-9-]+$/.test(named.apiVersion) || !/^[\w-]+$/.test(named.kind)) return undefined;
+  const kind = kindOf(named);
+  const name = `${kind.kind}.${kind.group}`;
+  const isCertain = !isAddOnGroup(kind.group) && !reader.isDump;
+  const resource = (isCertain ? certainKind(name) : undefined) ?? (await reader.resolve(name));
+  // What cannot be deleted is not in etcd, and the garbage collector does not take it for an owner either.
+  return resource && isKind(resource, kind) && !resource.isReadOnly ? resource : undefined;
+}
+
 /** Anyone can write an owner reference, and the API server refuses to look up a name that nothing can have. */
-function isPossible({ apiVersion, kind, name }: OwnerReference): boolean {
-  return /^([a-z0-9.-]+\/)?[a-z0-9-]+$/.test(apiVersion) && /^[\w-]+$/.test(kind) && !/^\.{0,2}$|[/%]/.test(name);
+function isPossibleName(name: string): boolean {
+  return !/^\.{0,2}$|[/%]/.test(name);
 }
 
 function isRun(resource: Resource): boolean {

@@ -1,8 +1,7 @@
 import { Failure, messageOf } from '../base/errors.ts';
 import { shellWords } from '../base/text.ts';
 import { RBAC_HINT } from '../kube/api-error.ts';
-import { isAddOnGroup } from '../kube/objects/kinds.ts';
-import { fullName } from '../kube/objects/resources.ts';
+import { fullName, isAnyOf, NODES, PODS, WORKLOAD_KINDS } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import { isForbidden } from '../kube/reads.ts';
 
@@ -10,11 +9,11 @@ import { isForbidden } from '../kube/reads.ts';
 export class Forbidden extends Failure {
   /** Such as `list pods in shop`. */
   readonly right: string;
-  /** `rbac` prints this right for any cluster, so the role is out of date. Of an add-on's owners it can only guess. */
+  /** `rbac` prints this right for any cluster, so the role is out of date. Of other owners it can only guess. */
   readonly isForeseen: boolean;
 
   constructor(verb: 'get' | 'list', resource: Resource, namespace: string | undefined, cause: unknown) {
-    const isForeseen = verb === 'list' || !isAddOnGroup(resource.group);
+    const isForeseen = verb === 'list' || isAnyOf([PODS, NODES, ...WORKLOAD_KINDS], resource);
     super(messageOf(cause), { cause, kind: 'denied', hint: isForeseen ? RBAC_HINT : hintToGrant(resource) });
     this.right = `${verb} ${fullName(resource)}${namespace ? ` in ${namespace}` : ''}`;
     this.isForeseen = isForeseen;

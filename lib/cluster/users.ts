@@ -77,7 +77,11 @@ export const USERS_VIEW: View<User> = {
   pick: (resource, metadata, raw) =>
     Object.assign(
       clusterObject(resource, metadata),
-      (isKind(resource, PODS) || isKind(resource, REVISIONS) ? usesOfPod : usesOfWorkload)(resource, metadata.name, raw),
+      (isKind(resource, PODS) || isKind(resource, REVISIONS) ? usesOfPod : usesOfWorkload)(
+        resource,
+        metadata.name,
+        raw,
+      ),
     ),
 };
 

@@ -22,7 +22,7 @@ export class Vantage {
   readonly cluster: Cluster;
   readonly places: Places;
   readonly #asked = new Set<string>();
-  readonly #derived = new Map<string, Fact<unknown>>();
+  readonly #derived = new Map<string, unknown>();
   #isSmall: Promise<boolean> | undefined;
 
   constructor(cluster: Cluster, namespaces: Narrowing) {

@@ -37,7 +37,12 @@ export interface Scan {
     pick: (object: T, raw: unknown) => R,
   ): Promise<R[]>;
   /** `visit` is not called for one that is gone. */
-  get<T>(resource: Resource, schema: z.ZodType<T>, address: Named, visit: (object: T, raw: unknown) => void): Promise<void>;
+  get<T>(
+    resource: Resource,
+    schema: z.ZodType<T>,
+    address: Named,
+    visit: (object: T, raw: unknown) => void,
+  ): Promise<void>;
 
   /**
    * Runs `scanKind` once for each kind that the collector's `namedKinds` name, with their places in that list. A kind that

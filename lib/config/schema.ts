@@ -49,7 +49,9 @@ const settingsShape = {
   namespaces,
   limits,
   ...COLLECTOR_SECTIONS,
-  deleteVolumes: flag.prefault(false).describe('Lets claims, volumes and snapshots go, and whatever would take one along.'),
+  deleteVolumes: flag
+    .prefault(false)
+    .describe('Lets claims, volumes and snapshots go, and whatever would take one along.'),
   unchecked: emptyByDefault(uncheckedKind).describe('Kinds that are not looked at before a deletion takes them along.'),
   alerts: section({
     blockedFor: durationOrDisabled

@@ -9,6 +9,8 @@ import { originOf } from '../config/layers.ts';
 import { failed, passed, warned } from '../contract/check.ts';
 import type { Check } from '../contract/check.ts';
 import { ApiError, RBAC_HINT } from '../kube/api-error.ts';
+import { schemaOf } from '../kube/objects/api.ts';
+import type { k8s } from '../kube/objects/api.ts';
 import { ACCESS_REVIEWS, apiVersionOf, fullName } from '../kube/objects/resources.ts';
 import { pathOf } from '../kube/wire.ts';
 import { scanCluster } from '../plan/scan-cluster.ts';
@@ -53,13 +55,13 @@ async function diagnoseConnected(
     const { requires } = COLLECTORS[name];
     if (!requires || (await reader.serves(requires).catch(() => true))) installed.push(name);
   }
-  const { meanings, warnings, errors } = await kindsIn(reader, settings, installed);
+  const { kinds, warnings, errors } = await kindsIn(reader, [settings], installed);
   checks.push(...warnings.map((problem) => warned('kinds', problem)), ...errors.map((error) => failed('kinds', error)));
   const grants = grantsFor([settings], {
     readOnly: mode === 'plan',
     serverVersion: reader.version,
     collectors: installed,
-    meanings,
+    kinds,
   });
   checks.push(...(await checkRights(connection, grants).catch((error: unknown) => [failed('rights', error)])));
   if (mode === 'apply') checks.push(...(await checkEtcdSpace(connection)));
@@ -92,7 +94,7 @@ async function checkRights({ client }: Connection, grants: readonly Grant[]): Pr
           resourceAttributes: { group: resource.group, resource: resource.plural, subresource, verb, namespace, name },
         },
       },
-      expect: z.object({ status: z.object({ allowed: z.boolean() }) }),
+      expect: schemaOf<k8s.V1SelfSubjectAccessReview>().object({ status: z.object({ allowed: z.boolean() }) }),
     });
     const what = [fullName(resource) + (subresource ? `/${subresource}` : ''), name, namespace && `in ${namespace}`];
     return body.status.allowed ? [] : [{ verb, what: what.filter(Boolean).join(' '), ifMissing }];

@@ -1,6 +1,7 @@
 import { unique } from '../base/collections.ts';
 import { Failure, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
+import { scopeOf } from '../cluster/namespaces.ts';
 import { clusterObject } from '../cluster/object.ts';
 import type { Background } from '../collectors/collector.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
@@ -20,7 +21,6 @@ import type { ClusterReader } from '../kube/reader.ts';
 import { getOrFind } from '../kube/reads.ts';
 import { remembering } from '../kube/remembering-reader.ts';
 import { forecast } from '../plan/forecast/forecast.ts';
-import { scopeOf } from '../cluster/namespaces.ts';
 import { keepCommand } from '../plan/keep-command.ts';
 import { kindsOf } from '../plan/named-kinds.ts';
 import type { ClusterSweep } from '../sweep/target.ts';

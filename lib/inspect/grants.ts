@@ -1,17 +1,21 @@
 import { eventRights } from '../apply/events/drafts.ts';
 import { LEASE_RIGHTS } from '../apply/lease.ts';
 import { unique } from '../base/collections.ts';
-import { COLLECTOR_NAMES, COLLECTORS, isSafeguarded, namedKindsOf, switchesOf } from '../collectors/index.ts';
-import type { CollectorName } from '../collectors/index.ts';
-import type { NamespaceSettings, Settings } from '../config/schema.ts';
-import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
-import type { Right } from '../kube/objects/resources.ts';
-import { namedKindRights } from '../plan/named-kinds.ts';
+import { depthForNamedKind } from '../cluster/checked-kinds.ts';
+import type { Depth } from '../cluster/checked-kinds.ts';
 import { fewNamespaces, namedNamespaces, scopeRights } from '../cluster/namespaces.ts';
-import { SAFEGUARD_KINDS, safeguardRights } from '../plan/safeguards/safeguard.ts';
-import { chainRights } from '../plan/workloads.ts';
-import { certainMeanings } from './kinds.ts';
-import type { Meanings } from './kinds.ts';
+import type { Narrowing, Selection } from '../cluster/namespaces.ts';
+import { protectionRights } from '../cluster/rights.ts';
+import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
+import type { CollectorName } from '../collectors/index.ts';
+import type { Settings } from '../config/schema.ts';
+import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
+import type { Resource, Right } from '../kube/objects/resources.ts';
+import { namedKindRights } from '../plan/named-kinds.ts';
+import { ANY_CLUSTER } from './kinds.ts';
+import type { ClusterKinds } from './kinds.ts';
+import { distinct, mayBeEnabled, possibleKinds, possibleOptions } from './possible.ts';
+import type { PossibleOptions } from './possible.ts';
 
 /** A right in one namespace, or everywhere. */
 export interface Grant extends Omit<Right, 'where'> {
@@ -24,7 +28,13 @@ export interface GrantOptions {
   readOnly: boolean;
   serverVersion?: string | undefined;
   collectors?: readonly CollectorName[] | undefined;
-  meanings?: Meanings | undefined;
+  kinds?: ClusterKinds | undefined;
+}
+
+/** What a collector, or one of its rules, needs for its own reads and writes. */
+interface Need extends PossibleOptions {
+  rights: Right[];
+  depth: Depth;
 }
 
 /**
@@ -32,65 +42,82 @@ export interface GrantOptions {
  * itself, so no combination of layers can need more.
  */
 export function grantsFor(possible: readonly Settings[], options: GrantOptions): Grant[] {
-  const own = (options.collectors ?? COLLECTOR_NAMES)
-    .filter((name) => possible.some((settings) => switchesOf(settings, name).enabled))
-    .flatMap((name) => rightsOf(name, possible, options));
-  if (own.length === 0) return [];
+  const { readOnly, kinds = ANY_CLUSTER } = options;
+  const selections = distinct(possible.map(({ namespaces }) => namespaces));
+  const events = possible.map((settings) => settings.events);
 
-  const scopes = possible.map(({ namespaces }) => namespaces);
-  // What belongs to an object outside all namespaces is kept by the marks of its own Namespace.
-  const forScope = own.some(
-    ({ resource, where }) => where === 'scope' || (where === 'cluster' && resource.isNamespaced),
-  )
-    ? scopes.flatMap(scopeRights)
-    : [];
-  const changed = own.filter(({ applyOnly }) => applyOnly).map(({ resource }) => resource);
-  const lease = changed.length > 0 ? LEASE_RIGHTS : [];
-  const forEvents = eventRights(
-    possible.map(({ events }) => events),
-    changed,
-  );
-  const grants = [...forScope, ...own, ...lease, ...forEvents].flatMap((right) => place(right, scopes));
-  return [...new Map(grants.map((grant) => [JSON.stringify(grant), grant])).values()];
+  const grants = needsOf(possible, options).flatMap(({ rights, depth, narrowings, unchecked, mayApply }) => {
+    const writes = rights.filter(({ applyOnly }) => applyOnly);
+    const changed = writes.map(({ resource }) => resource);
+    const all = [
+      ...rights,
+      ...writes.flatMap(({ resource, verb }) =>
+        unchecked.flatMap((each) =>
+          protectionRights(resource, verb === 'patch' ? undefined : { depth, unchecked: each }, kinds),
+        ),
+      ),
+      ...(writes.length > 0 ? [...LEASE_RIGHTS, ...eventRights(events, changed)] : []),
+    ].filter(({ applyOnly }) => !applyOnly || (mayApply && !readOnly));
+    // What belongs to an object outside all namespaces is kept by the marks of its own Namespace.
+    const forScope = all.some(({ resource, verb }) => verb === 'list' && resource.isNamespaced)
+      ? selections.flatMap(scopeRights)
+      : [];
+    return distinct([...forScope, ...all]).flatMap((right) => place(right, selections, narrowings));
+  });
+  return distinct(grants);
 }
 
-/** A collector's own, and those for what the engine reads about its candidates. */
-function rightsOf(name: CollectorName, possible: readonly Settings[], options: GrantOptions): Right[] {
-  const { readOnly, serverVersion, meanings = certainMeanings } = options;
-  const own = COLLECTORS[name].rights(
-    possible.map((settings) => settings[name]),
-    serverVersion,
+function needsOf(possible: readonly Settings[], options: GrantOptions): Need[] {
+  const { collectors = COLLECTOR_NAMES, serverVersion, kinds = ANY_CLUSTER } = options;
+  const own = mayBeEnabled(possible, collectors).map((name): Need => {
+    const sections = possible.map((settings) => settings[name]);
+    return {
+      ...possibleOptions(possible, name),
+      rights: COLLECTORS[name].rights(sections, serverVersion),
+      depth: 'core',
+    };
+  });
+  const named = possibleKinds(possible, collectors).flatMap((each) =>
+    kinds.meanings(each.name).map((resource) => ({ ...each, resource })),
   );
-  const named = possible
-    .flatMap((settings) => namedKindsOf(settings, name))
-    .flatMap(({ name: kind, isTrial }) => meanings(kind).map((resource) => ({ resource, isTrial })));
-  const forNamed = named.flatMap(({ resource, isTrial }) =>
-    namedKindRights(resource).filter(({ applyOnly }) => !isTrial || !applyOnly),
-  );
-  const swept = [...own.filter(({ applyOnly }) => applyOnly), ...named].map(({ resource }) => resource);
-  const checked = isSafeguarded(name) ? SAFEGUARD_KINDS.flatMap(meanings) : [];
-  const forEngine = unique(swept).flatMap((resource) => [
-    ...chainRights(resource).map((right) => (isSafeguarded(name) ? { ...right, ifMissing: undefined } : right)),
-    ...safeguardRights(resource, checked),
-  ]);
-  const mayApply = !readOnly && possible.some((settings) => !switchesOf(settings, name).isTrial);
-  return [...own, ...forNamed, ...forEngine].filter(({ applyOnly }) => mayApply || !applyOnly);
+  return [
+    ...own,
+    ...named.map((each): Need => ({
+      ...each,
+      rights: namedKindRights(each.resource),
+      depth: depthForNamedKind(each.resource),
+    })),
+    ...named.map((each) => sharedList(each, named)),
+  ];
 }
 
-function place({ where, ...right }: Right, scopes: readonly NamespaceSettings[]): Grant[] {
+type Named = PossibleOptions & { collector: CollectorName; resource: Resource };
+
+/** One list serves all the rules for a kind. Where they name many namespaces between them, it is of the whole cluster. */
+function sharedList(one: Named, all: readonly Named[]): Need {
+  const { collector, resource } = one;
+  const together = all.filter((each) => each.collector === collector && isKind(each.resource, resource));
+  const rights = namedKindRights(resource).filter(({ verb }) => verb === 'list');
+  return { ...one, narrowings: [together.flatMap(({ narrowings }) => narrowings.flat())], rights, depth: 'core' };
+}
+
+function place(
+  { where, ...right }: Right,
+  selections: readonly Selection[],
+  narrowings: readonly Narrowing[],
+): Grant[] {
+  const placesBy = (namesIn: typeof namedNamespaces): (string | undefined)[] =>
+    unique(selections.flatMap((selection) => narrowings.flatMap((each) => namesIn(selection, each) ?? [undefined])));
+
   // A Namespace is in scope by its own name.
   if (right.verb === 'delete' && isKind(right.resource, NAMESPACES)) {
-    const names = placesOf(scopes, namedNamespaces);
+    const names = placesBy(namedNamespaces);
     if (names.every((name) => name !== undefined))
       return names.length > 0 ? [{ ...right, names, namespace: undefined }] : [];
   }
   if (where === 'cluster') return [{ ...right, namespace: undefined }];
   if (where !== 'scope') return [{ ...right, ...where }];
   // Many namespaces are listed in one request for the whole cluster, and still written to one by one.
-  const namesIn = right.verb === 'list' ? fewNamespaces : namedNamespaces;
-  return placesOf(scopes, namesIn).map((namespace) => ({ ...right, namespace }));
-}
-
-function placesOf(scopes: readonly NamespaceSettings[], namesIn: typeof namedNamespaces): (string | undefined)[] {
-  return unique(scopes.flatMap((scope) => namesIn(scope.include, scope) ?? [undefined]));
+  const isList = right.verb === 'list' || right.verb === 'watch';
+  return placesBy(isList ? fewNamespaces : namedNamespaces).map((namespace) => ({ ...right, namespace }));
 }

@@ -1,19 +1,15 @@
 import { DEFAULT_GROUP } from '../aws/eks-hints.ts';
 import { compareText, groupBy, unique } from '../base/collections.ts';
-import type { Config } from '../config/config.ts';
-import { mergeLayers } from '../config/layers.ts';
-import { matches } from '../config/resolve.ts';
-import { settingsSchema } from '../config/schema.ts';
 import type { Settings } from '../config/schema.ts';
-import type { ClusterIdentity } from '../contract/cluster.ts';
+import type { Json, k8s } from '../kube/objects/api.ts';
 import { isKind } from '../kube/objects/resources.ts';
 import type { Verb } from '../kube/objects/resources.ts';
 import { grantsFor } from './grants.ts';
 import type { Grant } from './grants.ts';
-import type { Meanings } from './kinds.ts';
+import type { ClusterKinds } from './kinds.ts';
 
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
-const VERB_ORDER: readonly Verb[] = ['get', 'list', 'create', 'update', 'patch', 'delete'];
+const VERB_ORDER: readonly Verb[] = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
 
 interface Rule {
   apiGroups: string[];
@@ -22,14 +18,15 @@ interface Rule {
   verbs: string[];
 }
 
-/** The roles and bindings for a policy: for the given clusters, or for any that it could meet. */
+export type RoleOrBinding = Json<k8s.V1Role> | Json<k8s.V1RoleBinding>;
+
+/** The roles and bindings for all the settings that a policy can give. */
 export function rbacFor(
-  config: Config,
-  clusters: readonly ClusterIdentity[] | undefined,
-  { group, readOnly, meanings }: { group: string; readOnly: boolean; meanings?: Meanings },
-): object[] {
+  possible: readonly Settings[],
+  { group, readOnly, kinds }: { group: string; readOnly: boolean; kinds?: ClusterKinds },
+): RoleOrBinding[] {
   // The rule of a grant that moves to the whole cluster still names its objects.
-  const grants = grantsFor(possibleSettings(config, clusters), { readOnly, meanings }).map((grant) =>
+  const grants = grantsFor(possible, { readOnly, kinds }).map((grant) =>
     grant.mayBeAbsent ? { ...grant, namespace: undefined } : grant,
   );
   const needed = grants.filter((grant) => !grants.some((other) => isWider(other, grant)));
@@ -37,9 +34,9 @@ export function rbacFor(
 
   return [...groupBy(needed, ({ namespace }) => namespace)]
     .toSorted(([a = ''], [b = '']) => compareText(a, b))
-    .flatMap(([namespace, own]) => {
+    .flatMap(([namespace, own]): RoleOrBinding[] => {
       const kind = namespace ? 'Role' : 'ClusterRole';
-      const header = (suffix: string): object => ({
+      const header = (suffix: string): Json<k8s.KubernetesObject> => ({
         apiVersion: `${RBAC_GROUP}/v1`,
         kind: kind + suffix,
         metadata: { name, namespace, labels: { 'app.kubernetes.io/managed-by': 'kubesweep' } },
@@ -53,23 +50,6 @@ export function rbacFor(
         },
       ];
     });
-}
-
-/** The policy alone, and under each layer that may apply. A key's value comes from one layer, so this has every value. */
-export function possibleSettings(
-  { base, overrides, clusterLayers }: Config,
-  clusters: readonly ClusterIdentity[] | undefined,
-): Settings[] {
-  // A cluster's status will change, and its rights must be there when it does.
-  const answers = ({ match }: (typeof overrides)[number]): (boolean | undefined)[] =>
-    clusters?.map((cluster) => matches(match, { ...cluster, status: undefined })) ?? [undefined];
-  const layers = [...overrides, ...clusterLayers].filter((layer) => answers(layer).some((answer) => answer !== false));
-  const sure = layers.filter((layer) => answers(layer).every(Boolean));
-  const unsure = layers.filter((layer) => !sure.includes(layer));
-  const merged = [undefined, ...unsure].map((chosen) =>
-    JSON.stringify(mergeLayers([base, ...layers.filter((layer) => sure.includes(layer) || layer === chosen)])),
-  );
-  return unique(merged).map((json) => settingsSchema.parse(JSON.parse(json)));
 }
 
 function isWider(a: Grant, b: Grant): boolean {

@@ -68,7 +68,9 @@ export async function verdictOn(
 
   // A sweep does not even list a namespace that the policy leaves out.
   const isUnlisted = within !== undefined && !isSelected(settings.namespaces, within);
-  const outOfScope = isUnlisted ? keptBy(namespaceGuards({ name: within, state: 'leftOut', marks: [] }, now)) : undefined;
+  const outOfScope = isUnlisted
+    ? keptBy(namespaceGuards({ name: within, state: 'leftOut', marks: [] }, now))
+    : undefined;
   if (outOfScope) return { verdict: outOfScope, errors, warnings: [] };
   return { verdict: keep('Unreadable', 'it, or something that a guard needs, could not be read'), errors, warnings };
 }

@@ -1,3 +1,4 @@
+import { setImmediate } from 'node:timers/promises';
 import * as z from 'zod';
 import { Failure, messageOf } from '../base/errors.ts';
 import { hasStatus } from './api-error.ts';
@@ -11,6 +12,8 @@ import type { ListOptions } from './reader.ts';
 import { pathOf } from './wire.ts';
 
 const MOST_RESTARTS = 3;
+/** A costly rule can take seconds over one page, and meanwhile no deadline could fire. */
+const LONGEST_TURN_MS = 50;
 
 const EXPIRED_HINT =
   "The list takes longer than etcd keeps a snapshot. Sweep a few namespaces at a time, with -n or the collector's namespaces key, until the backlog is smaller.";
@@ -38,7 +41,13 @@ export async function listPages<T>(
   /** The page's items are let go before `onPage`, which may wait for long. */
   const takePage = async (): Promise<z.output<typeof pageSchema>['metadata']> => {
     const { items, metadata } = await readPage(client, resource, options, size, token);
+    let yieldsAt = performance.now() + LONGEST_TURN_MS;
     for (const item of items ?? []) {
+      if (performance.now() > yieldsAt) {
+        await setImmediate();
+        (options.signal ?? client.signal).throwIfAborted();
+        yieldsAt = performance.now() + LONGEST_TURN_MS;
+      }
       const value = pick(item);
       if (value !== undefined) picked.push(value);
     }

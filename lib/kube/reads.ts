@@ -67,7 +67,12 @@ export async function findByName(
 }
 
 /** One object, for a person who may have the right to get it or only the right to list it. */
-export async function getOrFind(reader: ClusterReader, resource: Resource, address: Named, form?: Form): Promise<unknown> {
+export async function getOrFind(
+  reader: ClusterReader,
+  resource: Resource,
+  address: Named,
+  form?: Form,
+): Promise<unknown> {
   try {
     return await reader.get(resource, address, form);
   } catch (error) {

@@ -9,7 +9,8 @@ export function remembering(reader: ClusterReader): ClusterReader {
   const objects = new Map<string, Promise<unknown>>();
   return readerOver(reader, {
     async list(resource, options, pick) {
-      const read = (): Promise<string[]> => reader.list(resource, { ...options, onPage: undefined }, (raw) => JSON.stringify(raw));
+      const read = (): Promise<string[]> =>
+        reader.list(resource, { ...options, onPage: undefined }, (raw) => JSON.stringify(raw));
       const items = await getOrAdd(lists, JSON.stringify([resource, options]), read);
       return items.map((json) => pick(JSON.parse(json))).filter((value) => value !== undefined);
     },

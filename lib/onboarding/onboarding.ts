@@ -8,8 +8,9 @@ import { unique } from '../base/collections.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import type { Config } from '../config/config.ts';
-import { kindsFor, namesIn } from '../inspect/kinds.ts';
-import { possibleSettings, rbacFor } from '../inspect/rbac.ts';
+import { kindsFor } from '../inspect/kinds.ts';
+import { possibleSettings } from '../inspect/possible.ts';
+import { rbacFor } from '../inspect/rbac.ts';
 import { ApiError } from '../kube/api-error.ts';
 import { CONFIG_MAPS, NAMESPACES } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
@@ -105,11 +106,10 @@ export class Onboarding {
   /** What `rbac` prints for this cluster. A kind that cannot be resolved would cost the role a right that it may have. */
   async #wanted(): Promise<{ wanted: RbacObject[]; warnings: Problem[] }> {
     const { config, readOnly, signal } = this.#options;
-    const clusters = [this.#sweep.target.identity];
-    const names = namesIn(possibleSettings(config, clusters));
-    const { meanings, warnings, errors } = await kindsFor(names, [this.#sweep], signal);
+    const possible = possibleSettings(config, [this.#sweep.target.identity]);
+    const { kinds, warnings, errors } = await kindsFor(possible, [this.#sweep], signal);
     if (errors.length > 0) throw Failure.within('cannot tell which rights the policy needs', errors[0]);
-    const objects = rbacFor(config, clusters, { group: DEFAULT_GROUP, readOnly, meanings });
+    const objects = rbacFor(possible, { group: DEFAULT_GROUP, readOnly, kinds });
     const none = objects.length === 0 ? [{ message: 'the policy sweeps nothing here, so it needs no rights' }] : [];
     return { wanted: z.array(rbacObjectSchema).parse(objects), warnings: [...warnings, ...none] };
   }

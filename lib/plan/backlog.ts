@@ -34,7 +34,10 @@ export class Backlog {
   add(decision: Decision, isPinned: boolean): void {
     if (isPinned) this.#pinned.push(decision);
     else if (!isLitter(decision)) return;
-    else getOrAdd(this.#lines, lineOf(decision), () => new Shortlist(this.#most, (each) => this.#count(each))).add(decision);
+    else
+      getOrAdd(this.#lines, lineOf(decision), () => new Shortlist(this.#most, (each) => this.#count(each))).add(
+        decision,
+      );
     this.#onHeld(1);
   }
 

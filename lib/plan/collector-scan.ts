@@ -79,7 +79,7 @@ export class CollectorScan implements Scan {
     this.#docket = new Docket(request, isContested);
     const patterns = unique(this.#allProposers().flatMap(({ options }) => options.namespaces));
     // Whoever asks about one object is told that it is out of scope, which takes a list that has it.
-    this.scope = scanScope(cluster.scope, patterns, this.isDetailed ? ['*'] : patterns);
+    this.scope = scanScope(cluster.scope, patterns, this.isDetailed && cluster.scope.isNarrowed ? ['*'] : patterns);
   }
 
   /** Nothing that was proposed counts unless `read` gets to its end. */
@@ -122,13 +122,15 @@ export class CollectorScan implements Scan {
     visit: (object: T, raw: unknown) => void,
   ): Promise<void> {
     const onPage = (): Promise<void> => untilAborted(this.#docket.decideIfMany(), this.#run.cutOff);
-    await this.#list(resource, schema, { ...selectors, mayResume: true, onPage }, (...item) => void visit(...item));
+    await this.#list(resource, schema, { ...selectors, mayResume: true, onPage }, visit);
   }
 
   async eachStub(resource: Resource, visit: (metadata: Stub) => void): Promise<void> {
     const { scope, dependents } = this.#run.cluster;
     await scope.read();
-    const onListed = (metadata: Stub): void => void (scope.covers(metadata.namespace) && visit(metadata));
+    const onListed = (metadata: Stub): void => {
+      if (scope.covers(metadata.namespace)) visit(metadata);
+    };
     const lists = this.scope.places.map((place) => dependents.visit(resource, place, onListed));
     await untilAborted(Promise.all(lists), this.#run.cutOff);
   }
@@ -167,13 +169,24 @@ export class CollectorScan implements Scan {
     const kept = isPassedOver ? keptBy([...outer, ...told, ...untold]) : undefined;
     if (outer.every(({ reason }) => reason !== 'OutOfScope'))
       this.#docket.doubts.note(resource, metadata, [...(kept ? outer : []), ...(first.doubts ?? told), ...untold]);
-    if (kept && !first.isTrial && !this.#proposerOf(first.entry).options.isTrial) upcoming?.offer(collector, metadata, kept);
-    if (kept && !this.isDetailed) return this.#docket.count(leadOf(kept).reason);
+    if (kept && !first.isTrial && !this.#proposerOf(first.entry).options.isTrial)
+      upcoming?.offer(collector, metadata, kept);
+    if (kept && !this.isDetailed) {
+      this.#docket.count(leadOf(kept).reason);
+      return;
+    }
 
     const object = subjectOf(resource, metadata, raw);
     const caseOf = ({ verdict, confirm, node, entry, isTrial = false }: Proposal): Case => {
       const proposer = this.#proposerOf(entry);
-      return { object, proposer, verdict: kept ?? verdict, confirm, node, isTrial: isTrial || proposer.options.isTrial };
+      return {
+        object,
+        proposer,
+        verdict: kept ?? verdict,
+        confirm,
+        node,
+        isTrial: isTrial || proposer.options.isTrial,
+      };
     };
     const cases = [caseOf(first), ...others.map(caseOf)] as const;
     this.#docket.add(cases);

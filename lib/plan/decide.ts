@@ -1,5 +1,5 @@
-import { depthForNamedKind } from '../cluster/checked-kinds.ts';
 import type { Reach } from '../cluster/cascade.ts';
+import { depthForNamedKind } from '../cluster/checked-kinds.ts';
 import { Evidence } from '../cluster/evidence.ts';
 import type { Facts } from '../cluster/facts.ts';
 import { block, eligibleAt, keptBy } from '../collectors/verdict.ts';

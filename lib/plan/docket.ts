@@ -68,7 +68,9 @@ export class Docket {
       this.doubts.note(resource, decision, guardsOf(verdict));
       if (!isTrial) upcoming?.offer(collector, cases[0].object, verdict);
     }
-    const mustBeHeld = isLitter(decision) ? this.#isContested || pinnedUids?.has(uid) : this.#isContested && isProtected;
+    const mustBeHeld = isLitter(decision)
+      ? this.#isContested || pinnedUids?.has(uid)
+      : this.#isContested && isProtected;
     this.backlog.add(decision, isDetailed || mustBeHeld === true);
   }
 }

@@ -22,7 +22,10 @@ export class Doubts {
   warnings(): Problem[] {
     return [...this.#faults].map(([hint, { title, guard, count }]) => {
       const which = `${count > 1 ? `${count} objects, such as ` : ''}${title}`;
-      return { message: `${guard.reason === 'KeepMark' ? 'kept' : 'could not judge'} ${which}: ${guard.message}`, hint };
+      return {
+        message: `${guard.reason === 'KeepMark' ? 'kept' : 'could not judge'} ${which}: ${guard.message}`,
+        hint,
+      };
     });
   }
 }

@@ -63,7 +63,11 @@ export async function kindsOf(name: CollectorName, settings: Settings, reader: C
 }
 
 /** Whether another collector of a scan has this kind too. It errs towards yes, since it asks no cluster. */
-export function othersMayChoose(resource: Resource, name: CollectorName, { collectors, settings }: ScanRequest): boolean {
+export function othersMayChoose(
+  resource: Resource,
+  name: CollectorName,
+  { collectors, settings }: ScanRequest,
+): boolean {
   const mayChoose = (other: CollectorName): boolean =>
     isAnyOf(COLLECTORS[other].kinds, resource) ||
     namedKindsOf(settings, other).some((kind) => kindsNamed(kind.name, [resource]).length > 0);

@@ -44,7 +44,17 @@ export async function scanCluster(reader: ClusterReader, asked: ScanRequest): Pr
   const parts = collectors.map(async (name) => {
     const reads = new AbortController();
     const own = readerFor(reader.until(reads.signal), request);
-    const run: CollectorRun = { name, request, cluster, reader: own, cutOff: reads.signal, dockets: [], unjudged: [], errors: [], warnings: [] };
+    const run: CollectorRun = {
+      name,
+      request,
+      cluster,
+      reader: own,
+      cutOff: reads.signal,
+      dockets: [],
+      unjudged: [],
+      errors: [],
+      warnings: [],
+    };
     unfinished.add(reads);
     const part = await runCollector(run);
     unfinished.delete(reads);
@@ -59,7 +69,10 @@ export async function scanCluster(reader: ClusterReader, asked: ScanRequest): Pr
   const all = done.map(({ part }) => part);
   const decisions = all.flatMap((part) => part.decisions);
   const isWithheld = (decision: Decision): boolean => isCandidate(decision) && isAnyOf(unjudged, decision.resource);
-  const kept = sumOf([...all.flatMap((part) => Object.entries(part.kept)), ['Unreadable', decisions.filter(isWithheld).length]]);
+  const kept = sumOf([
+    ...all.flatMap((part) => Object.entries(part.kept)),
+    ['Unreadable', decisions.filter(isWithheld).length],
+  ]);
   const unseen = { message: `kept ${kept.NamespaceUnknown} objects whose Namespace was not seen, or not understood` };
   return {
     isScanned: all.some(({ isScanned }) => isScanned),
@@ -67,7 +80,11 @@ export async function scanCluster(reader: ClusterReader, asked: ScanRequest): Pr
     unlisted: all.flatMap(({ unlisted }) => unlisted),
     kept,
     errors: unique(all.flatMap(({ errors }) => errors)),
-    warnings: [...all.flatMap(({ warnings }) => warnings), ...(kept.NamespaceUnknown ? [unseen] : []), ...cluster.warnings()],
+    warnings: [
+      ...all.flatMap(({ warnings }) => warnings),
+      ...(kept.NamespaceUnknown ? [unseen] : []),
+      ...cluster.warnings(),
+    ],
   };
 }
 

@@ -16,7 +16,8 @@ export async function beingDeleted({ object, wanted, now, evidence }: Question):
   const { resource, deletionTimestamp } = object;
   if (deletionTimestamp === undefined || ['forceDelete', 'removeCondition'].includes(wanted.action)) return [];
   const dueAt = deletionTimestamp + STUCK_AFTER_MS;
-  if (now <= dueAt || isKind(resource, PODS)) return [{ reason: 'BeingDeleted', message: 'it is already being deleted' }];
+  if (now <= dueAt || isKind(resource, PODS))
+    return [{ reason: 'BeingDeleted', message: 'it is already being deleted' }];
 
   const isNamespace = isKind(resource, NAMESPACES);
   const conditions = isNamespace ? ((await stateOf(object, evidence))?.waitsFor ?? []) : [];

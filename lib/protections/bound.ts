@@ -26,5 +26,7 @@ function isVolume({ resource }: ClusterObject): boolean {
 
 /** Binding writes the reference first, and the phase after it. */
 function isBound(state: State | undefined): boolean {
-  return state?.phase === 'Bound' || (state?.claim !== undefined && !['Released', 'Failed'].includes(state.phase ?? ''));
+  return (
+    state?.phase === 'Bound' || (state?.claim !== undefined && !['Released', 'Failed'].includes(state.phase ?? ''))
+  );
 }

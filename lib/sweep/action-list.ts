@@ -4,9 +4,9 @@ import { noTotals } from '../contract/report.ts';
 import type { Action, Totals } from '../contract/report.ts';
 import { actionOf } from '../plan/actions.ts';
 import type { Result } from '../plan/actions.ts';
-import type { Candidate, Decision } from '../plan/decision.ts';
 import { OVER_CAP } from '../plan/choose.ts';
 import type { Choice } from '../plan/choose.ts';
+import type { Candidate, Decision } from '../plan/decision.ts';
 import type { ArchivedOutcome } from '../store/archive-format.ts';
 
 /** One cluster's actions. All are counted, but a backlog is cut as it is listed, so that it costs little memory. */
@@ -31,7 +31,10 @@ export class ActionList {
   }
 
   /** Those that had a turn come first, then what is blocked or deferred. */
-  addChoice({ queue, held, unlisted }: Choice, resultOf: (candidate: Candidate, place: number) => Result | undefined): void {
+  addChoice(
+    { queue, held, unlisted }: Choice,
+    resultOf: (candidate: Candidate, place: number) => Result | undefined,
+  ): void {
     const overCap = queue.filter((candidate, place) => {
       const result = resultOf(candidate, place);
       if (result) this.#addLitter(candidate, result);

@@ -11,9 +11,9 @@ import type { Action } from '../contract/report.ts';
 import type { NetworkBudget } from '../kube/budget.ts';
 import { actionOf } from '../plan/actions.ts';
 import { capOf, choose } from '../plan/choose.ts';
-import { Manifests } from '../store/manifests.ts';
 import { scanCluster } from '../plan/scan-cluster.ts';
 import { Archive } from '../store/archive.ts';
+import { Manifests } from '../store/manifests.ts';
 import type { Store } from '../store/store.ts';
 import { announce, upcomingFor } from './announce.ts';
 import { accountFor } from './approved.ts';
@@ -94,7 +94,10 @@ async function sweepConnected(
 
   const archiving =
     mode === 'apply' && store
-      ? { archive: new Archive(store, runId, identity, sweep.policyDigest), manifests: new Manifests(reader, { redacts: settings.archive.redact, most: capOf(settings.limits) }) }
+      ? {
+          archive: new Archive(store, runId, identity, sweep.policyDigest),
+          manifests: new Manifests(reader, { redacts: settings.archive.redact, most: capOf(settings.limits) }),
+        }
       : undefined;
   const upcoming = upcomingFor(sweep, reader.now);
   const approved = mode === 'apply' && options.approved ? (options.approved.get(clusterId(identity)) ?? []) : undefined;

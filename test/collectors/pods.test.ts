@@ -1,10 +1,10 @@
 import { describe, expect, test } from 'vitest';
+import { underGuards } from '../../lib/cluster/namespaces.ts';
 import { judgePod } from '../../lib/collectors/pods/judge.ts';
 import { describeOutage, isDeadNode } from '../../lib/collectors/pods/stuck.ts';
 import { nodeSchema } from '../../lib/kube/objects/node.ts';
 import { podSchema } from '../../lib/kube/objects/pod.ts';
 import { PODS } from '../../lib/kube/objects/resources.ts';
-import { underGuards } from '../../lib/cluster/namespaces.ts';
 import {
   ago,
   condition,

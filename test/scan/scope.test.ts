@@ -1,8 +1,8 @@
 import * as fc from 'fast-check';
 import { expect, test } from 'vitest';
 import { matchesAny } from '../../lib/base/match.ts';
-import { keepMarkOn } from '../../lib/collectors/marks.ts';
 import { namespaceGuards } from '../../lib/cluster/namespaces.ts';
+import { keepMarkOn } from '../../lib/collectors/marks.ts';
 import { settingsOf, stopClock } from '../collectors/judge.ts';
 
 stopClock();

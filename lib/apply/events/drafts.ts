@@ -1,5 +1,6 @@
 import { createHash } from 'node:crypto';
 import { groupBy, inTurns } from '../../base/collections.ts';
+import { scopeOf } from '../../cluster/namespaces.ts';
 import type { EventSettings } from '../../config/kube-events.ts';
 import type { ActionType } from '../../contract/report.ts';
 import type { Json, k8s } from '../../kube/objects/api.ts';
@@ -7,7 +8,6 @@ import { apiVersionOf, EVENTS, isKind, NAMESPACES } from '../../kube/objects/res
 import type { Resource, Right } from '../../kube/objects/resources.ts';
 import type { Candidate } from '../../plan/decision.ts';
 import type { Due } from '../../plan/forecast/due.ts';
-import { scopeOf } from '../../cluster/namespaces.ts';
 import { dueNote, sweptNote } from './notes.ts';
 
 /** What an Event is about. `kubectl describe` matches all but the version. */

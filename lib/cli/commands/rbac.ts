@@ -2,10 +2,14 @@ import { Option } from 'commander';
 import type { Command } from 'commander';
 import { visit } from 'yaml';
 import { accessEntryCommand, DEFAULT_GROUP } from '../../aws/eks-hints.ts';
+import { unique } from '../../base/collections.ts';
 import { problemOf } from '../../base/errors.ts';
 import { text } from '../../base/values.ts';
-import { kindsFor, namesIn } from '../../inspect/kinds.ts';
-import { possibleSettings, rbacFor } from '../../inspect/rbac.ts';
+import { COLLECTOR_NAMES } from '../../collectors/index.ts';
+import { kindsFor } from '../../inspect/kinds.ts';
+import { possibleKinds, possibleSettings } from '../../inspect/possible.ts';
+import { rbacFor } from '../../inspect/rbac.ts';
+import type { RoleOrBinding } from '../../inspect/rbac.ts';
 import { printable } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
 import { checkedBy, command, configOptions, hasTarget, targetOptions, withOptions } from '../flags.ts';
@@ -17,6 +21,12 @@ import type { Shell } from '../shell.ts';
 type RbacFlags = TargetFlags & ConfigFlags & { readOnly?: boolean; group: string };
 
 const groupSchema = text(/^(?!system:)\w[\w:.@-]*$/, 'a group name that does not start with system:');
+
+const WHY_SECRETS = [
+  'This may list Secrets, and Kubernetes has no right to list them without their data. kubesweep asks only for their',
+  'metadata, unless a rule reads more. Where no rule sweeps Secrets, the right is for seeing whether a marked one would',
+  'go along with a deletion: `unchecked: [secrets]` does without it.',
+];
 
 export function rbacCommand(shell: Shell): Command {
   return withOptions(
@@ -39,19 +49,21 @@ export function rbacCommand(shell: Shell): Command {
     const run = hasTarget(flags) ? await inspectRun(shell, flags, config) : undefined;
     const clusters = run?.sweeps.map(({ target }) => target.identity);
     const possible = possibleSettings(config, clusters);
-    const { meanings, warnings, errors } = await kindsFor(namesIn(possible), run?.sweeps, shell.stop);
+    const { kinds, warnings, errors } = await kindsFor(possible, run?.sweeps, shell.stop);
     shell.tell('warning', warnings);
     shell.tell('error', [...(run?.errors ?? []), ...errors.map(problemOf)]);
 
+    const objects = rbacFor(possible, { group, readOnly, kinds });
+    const names = unique(possibleKinds(possible, COLLECTOR_NAMES).map(({ name }) => name));
     const [only] = clusters?.length === 1 ? clusters : [];
     const cluster = only?.region ? { name: only.name, region: only.region } : { name: 'CLUSTER', region: 'REGION' };
     const comment = [
       `What kubesweep needs to ${readOnly ? 'plan' : 'plan and apply'} by ${printable(config.base.origin)}.`,
       "On EKS, put kubesweep's IAM role in the group with an access entry:",
       `  ${accessEntryCommand(cluster, 'ROLE_ARN', group)}`,
-      ...delegationOf(namesIn(possible), readOnly),
+      ...delegationOf(names, readOnly),
+      ...(objects.some(listsSecrets) ? WHY_SECRETS : []),
     ];
-    const objects = rbacFor(config, clusters, { group, readOnly, meanings });
     if (objects.length === 0) shell.tell('warning', [{ message: 'the policy sweeps nothing, so it needs no rights' }]);
     shell.print(comment.map((line) => `# ${line}\n`).join('') + objects.map(render).join(''));
   });
@@ -64,6 +76,11 @@ function delegationOf(names: readonly string[], readOnly: boolean): string[] {
     'Whoever can patch an object of these kinds can have it deleted, by expiry or a rule:',
     `  ${names.join(', ')}`,
   ];
+}
+
+function listsSecrets(object: RoleOrBinding): boolean {
+  const rules = 'rules' in object ? object.rules : undefined;
+  return (rules ?? []).some(({ resources, verbs }) => resources?.includes('secrets') && verbs.includes('list'));
 }
 
 /** Each rule on a line of its own, to be audited and compared. */

@@ -35,7 +35,8 @@ function scanKind(scan: Scan, resource: Resource, settings: ExpirySettings): Pro
   return scan.each(resource, writtenSchema, { form: 'metadata' }, ({ metadata }) => {
     // What a Namespace holds can only put its end off, so that is read only for one that would go without it.
     const confirm: Proposal['confirm'] =
-      deployedIn && (async (evidence) => judgeExpiry(metadata, await deployedIn(metadata.name, evidence), settings, now));
+      deployedIn &&
+      (async (evidence) => judgeExpiry(metadata, await deployedIn(metadata.name, evidence), settings, now));
     scan.propose(resource, metadata, undefined, { verdict: judgeExpiry(metadata, [], settings, now), confirm });
   });
 }

@@ -44,7 +44,8 @@ async function scanJobs(scan: Scan, settings: JobSettings): Promise<boolean> {
     const verdict = judgeJob(job, settings, scan.now);
     const run = cronRunOf(metadata);
     if (run) runs.push(run);
-    if (run && (verdict.decision !== 'keep' || scan.isDetailed)) waiting.push({ metadata, verdict, raw: scan.hold(raw) });
+    if (run && (verdict.decision !== 'keep' || scan.isDetailed))
+      waiting.push({ metadata, verdict, raw: scan.hold(raw) });
     else scan.propose(JOBS, metadata, () => raw, { verdict });
   });
   const newest = newestOf(runs);

@@ -24,8 +24,11 @@ const PODS_PER_GET = 25;
 /** Shows `visit` every pod that may be litter. Most pods run, and of those only the metadata is read, to count them. */
 export async function readPods(scan: Scan, settings: PodSettings, visit: Visit): Promise<void> {
   // No selector tells a Ready pod from one that crashes, and nearly every pod is a ReplicaSet's.
-  if (scan.isDetailed || looksAt(settings.failing, REPLICA_SETS.kind)) return scan.each(PODS, podSchema, {}, visit);
+  const needsAll = scan.isDetailed || looksAt(settings.failing, REPLICA_SETS.kind);
+  await (needsAll ? scan.each(PODS, podSchema, {}, visit) : readSuspects(scan, settings, visit));
+}
 
+async function readSuspects(scan: Scan, settings: PodSettings, visit: Visit): Promise<void> {
   const census = new Census(scan, settings);
   await Promise.all([
     scan.eachStub(PODS, (metadata) => census.add(metadata)),
@@ -37,8 +40,10 @@ export async function readPods(scan: Scan, settings: PodSettings, visit: Visit):
   ]);
 
   const suspects = census.suspects();
-  if (suspects.length > 1 && suspects.length * PODS_PER_GET > census.size)
-    return scan.each(PODS, podSchema, { fieldSelector: NOT_ENDED }, visit);
+  if (suspects.length > 1 && suspects.length * PODS_PER_GET > census.size) {
+    await scan.each(PODS, podSchema, { fieldSelector: NOT_ENDED }, visit);
+    return;
+  }
   census.report();
   await Promise.all(suspects.map((address) => scan.get(PODS, podSchema, address, visit)));
 }

@@ -27,7 +27,8 @@ export function judgeStuckPod(pod: Pod, deadline: number, settings: StuckSetting
     return keep('WithinGrace', `${story}; pods.stuck.after is ${after.toString()}`, deadline + after.ms);
   }
 
-  const force = (why = ''): Change<PodReason> => change('forceDelete', 'StuckTerminating', story + why, deadline, deadline + after.ms);
+  const force = (why = ''): Change<PodReason> =>
+    change('forceDelete', 'StuckTerminating', story + why, deadline, deadline + after.ms);
   if (!mayStillRun(pod)) return force();
   if (facts.nodeIsDead) return force(`; node ${pod.nodeName} is dead`);
 

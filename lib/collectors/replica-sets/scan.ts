@@ -46,7 +46,8 @@ export async function scanReplicaSets(scan: Scan, settings: ReplicaSetSettings):
 
     const confirm = async (evidence: Evidence): Promise<Verdict> => {
       const { facts } = evidence;
-      const again = first && getOrAdd(rereads, first, () => new Fact(MAX_AGE_MS, () => readAgain(scan, first.metadata)));
+      const again =
+        first && getOrAdd(rereads, first, () => new Fact(MAX_AGE_MS, () => readAgain(scan, first.metadata)));
       const [deployment, ofPods] = await Promise.all([
         facts.isForPlan || !again ? first : facts.get(again),
         evidence.listed(pods, [PODS], metadata.namespace ?? ''),

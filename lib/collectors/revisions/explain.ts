@@ -1,4 +1,5 @@
 import { messageOf } from '../../base/errors.ts';
+import { anyAge } from '../../cluster/facts.ts';
 import type { Setting } from '../../contract/setting.ts';
 import { autoscalerSchema, revisionSchema } from '../../kube/objects/knative.ts';
 import { AUTOSCALERS, REVISIONS } from '../../kube/objects/resources.ts';
@@ -42,8 +43,8 @@ async function annotatedSettings({ reader, address, warn }: Explained, rules: Re
   const revisions = all.filter((each) => own && familyOf(each) === familyOf(own));
   const { configurations, services } = referencesIn(reader, places);
   const family = familyAmong(revisions, {
-    configurations: (await configurations.current()).index,
-    services: (await services.current()).index,
+    configurations: (await anyAge(configurations)).index,
+    services: (await anyAge(services)).index,
   });
   if (!family) return [];
 

@@ -74,7 +74,10 @@ function versionsOf(objects: readonly KubeObject[]): Reading<unknown>['versions'
 }
 
 /** While these stay the same, so does every verdict in the namespace. */
-export function versionsIn({ configurations, routes, services }: References, namespace: string | undefined): (string | undefined)[] {
+export function versionsIn(
+  { configurations, routes, services }: References,
+  namespace: string | undefined,
+): (string | undefined)[] {
   return [configurations, routes, services].map(({ versions }) => versions.get(namespace));
 }
 

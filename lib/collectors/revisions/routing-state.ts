@@ -32,10 +32,9 @@ export function judgeByRoutingState(
     // Ageing will not free one of the newest: the older ones go first, and leave it in the minimum.
     const fillsMinimum = left <= min || (young.length > 0 && rank >= dated.length - min);
     const kept = keptBy([...(fillsMinimum ? [withinMinimum] : []), ...young]);
-    verdicts.set(
-      revision,
-      kept ?? change('delete', 'StaleRevision', `last active ${human(now - lastActive)} ago`, lastActive),
-    );
+    const story = `last active ${human(now - lastActive)} ago`;
+    const staleAt = staleSince(revision, lastActive, retention);
+    verdicts.set(revision, kept ?? change('delete', 'StaleRevision', story, lastActive, staleAt));
     if (kept) survivors.push(entry);
     else left -= 1;
   }
@@ -53,6 +52,14 @@ export function judgeByRoutingState(
 export function lastActiveTime({ metadata }: Revision): number | undefined {
   const stamp = metadata.annotations[SERVING.routingStateModified];
   return stamp === undefined ? metadata.creationTimestamp : timeSchema.safeParse(stamp).data;
+}
+
+function staleSince({ metadata }: Revision, lastActive: number, retention: Retention): number {
+  const span = (limit: DurationOrDisabled): number => (limit === 'disabled' ? 0 : limit.ms);
+  return Math.max(
+    metadata.creationTimestamp + span(retention.retainSinceCreateTime),
+    lastActive + span(retention.retainSinceLastActiveTime),
+  );
 }
 
 /** A Revision is stale once every enabled duration is reached. Equal is stale. */

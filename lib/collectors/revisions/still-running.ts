@@ -40,5 +40,6 @@ export function blockIfStillRunning(
     'StillRunning',
     `last active ${human(now - lastActive)} ago and past its retention, but ${running.message}`,
     `No Route sends it traffic. See what keeps it running: \`kubectl -n ${namespace} describe podautoscaler ${name}\`. If it is needed, annotate the Revision ${SERVING.noGc}: "true". If not, delete it by hand.`,
+    since,
   );
 }

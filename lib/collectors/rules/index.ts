@@ -29,7 +29,11 @@ export const rules: Collector<Rule[]> = {
     if (faults[0]) throw new Failure(`a rule does not compile: ${faults[0].message}`);
     const numbered = compiled.map((rule, entry) => ({ ...rule, entry }));
     await scan.eachKind((ofKind, resource, entries) =>
-      scanKind(ofKind, resource, numbered.filter(({ entry }) => entries.includes(entry))),
+      scanKind(
+        ofKind,
+        resource,
+        numbered.filter(({ entry }) => entries.includes(entry)),
+      ),
     );
     return true;
   },
@@ -41,10 +45,15 @@ export const rules: Collector<Rule[]> = {
 function scanKind(scan: Scan, resource: Resource, own: readonly NumberedRule[]): Promise<void> {
   const isWhole = own.some(({ when, since }) => when ?? since);
   const labelSelector = scan.isDetailed ? undefined : sharedSelector(own);
-  return scan.each(resource, anyKindSchema, { form: isWhole ? 'whole' : 'metadata', labelSelector }, ({ metadata }, raw) => {
-    const proposals = judgeByRules({ resource, metadata, raw: recordSchema.parse(raw) }, own, scan.now);
-    scan.propose(resource, metadata, isWhole ? () => raw : undefined, ...proposals);
-  });
+  return scan.each(
+    resource,
+    anyKindSchema,
+    { form: isWhole ? 'whole' : 'metadata', labelSelector },
+    ({ metadata }, raw) => {
+      const proposals = judgeByRules({ resource, metadata, raw: recordSchema.parse(raw) }, own, scan.now);
+      scan.propose(resource, metadata, isWhole ? () => raw : undefined, ...proposals);
+    },
+  );
 }
 
 /** The labels that every one of the rules asks for. */

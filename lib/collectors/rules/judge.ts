@@ -49,7 +49,9 @@ export function judgeByRules(listed: Listed, rules: readonly NumberedRule[], now
   const [waiting] = all
     .filter(({ verdict }) => endOfWait(verdict) < Infinity)
     .toSorted((a, b) => Number(a.isTrial) - Number(b.isTrial) || endOfWait(a.verdict) - endOfWait(b.verdict));
-  const failuresFirst = doubts.toSorted((a, b) => Number(b.reason === 'RuleFailed') - Number(a.reason === 'RuleFailed'));
+  const failuresFirst = doubts.toSorted(
+    (a, b) => Number(b.reason === 'RuleFailed') - Number(a.reason === 'RuleFailed'),
+  );
   const passedOver = { verdict: keptBy(failuresFirst) ?? keep('NotSelected', 'no rule is for its kind') };
   return [{ ...(waiting ?? passedOver), doubts }];
 }

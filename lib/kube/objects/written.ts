@@ -12,7 +12,10 @@ const entrySchema = schemaOf<k8s.V1ManagedFieldsEntry>().object({
   manager: optional(z.string()),
   time: optional(timeSchema),
   subresource: optional(z.string()),
-  fieldsV1: part({ 'f:metadata': part({ 'f:labels': keysSchema, 'f:annotations': keysSchema }), 'f:status': optional(z.object({})) }),
+  fieldsV1: part({
+    'f:metadata': part({ 'f:labels': keysSchema, 'f:annotations': keysSchema }),
+    'f:status': optional(z.object({})),
+  }),
 });
 type Entry = z.output<typeof entrySchema>;
 

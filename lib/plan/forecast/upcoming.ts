@@ -33,7 +33,11 @@ export class Upcoming {
     return this.#byKey.size * ENTRY_BYTES;
   }
 
-  offer(collector: CollectorName, metadata: Omit<Stub, 'labels' | 'annotations' | 'namespace'> & { namespace?: string | undefined }, verdict: Verdict): void {
+  offer(
+    collector: CollectorName,
+    metadata: Omit<Stub, 'labels' | 'annotations' | 'namespace'> & { namespace?: string | undefined },
+    verdict: Verdict,
+  ): void {
     const at = eligibleAt(verdict);
     // Nothing keeps an object that somebody has deleted already.
     if (at === undefined || at >= this.horizon || metadata.deletionTimestamp !== undefined) return;
