@@ -1,10 +1,8 @@
 import { availableParallelism } from 'node:os';
-import { fileURLToPath } from 'node:url';
 import { defineConfig } from 'vitest/config';
-import { findUnitTests } from './test/support/vitest/unit-tests.ts';
 
 const ALL_TESTS = 'test/**/*.test.ts';
-const unitTests = await findUnitTests(fileURLToPath(new URL('.', import.meta.url)), ALL_TESTS);
+const UNIT_TESTS = 'test/**/*.unit.test.ts';
 
 const shared = {
   setupFiles: ['test/support/vitest/setup.ts'],
@@ -19,13 +17,13 @@ export default defineConfig({
     // A worker keeps a core busy, and its API servers take half a gigabyte. Set in a project, no flag could lower it.
     maxWorkers: Math.min(availableParallelism(), 4),
     projects: [
-      { test: { ...shared, name: 'unit', include: unitTests } },
+      { test: { ...shared, name: 'unit', include: [UNIT_TESTS], env: { KUBESWEEP_UNIT_TEST: '1' } } },
       {
         test: {
           ...shared,
           name: 'integration',
           include: [ALL_TESTS],
-          exclude: unitTests,
+          exclude: [UNIT_TESTS],
           globalSetup: ['test/support/vitest/global-setup.ts'],
         },
       },

@@ -8,6 +8,7 @@ import type { Resource } from '../kube/objects/resources.ts';
 import { readerOver } from '../kube/reader-over.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { dependentsView } from './dependents.ts';
+import { DumpGaps } from './dump-gaps.ts';
 import { Listings } from './listing.ts';
 import type { ClusterObject } from './object.ts';
 import { Owners } from './owners.ts';
@@ -23,18 +24,12 @@ export class Cluster {
   readonly dependents: Listings<ClusterObject>;
   readonly users: Listings<User>;
   #dependentsAcross: Promise<Listings<ClusterObject>> | undefined;
-  readonly #notDumpedKinds = new Set<string>();
-  readonly #notDumpedOwners = new Map<string, Problem>();
+  readonly #gaps = new DumpGaps();
 
   constructor(reader: ClusterReader, scope: Scope, concurrency: number) {
     this.reader = sharingOut(reader, concurrency);
     this.scope = scope;
-    this.owners = new Owners(this.reader, ({ message, hint }) =>
-      this.#notDumpedOwners.set(message, {
-        message: `${message}. So a keep mark on such an owner was not seen, and a real run may decide otherwise`,
-        hint,
-      }),
-    );
+    this.owners = new Owners(this.reader, this.#gaps);
     this.dependents = new Listings(this.reader, dependentsView());
     this.users = new Listings(this.reader, USERS_VIEW);
   }
@@ -55,17 +50,12 @@ export class Cluster {
   async listable(kinds: readonly Resource[]): Promise<Resource[]> {
     if (!this.reader.isDump) return [...kinds];
     const { kinds: dumped } = await this.reader.kinds();
-    for (const kind of kinds) if (!isAnyOf(dumped, kind)) this.#notDumpedKinds.add(fullName(kind));
+    for (const kind of kinds) if (!isAnyOf(dumped, kind)) this.#gaps.lacksKind(fullName(kind));
     return kinds.filter((kind) => isAnyOf(dumped, kind));
   }
 
   warnings(): Problem[] {
-    const missed = [...this.#notDumpedKinds];
-    const ofKinds = {
-      message: `the dump has no ${missed.join(', ')}. If the cluster has some, a real run may keep more, for what would go along`,
-      hint: `Add another --from with: kubectl get ${missed.join(',')} -A -o json --show-managed-fields`,
-    };
-    return [...this.#notDumpedOwners.values(), ...(missed.length > 0 ? [ofKinds] : []), ...this.scope.warnings()];
+    return [...this.#gaps.warnings(), ...this.scope.warnings()];
   }
 }
 

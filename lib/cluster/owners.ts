@@ -1,6 +1,8 @@
 import * as z from 'zod';
 import { getOrAdd, unique } from '../base/collections.ts';
 import { SECOND } from '../base/duration.ts';
+import { schemaOf } from '../kube/objects/api.ts';
+import type { k8s } from '../kube/objects/api.ts';
 import { optional, part } from '../kube/objects/fields.ts';
 import { certainKind, isAddOnGroup } from '../kube/objects/kinds.ts';
 import { kindOf, stubSchema } from '../kube/objects/meta.ts';
@@ -12,6 +14,7 @@ import { NotInDump } from '../kube/reader.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { getOrFind, inServedVersion } from '../kube/reads.ts';
 import type { Form } from '../kube/wire.ts';
+import type { DumpGaps } from './dump-gaps.ts';
 import { anyAge, Fact } from './facts.ts';
 import type { Facts } from './facts.ts';
 import { hasFinished } from './finished.ts';
@@ -36,7 +39,7 @@ export interface Owner extends ClusterObject {
 /** `gone` ends a chain. `notDumped` is of a kind that a dump lacks. */
 export type Lookup = Owner | 'gone' | 'notDumped';
 
-const specSchema = z.object({
+const specSchema = schemaOf<{ spec: k8s.V1DeploymentSpec & k8s.V1StatefulSetSpec }>().object({
   spec: part({
     strategy: part({ type: optional(z.string()) }),
     persistentVolumeClaimRetentionPolicy: part({ whenScaled: optional(z.string()) }),
@@ -61,14 +64,14 @@ interface Batch {
 /** The owner graph of a sweep. It reads only the owners that are asked for, of whatever kind, and each once. */
 export class Owners {
   readonly #reader: ClusterReader;
-  readonly #onNotDumped: (error: NotInDump) => void;
+  readonly #gaps: DumpGaps;
   readonly #kinds = new Map<string, Promise<Resource | undefined>>();
   readonly #sources = new Map<string, Promise<Source>>();
   readonly #batches = new Map<string, Batch>();
 
-  constructor(reader: ClusterReader, onNotDumped: (error: NotInDump) => void) {
+  constructor(reader: ClusterReader, gaps: DumpGaps) {
     this.#reader = reader;
-    this.#onNotDumped = onNotDumped;
+    this.#gaps = gaps;
   }
 
   /** The owner that an object in `namespace` names. `mayListAll` says that our rights are for the whole cluster. */
@@ -88,9 +91,7 @@ export class Owners {
   #notDumped(named: OwnerReference): Lookup {
     const { kind, group } = kindOf(named);
     const certain = certainKind(`${kind}.${group}`);
-    const name = certain ? fullName(certain) : `${kind.toLowerCase()}.${group}`;
-    const hint = `Add another --from with: kubectl get ${name} -A -o json`;
-    this.#onNotDumped(new NotInDump(`the dump has no ${name}`, { hint }));
+    this.#gaps.lacksKind(certain ? fullName(certain) : `${kind.toLowerCase()}.${group}`);
     return 'notDumped';
   }
 
@@ -138,7 +139,7 @@ export class Owners {
       return new Map(owner && [[keyOf(owner), owner]]);
     } catch (error) {
       if (!(error instanceof NotInDump)) return naming('get', resource, wanted.namespace)(error);
-      this.#onNotDumped(error);
+      this.#gaps.lacksOwner(error);
       return new Map([[keyOf(wanted), 'notDumped']]);
     }
   }

@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { schemaOf } from '../kube/objects/api.ts';
+import type { k8s } from '../kube/objects/api.ts';
 import { listOf, optional, part } from '../kube/objects/fields.ts';
 import { isAnyOf, NAMESPACES, PODS, VOLUMES } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
@@ -18,7 +20,9 @@ export function hasState(resource: Resource): boolean {
   return isAnyOf([PODS, VOLUMES, NAMESPACES], resource);
 }
 
-export const stateSchema: z.ZodType<State> = z
+type Stateful = Pick<k8s.V1Namespace, 'status'> & { spec: k8s.V1PersistentVolumeSpec & k8s.V1NamespaceSpec };
+
+export const stateSchema: z.ZodType<State> = schemaOf<Stateful>()
   .object({
     spec: part({ claimRef: optional(z.object({ uid: optional(z.string()) })), finalizers: listOf(z.string()) }),
     status: part({

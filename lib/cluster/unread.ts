@@ -1,3 +1,4 @@
+import { unique } from '../base/collections.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import { shellWords } from '../base/text.ts';
 import { RBAC_HINT } from '../kube/api-error.ts';
@@ -32,4 +33,17 @@ function hintToGrant(resource: Resource): string {
   const create = `kubectl create clusterrole ${role} --verb=get --resource=${shellWords(fullName(resource))}`;
   const bind = `kubectl create clusterrolebinding ${role} --clusterrole=${role} --group=kubesweep`;
   return `Run \`kubesweep rbac\` with --context or --cluster, so that it sees this cluster's owners. Or grant this one right to our group: ${create} && ${bind}`;
+}
+
+const MOST_RIGHTS_NAMED = 10;
+
+/** A role that is out of date lacks many rights in many namespaces, and one error tells of them all. */
+export function withRightsGathered(errors: readonly unknown[]): unknown[] {
+  const lacking = errors.filter((error) => error instanceof Forbidden);
+  if (lacking.length < 2) return [...errors];
+  const rights = unique(lacking.map(({ right }) => right)).toSorted();
+  const more = rights.length > MOST_RIGHTS_NAMED ? `, and ${rights.length - MOST_RIGHTS_NAMED} more` : '';
+  const message = `may not ${rights.slice(0, MOST_RIGHTS_NAMED).join(', ')}${more}. So the litter there is blocked`;
+  const gathered = new Failure(message, { cause: lacking[0]?.cause, kind: 'denied', hint: RBAC_HINT });
+  return [gathered, ...errors.filter((error) => !(error instanceof Forbidden))];
 }

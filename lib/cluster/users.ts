@@ -1,5 +1,7 @@
 import * as z from 'zod';
 import { getOrAdd, unique } from '../base/collections.ts';
+import { schemaOf } from '../kube/objects/api.ts';
+import type { k8s } from '../kube/objects/api.ts';
 import { listOf, optional, orElse, part } from '../kube/objects/fields.ts';
 import { parseOrFail } from '../kube/objects/parse.ts';
 import { hasEnded } from '../kube/objects/pod.ts';
@@ -58,9 +60,9 @@ const podSpecSchema = part({
 });
 type PodSpec = z.output<typeof podSpecSchema>;
 
-const podSchema = z.object({ spec: podSpecSchema, status: part({ phase: optional(z.string()) }) });
+const podSchema = schemaOf<k8s.V1Pod>().object({ spec: podSpecSchema, status: part({ phase: optional(z.string()) }) });
 const template = part({ spec: podSpecSchema });
-const workloadSchema = z.object({
+const workloadSchema = schemaOf<{ spec: k8s.V1StatefulSetSpec & k8s.V1CronJobSpec }>().object({
   spec: part({
     template,
     jobTemplate: part({ spec: part({ template }) }),

@@ -22,6 +22,7 @@ interface Owner {
 }
 
 interface Write {
+  manager?: string | undefined;
   time?: string | undefined;
   subresource?: string | undefined;
 }
@@ -124,7 +125,8 @@ function readOwner(field: number, owner: Owner, reader: PbfReader): void {
 }
 
 function readWrite(field: number, write: Write, reader: PbfReader): void {
-  if (field === 4) write.time = readTime(reader);
+  if (field === 1) write.manager = readOptionalText(reader);
+  else if (field === 4) write.time = readTime(reader);
   else if (field === 8) write.subresource = readOptionalText(reader);
 }
 

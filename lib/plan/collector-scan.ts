@@ -79,7 +79,11 @@ export class CollectorScan implements Scan {
     this.#docket = new Docket(request, isContested);
     const patterns = unique(this.#allProposers().flatMap(({ options }) => options.namespaces));
     // Whoever asks about one object is told that it is out of scope, which takes a list that has it.
-    this.scope = scanScope(cluster.scope, patterns, this.isDetailed && cluster.scope.isNarrowed ? ['*'] : patterns);
+    this.scope = scanScope(
+      cluster.scope,
+      patterns,
+      this.isDetailed && (cluster.scope.isNarrowed || run.reader.isDump) ? ['*'] : patterns,
+    );
   }
 
   /** Nothing that was proposed counts unless `read` gets to its end. */
@@ -163,11 +167,12 @@ export class CollectorScan implements Scan {
 
     // Most objects are no litter or out of scope, and nothing more need be read to say why they stay.
     const told = guardsOf(first.verdict);
-    const isPassedOver = told.length > 0 || outer.some(({ reason }) => reason === 'OutOfScope');
-    const marks = isPassedOver ? markGuards(keepMarksOn(metadata), this.now) : [];
-    const untold = marks.filter(({ message }) => told.every((each) => each.message !== message));
+    const marks = markGuards(keepMarksOn(metadata), this.now);
+    const isInScope = outer.every(({ reason }) => reason !== 'OutOfScope');
+    const isPassedOver = told.length > 0 || !isInScope || (!this.isDetailed && outer.length + marks.length > 0);
+    const untold = marks.filter(({ message }) => isPassedOver && told.every((each) => each.message !== message));
     const kept = isPassedOver ? keptBy([...outer, ...told, ...untold]) : undefined;
-    if (outer.every(({ reason }) => reason !== 'OutOfScope'))
+    if (isInScope)
       this.#docket.doubts.note(resource, metadata, [...(kept ? outer : []), ...(first.doubts ?? told), ...untold]);
     if (kept && !first.isTrial && !this.#proposerOf(first.entry).options.isTrial)
       upcoming?.offer(collector, metadata, kept);

@@ -12,6 +12,7 @@ import {
   tempDir,
   writeKubeconfig,
 } from '../support/index.ts';
+import { PROTECTING_READS } from '../support/kube/rbac.ts';
 import { useControlPlane, useFaultProxy, useLocalAws } from '../support/vitest/use.ts';
 import { fileWith, runJson } from './helpers.ts';
 
@@ -48,7 +49,10 @@ test('where all is well, each check passes and the cluster is only asked questio
 });
 
 test('it names each right that is missing, gives the fix once, and exits 1', async () => {
-  await plane.grant('alice', [{ apiGroups: [''], resources: ['pods', 'namespaces', 'nodes'], verbs: ['get', 'list'] }]);
+  await plane.grant('alice', [
+    PROTECTING_READS,
+    { apiGroups: [''], resources: ['namespaces', 'nodes'], verbs: ['get', 'list'] },
+  ]);
   const env = { KUBECONFIG: plane.kubeconfig({ token: plane.tokens.alice }) };
   const args = ['doctor', ...policy('revisions: {enabled: false}')];
   const store = tempDir();
@@ -60,12 +64,10 @@ test('it names each right that is missing, gives the fix once, and exits 1', asy
 
   expect([full.code, readOnly.code]).toEqual([1, 0]);
   expect(full.stdout.match(/may not .*/g)).toEqual([
-    'may not delete pods',
+    'may not delete, watch pods',
     'may not create leases.coordination.k8s.io in kube-system',
     'may not get, update leases.coordination.k8s.io kubesweep in kube-system',
-    expect.stringMatching(
-      /^may not get, list replicasets.apps; .* So a keep mark on a pod's workload does not protect it/,
-    ),
+    expect.stringMatching(/^may not watch persistentvolumeclaims; .* So a long apply lists a large kind again/),
   ]);
   expect(full.stdout.match(/fix: .*/g)).toEqual([expect.stringContaining('kubesweep rbac')]);
   expect(readdirSync(store)).toEqual([]);

@@ -104,7 +104,9 @@ test('the commands that it offers for what is missing make the dump whole', asyn
 test('a dump without config-autoscaler is warned of that alone, and only where a verdict can turn on it', async () => {
   const atTwoPods = json.replace('"actualScale": 1', '"actualScale": 2');
   const warningsOf = async (text) =>
-    (await runJson([...from(text, gc), '--only', 'revisions'])).json.clusters[0].warnings;
+    (await runJson([...from(text, gc), '--only', 'revisions'])).json.clusters[0].warnings.filter(
+      ({ message }) => !message.includes('they may protect litter'),
+    );
 
   expect(await warningsOf(atTwoPods)).toEqual([]);
   expect(await warningsOf(json)).toMatchObject([
@@ -125,7 +127,7 @@ test('overrides apply only once --cluster says whose dump it is', async () => {
 
   expect(actionsOf(anonymous.json)).toEqual(PODS);
   expect(anonymous.json.clusters[0].warnings).toMatchObject([
-    { message: expect.stringContaining('the dump has no replicasets.apps') },
+    { message: expect.stringMatching(/^the dump has no .*replicasets.apps/) },
     { hint: expect.stringContaining('--cluster') },
   ]);
   expect(actionsOf(named.json)).toEqual(PODS.filter((action) => !action.includes('evicted')));

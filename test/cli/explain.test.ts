@@ -17,6 +17,7 @@ import {
   service,
   stuckPod,
 } from '../support/index.ts';
+import { PROTECTING_READS } from '../support/kube/rbac.ts';
 import { useControlPlane, useFaultProxy } from '../support/vitest/use.ts';
 import { byKey, fileWith, runJson } from './helpers.ts';
 
@@ -233,7 +234,7 @@ test('with rights in one namespace, it gives the verdict where that can be had, 
   };
   await plane.grant(
     'alice',
-    [knative, { apiGroups: [''], resources: ['pods', 'namespaces'], verbs: ['get', 'list'] }],
+    [knative, PROTECTING_READS, { apiGroups: [''], resources: ['namespaces'], verbs: ['get', 'list'] }],
     'shop',
   );
   await plane.grant('bob', [{ apiGroups: [''], resources: ['pods'], verbs: ['get', 'list'] }], 'shop');

@@ -1,7 +1,7 @@
 import { expect, test } from 'vitest';
 import type { DiscoverOutput } from '../../lib/contract/steps.ts';
 import { SCHEDULED } from '../stack/events.ts';
-import { configuration, evictedPod, failingPod, node, revision } from '../support/index.ts';
+import { evictedPod, failingPod, job, node } from '../support/index.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { deployment } from './deployment.ts';
 
@@ -9,19 +9,18 @@ const plane = await useControlPlane({ knative: true });
 const aws = await useLocalAws();
 const { bucket, call, policy, status, sweep, takeAlerts } = deployment(aws);
 
-test('old litter that a finalizer holds after this very delete has not been blocked for long', async () => {
-  await plane.seed([
-    configuration('shop/web', { latestReady: 'web-2' }),
-    revision('shop/web-1', { lastActive: '9d', finalizers: ['example.com/hold'] }),
-    revision('shop/web-2'),
-  ]);
+test.for([
+  ['an hour', '169h', 0],
+  ['a day', '8d', 1],
+] as const)('blockedFor counts from the end of a long wait, which was %s ago', async ([, ended, overdue]) => {
+  await plane.seed([job('shop/import', { outcome: 'Complete', ended, finalizers: ['example.com/hold'] })]);
   await aws.eks.add('prod', plane);
-  policy({ mode: 'apply', revisions: { minNonActiveRevisions: 0 } });
+  policy({ mode: 'apply', jobs: { completeAfter: '7d' } });
 
   const { clusters } = await sweep();
 
-  expect(clusters[0]?.actions).toMatchObject([{ name: 'web-1', outcome: 'blocked' }]);
-  expect([status('prod').blocked, takeAlerts()]).toMatchObject([{ count: 1, overdue: 0 }, []]);
+  expect(clusters[0]?.actions).toMatchObject([{ name: 'import', outcome: 'blocked' }]);
+  expect([status('prod').blocked, takeAlerts().length]).toMatchObject([{ count: 1, overdue }, overdue]);
 });
 
 test('an eviction that was not tried cannot end an alert, even where the report leaves it out', async () => {

@@ -159,20 +159,22 @@ describe('no save, no delete', () => {
     await plane.seed(names.map((name, at) => evictedPod(`shop/${name}`, { ended: `${20 - at}d` })));
     const store = inFolder();
     proxy.hook = async (request) => {
-      if (request.query.get('fieldSelector') === 'metadata.name=p3')
-        await plane.patch('Pod', 'shop/p3', { metadata: { labels: { touched: 'yes' } } });
-      return ['shop/p0', 'shop/p1'].includes(deletedBy(request)) ? faults.status(403) : undefined;
+      if (request.query.get('fieldSelector') === 'metadata.name=p4')
+        await plane.patch('Pod', 'shop/p4', { metadata: { labels: { touched: 'yes' } } });
+      return ['shop/p0', 'shop/p2'].includes(deletedBy(request)) ? faults.status(403) : undefined;
     };
 
-    const { report } = await apply(store, 'limits: { maxChanges: 2 }');
+    const { report } = await apply(store, 'limits: { maxChanges: 3 }');
 
     const readAgain = proxy.requests.flatMap(
       ({ query }) => /^metadata.name=(.+)/.exec(query.get('fieldSelector') ?? '')?.[1] ?? [],
     );
-    expect(readAgain).toEqual(['p2', 'p3']);
-    expect(report.clusters[0]?.actions.find(({ name }) => name === 'p3')?.outcome).toBe('changed');
-    expect([...manifestsIn(store).keys()].toSorted()).toEqual(['shop/p0', 'shop/p1', 'shop/p2']);
-    expect(await plane.names('Pod')).toEqual(names.filter((name) => name !== 'p2').map((name) => `shop/${name}`));
+    expect(readAgain).toEqual(['p3', 'p4']);
+    expect(report.clusters[0]?.actions.find(({ name }) => name === 'p4')?.outcome).toBe('changed');
+    expect([...manifestsIn(store).keys()].toSorted()).toEqual(['shop/p0', 'shop/p1', 'shop/p2', 'shop/p3']);
+    expect(await plane.names('Pod')).toEqual(
+      names.filter((name) => !['p1', 'p3'].includes(name)).map((name) => `shop/${name}`),
+    );
   });
 
   it('is no clean run where only the outcomes or the report cannot be saved', async () => {

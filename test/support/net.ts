@@ -1,5 +1,6 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
+import { refuseInUnitTest } from './unit.ts';
 
 export const LOOPBACK = '127.0.0.1';
 
@@ -12,6 +13,7 @@ export interface Listening {
 }
 
 export async function listen(server: Server): Promise<Listening> {
+  refuseInUnitTest();
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => {
     sockets.add(socket);

@@ -1,5 +1,6 @@
 import { spawn, type ChildProcess, type ChildProcessWithoutNullStreams } from 'node:child_process';
 import { tether } from './cleanup.ts';
+import { refuseInUnitTest } from './unit.ts';
 import { waitFor } from './wait.ts';
 
 export type Environment = Record<string, string | undefined>;
@@ -29,6 +30,7 @@ export interface RunOptions {
 }
 
 export function start(program: string, args: string[], { env, cwd, input = '', timeoutMs }: RunOptions = {}): Running {
+  refuseInUnitTest();
   const child = tether(spawn(program, args, { env, cwd, timeout: timeoutMs, killSignal: 'SIGKILL' }));
   const output = { stdout: '', stderr: '' };
   child.stdout.setEncoding('utf8').on('data', (text: string) => (output.stdout += text));

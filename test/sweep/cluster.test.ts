@@ -123,7 +123,7 @@ describe('pods', () => {
   test('a node that cannot be read is not taken for dead', async () => {
     await plane.seed([stuckPod('db/main', { owner: 'StatefulSet' }), evictedPod('db/dead')]);
     proxy.hook = ({ path }) => (path.includes('/nodes/') ? faults.status(403) : undefined);
-    expect(await apply()).toMatchObject({ code: 1, status: 'partial', outcomes: { 'db/main': 'blocked MayStillRun' } });
+    expect(await apply()).toMatchObject({ code: 1, status: 'partial', outcomes: { 'db/main': 'blocked Forbidden' } });
     expect(await plane.names('Pod')).toEqual(['db/main']);
   });
 

@@ -11,6 +11,7 @@ import {
   runningPod,
   type Fixture,
 } from '../support/index.ts';
+import { PROTECTING_READS } from '../support/kube/rbac.ts';
 import { useControlPlane, useFaultProxy } from '../support/vitest/use.ts';
 import { fileWith, several, sweep } from './run.ts';
 
@@ -121,6 +122,7 @@ test('without the right to evict the run fails, and dead pods beside them still 
     evictedPod('shop/dead', { owner: 'None' }),
   ]);
   await plane.grant('alice', [
+    PROTECTING_READS,
     { apiGroups: [''], resources: ['namespaces', 'pods'], verbs: ['get', 'list', 'delete'] },
     { apiGroups: ['coordination.k8s.io'], resources: ['leases'], verbs: ['get', 'create', 'update'] },
   ]);

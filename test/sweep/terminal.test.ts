@@ -2,6 +2,7 @@ import { delimiter } from 'node:path';
 import { beforeEach, describe, expect, test } from 'vitest';
 import type { Report } from '../../lib/contract/report.ts';
 import { evictedPod, freePort, runCli, runningPod, writeKubeconfig } from '../support/index.ts';
+import { PROTECTING_READS } from '../support/kube/rbac.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { fileWith, sweep } from './run.ts';
 
@@ -109,8 +110,10 @@ describe('kubeconfig', () => {
 });
 
 test('someone with no right to Knative sweeps a cluster that has none without an error', async () => {
-  const resources = ['pods', 'namespaces', 'replicasets'];
-  await plane.grant('alice', [{ apiGroups: ['', 'apps'], resources, verbs: ['get', 'list'] }]);
+  await plane.grant('alice', [
+    PROTECTING_READS,
+    { apiGroups: [''], resources: ['namespaces'], verbs: ['get', 'list'] },
+  ]);
   expect(await sweep('plan', plane.kubeconfig({ token: plane.tokens.alice }))).toMatchObject({
     code: 0,
     errors: [],

@@ -12,6 +12,7 @@ import {
   namespace,
   node,
   ownerReference,
+  persistentVolumeClaim,
   replicaSet,
   runningPod,
   startFaultProxy,
@@ -20,6 +21,7 @@ import {
   type Fixture,
   type Hook,
 } from '../support/index.ts';
+import { PROTECTING_READS } from '../support/kube/rbac.ts';
 import { useControlPlane } from '../support/vitest/use.ts';
 import { fileWith, several, sweep } from './run.ts';
 
@@ -89,13 +91,13 @@ describe('chains', () => {
     retains: 'Evicted StatefulSet/retains',
     'nightly-1': 'Evicted CronJob/nightly',
     reborn: 'Evicted ReplicaSet/reborn',
-    ring: 'Evicted ReplicaSet/ring',
+    ring: 'Evicted ReplicaSet/ring-b',
     bare: 'DeadReason undefined',
   };
 
   test('a pod is judged by its whole chain, in a dump as in the cluster', async () => {
-    await plane.seed(cluster());
-    const kinds = 'namespaces,nodes,pods,replicasets,deployments,statefulsets,daemonsets,jobs,cronjobs';
+    await plane.seed([cluster().flat(), persistentVolumeClaim('shop/data')]);
+    const kinds = 'pvc,namespaces,nodes,pods,replicasets,deployments,statefulsets,daemonsets,jobs,cronjobs';
     const { stdout } = await plane.kubectl(['get', kinds, '-A', '-o', 'json']);
 
     const dumped = await sweep('plan', '', {}, '--only', 'pods', '--from', fileWith(stdout));
@@ -135,6 +137,7 @@ describe('chains', () => {
     ]);
     expect(warnings.map(({ message }) => message)).toEqual([
       expect.stringContaining('the dump has no replicasets.apps in bank'),
+      expect.stringContaining('the dump has no cronjobs.batch'),
       expect.stringContaining('ReplicaSet shop/left-out, is taken as gone'),
     ]);
   });
@@ -175,8 +178,8 @@ describe('a chain that cannot be read', () => {
   ];
   const TRYING_FAILING = { pods: { failing: { after: '1h', ownerKinds: ['*'], mode: 'plan' } } };
 
-  /** What `kubesweep rbac` granted for pods before it knew of workloads. */
-  async function earlierRights() {
+  /** Enough to sweep pods, and nothing for the protections. */
+  async function podRights() {
     await plane.grant('alice', [
       { apiGroups: [''], resources: ['namespaces'], verbs: ['get', 'list'] },
       { apiGroups: [''], resources: ['nodes'], verbs: ['get'] },
@@ -186,46 +189,59 @@ describe('a chain that cannot be read', () => {
     return plane.kubeconfig({ token: plane.tokens.alice });
   }
 
-  test('for want of rights leaves the run ok with one warning, and takes no owned pod that may run', async () => {
+  test('for want of rights blocks every pod, with one error that names the rights and the command', async () => {
+    await plane.seed(cluster());
+    const before = await plane.names('Pod');
+
+    const report = await sweep('apply', await podRights(), TRYING_FAILING);
+
+    expect(report).toMatchObject({
+      code: 1,
+      status: 'partial',
+      errors: [
+        {
+          message: expect.stringContaining('list cronjobs.batch in shop'),
+          hint: expect.stringContaining('kubesweep rbac'),
+        },
+      ],
+    });
+    expect(report.outcomes).toEqual(Object.fromEntries(before.map((id) => [id, 'blocked Forbidden'])));
+    expect(await plane.names('Pod')).toEqual(before);
+  });
+
+  test('in a dump is one warning, and no owned pod that may run is forced', async () => {
     await plane.seed(cluster());
     const { stdout } = await plane.kubectl(['get', 'namespaces,nodes,pods', '-A', '-o', 'json']);
 
-    const dumped = await sweep('plan', '', TRYING_FAILING, '--only', 'pods', '--from', fileWith(stdout));
-    const live = await sweep('apply', await earlierRights(), TRYING_FAILING);
+    const report = await sweep('plan', '', {}, '--only', 'pods', '--from', fileWith(stdout));
 
-    for (const [report, done, hint] of [
-      [dumped, 'planned', 'kubectl get'],
-      [live, 'applied', 'kubesweep rbac'],
-    ] as const) {
-      expect(report).toMatchObject({
-        code: 0,
-        status: 'ok',
-        errors: [],
-        warnings: [{ hint: expect.stringContaining(hint) }],
-      });
-      expect(report.outcomes).toEqual({
-        'shop/dead': `${done} Evicted`,
-        'shop/dead-node': `${done} StuckTerminating`,
-        'shop/bare': `${done} StuckTerminating`,
-        'shop/stuck': 'blocked MayStillRun',
-        'shop/daemon': 'blocked MayStillRun',
-      });
-    }
-    expect(await plane.names('Pod')).toEqual(['shop/daemon', 'shop/failing', 'shop/stuck']);
+    expect(report).toMatchObject({ code: 0, errors: [], warnings: [{ hint: expect.stringContaining('kubectl get') }] });
+    expect(report.outcomes).toEqual({
+      'shop/dead': 'planned Evicted',
+      'shop/dead-node': 'planned StuckTerminating',
+      'shop/bare': 'planned StuckTerminating',
+      'shop/stuck': 'blocked MayStillRun',
+      'shop/daemon': 'blocked MayStillRun',
+    });
   });
 
-  test('in one namespace hides no mark in another', async () => {
-    await plane.seed([deployed('open/marked', evictedPod, { labels: KEEP }), deployed('closed/dead', evictedPod)]);
-    await plane.grant('alice', [{ apiGroups: ['apps'], resources: ['*'], verbs: ['get', 'list'] }], 'open');
+  test('in one namespace blocks nothing in another', async () => {
+    await plane.seed([
+      deployed('open/marked', evictedPod, { labels: KEEP }),
+      deployed('open/dead', evictedPod),
+      deployed('closed/dead', evictedPod),
+    ]);
+    await plane.grant('alice', [PROTECTING_READS], 'open');
+    const policy = { namespaces: { include: ['open', 'closed'] } };
 
-    expect(await sweep('apply', await earlierRights())).toMatchObject({ status: 'ok', warnings: [{}] });
-    expect(await plane.names('Pod')).toEqual(['open/marked']);
+    expect((await sweep('apply', await podRights(), policy)).outcomes).toEqual({
+      'open/dead': 'applied Evicted',
+      'closed/dead': 'blocked Forbidden',
+    });
+    expect(await plane.names('Pod')).toEqual(['closed/dead', 'open/marked']);
   });
 
-  test.for([
-    ['its metadata', ['dead', 'stateful', 'stuck']],
-    ['its spec', ['stateful', 'stuck']],
-  ] as const)('by a fault in reading %s is an error, and holds only the pods that turn on it', async ([what, stay]) => {
+  test('by a fault is an error, and holds only the pods beneath it', async () => {
     await plane.seed([
       node('node-1'),
       deployed('shop/dead', evictedPod),
@@ -233,16 +249,14 @@ describe('a chain that cannot be read', () => {
       withPod(statefulSet('shop/stateful')),
       deployed('other/dead', evictedPod),
     ]);
-    const { kubeconfig } = await through(({ path, headers }) => {
-      const isOwner = /namespaces\/shop\/(deployments|statefulsets)/.test(path);
-      const isMetadata = headers.accept?.includes('PartialObjectMetadata');
-      return isOwner && isMetadata === (what === 'its metadata') ? faults.status(400) : undefined;
-    });
+    const { kubeconfig } = await through(({ path }) =>
+      /shop\/(deployments|statefulsets)\//.test(path) ? faults.status(400) : undefined,
+    );
 
     const report = await sweep('apply', kubeconfig);
 
-    expect(report).toMatchObject({ code: 1, errors: [{}, {}], warnings: [] });
-    expect(await plane.names('Pod')).toEqual(stay.map((name) => `shop/${name}`));
+    expect(report).toMatchObject({ code: 1, errors: [{}, {}, {}], warnings: [] });
+    expect(await plane.names('Pod')).toEqual(['shop/dead', 'shop/stateful', 'shop/stuck']);
   });
 });
 
@@ -259,8 +273,16 @@ describe('reads follow the litter', () => {
     const whole = proxy.requests.filter(
       ({ path, headers }) => path.startsWith('/apis/apps') && !headers.accept?.includes('PartialObjectMetadata'),
     );
-    return { litter: Object.keys(outcomes).toSorted(), reads: reads.toSorted(), whole: whole.map(({ path }) => path) };
+    return {
+      litter: Object.keys(outcomes).toSorted(),
+      reads: reads.toSorted(),
+      whole: whole.map(({ path }) => path).toSorted(),
+    };
   }
+
+  const ALONG = ['cronjobs', 'daemonsets', 'deployments', 'jobs', 'replicasets', 'statefulsets'].map(
+    (kind) => `list ${kind} *`,
+  );
 
   test('none where no pod would go', async () => {
     const clean = [
@@ -273,7 +295,7 @@ describe('reads follow the litter', () => {
     expect(await ownerReads(clean)).toEqual({ litter: [], reads: [], whole: [] });
   });
 
-  test('one GET for each of a few owners, and a spec only for a pod that would be forced', async () => {
+  test('one GET for each of a few owners, and one list of metadata for each kind that could go along', async () => {
     const web = deployed('shop/web', evictedPod);
     const siblings = several(30, (n) => evictedPod(`shop/web-${n}`, { controller: web[1] }));
 
@@ -281,14 +303,12 @@ describe('reads follow the litter', () => {
       await ownerReads([web, siblings, deployed('shop/api', stuckPod), deployed('shop/idle', runningPod)]),
     ).toEqual({
       litter: ['shop/api', 'shop/web', ...siblings.map(idOf)].toSorted(),
-      reads: ['deployments api', 'deployments api', 'deployments web', 'replicasets api', 'replicasets web'].map(
-        (read) => `get ${read}`,
-      ),
-      whole: ['/apis/apps/v1/namespaces/shop/deployments/api'],
+      reads: ['get deployments api', 'get deployments web', 'get replicasets api', 'get replicasets web', ...ALONG],
+      whole: ['api', 'web'].map((name) => `/apis/apps/v1/namespaces/shop/deployments/${name}`),
     });
   });
 
-  test('one list of metadata for each kind where there are many', async () => {
+  test('one list for each kind of owner where there are many', async () => {
     const ids = several(30, (n) => `team-${n % 3}/web-${n}`);
 
     expect(
@@ -298,8 +318,8 @@ describe('reads follow the litter', () => {
       ]),
     ).toEqual({
       litter: ids.toSorted(),
-      reads: ['list deployments *', 'list replicasets *'],
-      whole: [],
+      reads: ['list deployments *', 'list replicasets *', ...ALONG].toSorted(),
+      whole: ['/apis/apps/v1/deployments'],
     });
   });
 });

@@ -3,7 +3,7 @@ import { start, type Finished } from '../process.ts';
 import { kubernetesPrograms, type Programs } from '../programs/kubernetes.ts';
 import { Api } from './api.ts';
 import { AuditLog } from './audit.ts';
-import { installKnative } from './crds.ts';
+import { installAddOns, installKnative } from './crds.ts';
 import { Etcd } from './etcd.ts';
 import type { KubeObject } from './kinds.ts';
 import { writeKubeconfig, type Context } from './kubeconfig.ts';
@@ -17,6 +17,8 @@ export interface ControlPlaneOptions {
   version?: string;
   /** Install Knative's CRDs. */
   knative?: boolean;
+  /** Install those of `ADD_ONS`. */
+  addOns?: boolean;
   audit?: boolean;
   /** Further flags for kube-apiserver. */
   flags?: string[];
@@ -93,13 +95,14 @@ export class ControlPlane extends Api {
 }
 
 export async function startControlPlane(options: ControlPlaneOptions = {}): Promise<ControlPlane> {
-  const { version, knative = false, audit = false, flags = [] } = options;
+  const { version, knative = false, addOns = false, audit = false, flags = [] } = options;
   const programs = await kubernetesPrograms(version);
   const servers = await startServers(programs, audit, flags);
   try {
     const wipe = await prepareReset(new Etcd(servers.etcdUrl));
     const plane = new ControlPlane(programs, servers, wipe, audit ? new AuditLog(servers.dir) : undefined);
     if (knative) await installKnative(plane);
+    if (addOns) await installAddOns(plane);
     return plane;
   } catch (error) {
     await servers.stop();

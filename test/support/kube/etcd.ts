@@ -55,6 +55,11 @@ export class Etcd {
     await this.#call('maintenance/alarm', { action, memberID: header.member_id, alarm: 'NOSPACE' });
   }
 
+  /** Forgets all history before a revision, as the API server has it do every five minutes. */
+  async compact(revision: string): Promise<void> {
+    await this.#call('kv/compaction', { revision, physical: true });
+  }
+
   async #call<T>(method: string, body: object): Promise<T> {
     const response = await fetch(`${this.url}/v3/${method}`, { method: 'POST', body: JSON.stringify(body) });
     if (!response.ok) throw new Error(`etcd refused a ${method}: ${await response.text()}`);

@@ -19,6 +19,8 @@ interface Resource {
   namespaced: boolean;
   /** Where etcd keeps objects of this kind. */
   prefix: string;
+  /** Where it is not the resource's key. */
+  kind?: string;
 }
 
 function builtIn(apiVersion: string, plural: string, namespaced: boolean, folder = plural): Resource {
@@ -36,6 +38,21 @@ export const KNATIVE = {
   Configuration: custom('serving.knative.dev', 'v1', 'configurations'),
   Revision: custom('serving.knative.dev', 'v1', 'revisions'),
   PodAutoscaler: custom('autoscaling.internal.knative.dev', 'v1alpha1', 'podautoscalers'),
+};
+
+/** The harness ships minimal CRDs for these. */
+export const ADD_ONS = {
+  TaskRun: custom('tekton.dev', 'v1', 'taskruns'),
+  PipelineRun: custom('tekton.dev', 'v1', 'pipelineruns'),
+  Workflow: custom('argoproj.io', 'v1alpha1', 'workflows'),
+  CronWorkflow: custom('argoproj.io', 'v1alpha1', 'cronworkflows'),
+  Rollout: custom('argoproj.io', 'v1alpha1', 'rollouts'),
+  Application: custom('argoproj.io', 'v1alpha1', 'applications'),
+  VolcanoJob: { ...custom('batch.volcano.sh', 'v1alpha1', 'jobs'), kind: 'Job' },
+  VolumeSnapshot: custom('snapshot.storage.k8s.io', 'v1', 'volumesnapshots'),
+  DBInstance: custom('rds.services.k8s.aws', 'v1alpha1', 'dbinstances'),
+  Widget: custom('widgets.example', 'v1', 'widgets'),
+  Gadget: custom('gadgets.example', 'v1', 'gadgets'),
 };
 
 export const RBAC = 'rbac.authorization.k8s.io/v1';
@@ -64,6 +81,7 @@ export const RESOURCES = {
   ClusterRole: builtIn(RBAC, 'clusterroles', false),
   ClusterRoleBinding: builtIn(RBAC, 'clusterrolebindings', false),
   ...KNATIVE,
+  ...ADD_ONS,
 };
 
 export type Kind = keyof typeof RESOURCES;
@@ -71,6 +89,11 @@ export type Kind = keyof typeof RESOURCES;
 export function resourceOf(kind: string): Resource {
   if (!(kind in RESOURCES)) throw new Error(`The harness does not know the kind ${kind}: use request() or kubectl()`);
   return RESOURCES[kind as Kind];
+}
+
+/** Volcano's Job is not Kubernetes's. */
+export function kindOf({ apiVersion, kind }: KubeObject): Kind {
+  return apiVersion === ADD_ONS.VolcanoJob.apiVersion ? 'VolcanoJob' : (kind as Kind);
 }
 
 /** `namespace/name`, or the bare name of a cluster-wide object. */

@@ -27,3 +27,10 @@ export async function grant(api: Api, group: string, rules: Rule[], namespace?: 
     return review.status?.allowed === true;
   });
 }
+
+/** What the protections read before a pod goes. */
+export const PROTECTING_READS: Rule = {
+  apiGroups: ['', 'apps', 'batch'],
+  resources: 'pods persistentvolumeclaims replicasets deployments statefulsets daemonsets jobs cronjobs'.split(' '),
+  verbs: ['get', 'list'],
+};

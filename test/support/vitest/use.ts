@@ -21,17 +21,18 @@ function use<T extends { reset: () => unknown; stop: () => Promise<void> }>(reso
   return resetBeforeEach(resource);
 }
 
-type Choice = Pick<ControlPlaneOptions, 'knative'>;
+type Choice = Pick<ControlPlaneOptions, 'knative' | 'addOns'>;
 
-const planes = new Map<boolean, Promise<ControlPlane>>();
+const planes = new Map<string, Promise<ControlPlane>>();
 
 /**
  * An empty control plane with an audit log, for a file that seeds it once. Starting one takes seconds, so a worker's
  * files use the same ones in turn. They end with the worker.
  */
-export async function borrowControlPlane({ knative = false }: Choice = {}): Promise<ControlPlane> {
-  const starting = planes.get(knative) ?? startControlPlane({ knative, audit: true });
-  planes.set(knative, starting);
+export async function borrowControlPlane({ knative = false, addOns = false }: Choice = {}): Promise<ControlPlane> {
+  const key = `${knative} ${addOns}`;
+  const starting = planes.get(key) ?? startControlPlane({ knative, addOns, audit: true });
+  planes.set(key, starting);
   const plane = await starting;
   await plane.reset();
   return plane;
