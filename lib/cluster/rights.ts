@@ -15,6 +15,8 @@ function addOn(group: string, ...kinds: string[]): Resource[] {
   return kinds.map((kind) => ({ kind, group, version: 'v1', plural: `${kind.toLowerCase()}s`, isNamespaced: true }));
 }
 
+const NODE_OWNERS = addOn('karpenter.sh', 'NodeClaim', 'NodePool').map((kind) => ({ ...kind, isNamespaced: false }));
+
 /** Add-ons that often control pods or nodes. Their versions do not matter to a role. */
 export const COMMON_OWNERS: readonly Resource[] = [
   ...KNATIVE_KINDS,
@@ -23,7 +25,7 @@ export const COMMON_OWNERS: readonly Resource[] = [
   ...addOn('batch.volcano.sh', 'Job'),
   ...addOn('sparkoperator.k8s.io', 'SparkApplication', 'ScheduledSparkApplication'),
   ...addOn('keda.sh', 'ScaledJob'),
-  ...addOn('karpenter.sh', 'NodeClaim', 'NodePool').map((kind) => ({ ...kind, isNamespaced: false })),
+  ...NODE_OWNERS,
 ];
 
 /** The kinds that a cluster has, or that it may have, beyond Kubernetes's core. */
@@ -45,7 +47,7 @@ export function protectionRights(candidate: Resource, reach: Reach | undefined, 
   });
   const toGet = (owners: readonly Resource[]): Right[] =>
     owners.map((kind) => ({ ...right(kind, 'get'), ifMissing: WITHOUT_OWNER }));
-  if (!reach) return toGet(kinds.owners.filter(({ isNamespaced }) => !isNamespaced));
+  if (!reach) return toGet(kinds.owners.filter((kind) => isAnyOf(NODE_OWNERS, kind)));
 
   const { depth, unchecked } = reach;
   // A Revision is a template for pods, and so may name a claim that would go along.
@@ -55,7 +57,7 @@ export function protectionRights(candidate: Resource, reach: Reach | undefined, 
     ...listed.map((kind) => right(kind, 'list')),
     ...listed.map((kind) => ({ ...right(kind, 'watch'), applyOnly: true, ifMissing: WITHOUT_WATCH })),
     ...[PODS, ...WORKLOAD_KINDS].map((kind) => right(kind, 'get')),
-    ...toGet(kinds.owners.filter((kind) => !isAnyOf([PODS, ...WORKLOAD_KINDS], kind))),
+    ...toGet(kinds.owners.filter((kind) => !isAnyOf([PODS, ...WORKLOAD_KINDS, ...NODE_OWNERS], kind))),
   ];
 }
 

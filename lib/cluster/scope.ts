@@ -32,6 +32,7 @@ export class Scope {
   readonly #narrowings: readonly Narrowing[];
   readonly #namespaces: Fact<Standings>;
   #first: Standings | undefined;
+  #whole: Scope | undefined;
 
   constructor(reader: ClusterReader, selection: Selection, narrowedTo?: Narrowing) {
     this.#reader = reader;
@@ -56,9 +57,9 @@ export class Scope {
 
   /** All that the policy selects, however the run was narrowed. */
   async whole(): Promise<Scope> {
-    const whole = new Scope(this.#reader, this.#selection);
-    await whole.read();
-    return whole;
+    this.#whole ??= new Scope(this.#reader, this.#selection);
+    await this.#whole.read();
+    return this.#whole;
   }
 
   /** False where the run was narrowed to other namespaces. An object outside all namespaces is in no narrowed run. */
@@ -71,7 +72,9 @@ export class Scope {
     return this.#standingIn(this.#first, namespace);
   }
 
+  /** What would go along can be in a namespace that a narrowed run has not read. */
   async standing(namespace: string, facts: Facts): Promise<Standing> {
+    if (!this.covers(namespace)) return (await this.whole()).standing(namespace, facts);
     return this.#standingIn(await facts.get(this.#namespaces), namespace);
   }
 

@@ -37,13 +37,15 @@ function hintToGrant(resource: Resource): string {
 
 const MOST_RIGHTS_NAMED = 10;
 
-/** A role that is out of date lacks many rights in many namespaces, and one error tells of them all. */
-export function withRightsGathered(errors: readonly unknown[]): unknown[] {
+/** Tells each failure once. A role that is out of date lacks many rights in many namespaces, and one error tells of them all. */
+export function gatherErrors(errors: readonly unknown[]): unknown[] {
   const lacking = errors.filter((error) => error instanceof Forbidden);
-  if (lacking.length < 2) return [...errors];
+  const others = errors.filter((error) => !(error instanceof Forbidden));
+  const distinct = [...new Map(others.map((error) => [messageOf(error), error])).values()];
+  if (lacking.length < 2) return [...lacking, ...distinct];
   const rights = unique(lacking.map(({ right }) => right)).toSorted();
   const more = rights.length > MOST_RIGHTS_NAMED ? `, and ${rights.length - MOST_RIGHTS_NAMED} more` : '';
   const message = `may not ${rights.slice(0, MOST_RIGHTS_NAMED).join(', ')}${more}. So the litter there is blocked`;
   const gathered = new Failure(message, { cause: lacking[0]?.cause, kind: 'denied', hint: RBAC_HINT });
-  return [gathered, ...errors.filter((error) => !(error instanceof Forbidden))];
+  return [gathered, ...distinct];
 }

@@ -17,7 +17,7 @@ export function futileSettings(settings: Settings): string[] {
     patterns.every(
       (pattern) => namespaces.exclude.includes(pattern) || (isLiteral(pattern) && !isSelected(namespaces, pattern)),
     );
-  const findings = [
+  const faults = [
     enabled.length === 0 && 'every collector is disabled',
     selectsNothing(namespaces.include) && 'namespaces.include and exclude select no namespace',
     limits.maxChanges === 0 && 'limits.maxChanges is 0, so every change is deferred',
@@ -28,7 +28,7 @@ export function futileSettings(settings: Settings): string[] {
       .filter(({ patterns }) => !patterns.includes('*') && selectsNothing(patterns))
       .map(({ who }) => `${who} is for no namespace that the policy sweeps`),
   ];
-  return findings.filter((finding) => finding !== false);
+  return faults.filter((fault) => fault !== false);
 }
 
 function narrowingsOf(settings: Settings, name: CollectorName): { who: string; patterns: readonly string[] }[] {
@@ -39,12 +39,12 @@ function narrowingsOf(settings: Settings, name: CollectorName): { who: string; p
   ];
 }
 
-/** The same for every layer: the base's findings, then those that each other layer adds to them. */
+/** The same for every layer: the base's faults, then those that each other layer adds to them. */
 export function futileLayers({ base, overrides, clusterLayers }: Config): Problem[] {
   const find = (...layers: Layer[]): string[] => futileSettings(settingsSchema.parse(mergeLayers(layers)));
   const inBase = find(base);
   return [base, ...overrides, ...clusterLayers].flatMap((layer) => {
-    const added = layer === base ? inBase : find(base, layer).filter((finding) => !inBase.includes(finding));
-    return added.map((finding) => ({ message: `${layer.origin}: ${finding}` }));
+    const added = layer === base ? inBase : find(base, layer).filter((fault) => !inBase.includes(fault));
+    return added.map((fault) => ({ message: `${layer.origin}: ${fault}` }));
   });
 }

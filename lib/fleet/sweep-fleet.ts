@@ -12,10 +12,10 @@ import type { ClusterResult } from '../sweep/result.ts';
 import { sweepCluster } from '../sweep/sweep-cluster.ts';
 import type { SweepOptions } from '../sweep/sweep-cluster.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
-import { RunBudget } from './budget.ts';
 import { startingOrder } from './order.ts';
 import { limitActions } from './report-size.ts';
 import { reportOf } from './report.ts';
+import { RunMemory } from './run-memory.ts';
 import type { Run } from './run.ts';
 import { isStarved } from './status/conditions.ts';
 import { StatusKeeper } from './status/keeper.ts';
@@ -39,7 +39,7 @@ export interface ClosedRun {
   excused: ReadonlySet<ClusterReport>;
 }
 
-/** High, so that clusters that never answer hold up no others. `RunBudget` decides how many of them work at once. */
+/** High, so that clusters that never answer hold up no others. `RunMemory` decides how many of them work at once. */
 const SWEEPS_AT_ONCE = 640;
 const LONGEST_OPENING_MS = 30 * SECOND;
 const LONGEST_COUNTING_MS = 10 * SECOND;
@@ -49,11 +49,11 @@ const DEFERRED_PART = 1 / 5;
 /** Sweeps a run's clusters side by side in this process. */
 export async function sweepFleet(run: Run, options: FleetOptions): Promise<ClosedRun> {
   const { order, keeper } = await openRun(run, options);
-  const budget = new RunBudget(options.stop);
+  const memory = new RunMemory(options.stop);
   const results: ClusterResult[] = [];
   const sweepAt = async (index: number, waitedMs: number): Promise<void> => {
     const sweep = run.sweeps[index];
-    if (sweep) results[index] = await runSweep(run, sweep, options, budget, waitedMs);
+    if (sweep) results[index] = await runSweep(run, sweep, options, memory, waitedMs);
   };
   await eachCluster(order, sweepAt, { atOnce: SWEEPS_AT_ONCE });
   return closeRun(run, results, options, keeper);
@@ -82,16 +82,16 @@ export async function runSweep(
   run: Pick<Run, 'runId' | 'sweeps'>,
   sweep: ClusterSweep,
   options: FleetOptions,
-  budget = new RunBudget(options.stop),
+  memory = new RunMemory(options.stop),
   waitedMs = 0,
 ): Promise<ClusterResult> {
   const mostActions = Math.ceil((options.mostActions ?? Infinity) / run.sweeps.length);
-  const own = { runId: run.runId, network: budget.network, mostDeferred: Math.ceil(mostActions * DEFERRED_PART) };
+  const own = { runId: run.runId, network: memory.network, mostDeferred: Math.ceil(mostActions * DEFERRED_PART) };
   const startedAt = performance.now();
-  const result = await budget.run((room) => {
-    // The room knows only of the wait for itself, and not of the wait in the loop.
-    const hasHadTurn = (): boolean => room.hasHadTurn() && performance.now() - startedAt >= waitedMs;
-    return sweepCluster(sweep, { ...options, ...own }, { ...room, hasHadTurn });
+  const result = await memory.run((share) => {
+    // The share knows only of the wait for itself, and not of the wait in the loop.
+    const hasHadTurn = (): boolean => share.hasHadTurn() && performance.now() - startedAt >= waitedMs;
+    return sweepCluster(sweep, { ...options, ...own }, { ...share, hasHadTurn });
   });
   options.onSwept?.(result);
   return { ...result, report: limitActions(result.report, mostActions) };

@@ -4,8 +4,8 @@ import { discard } from '../base/discard.ts';
 import type { DurationOrDisabled } from '../base/duration.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import { ownLimitOf } from '../base/own-limits.ts';
+import type { NetworkAllowance } from './allowance.ts';
 import { ApiError, isFromBudget } from './api-error.ts';
-import type { NetworkBudget } from './budget.ts';
 import type { Endpoint } from './endpoint.ts';
 import { Login } from './login.ts';
 import { TooLarge } from './net/body.ts';
@@ -13,8 +13,8 @@ import { isTlsError } from './net/dial.ts';
 import type { Priority } from './net/slots.ts';
 import { TunnelRefused } from './net/tunnel.ts';
 import type { RequestBody } from './request-body.ts';
-import { ATTEMPTS, backoffMs, troubleOfError, troubleOfReply } from './retry.ts';
-import type { Trouble } from './retry.ts';
+import { ATTEMPTS, backoffMs, retryClassOfError, retryClassOfReply } from './retry.ts';
+import type { RetryClass } from './retry.ts';
 import { NotSent, Transport } from './transport.ts';
 import type { Exchange, Reply } from './transport.ts';
 import { ACCEPT, decodeBody, JSON_TYPE } from './wire.ts';
@@ -65,13 +65,13 @@ export interface ClientOptions {
   requestTimeout: DurationOrDisabled;
   /** In place of the endpoint's own. */
   proxyUrl?: string | undefined;
-  budget: NetworkBudget;
+  allowance: NetworkAllowance;
   signal: AbortSignal;
 }
 
 type Attempt<T> =
   | { answer: Answer<T> }
-  | { trouble: Trouble; failure: () => Promise<Failure> | Failure; reply?: Reply };
+  | { retryClass: RetryClass; failure: () => Promise<Failure> | Failure; reply?: Reply };
 
 /** Signed-in, bounded and retried requests to one API server. */
 export class KubeClient {
@@ -82,7 +82,7 @@ export class KubeClient {
   readonly signal: AbortSignal;
 
   constructor(endpoint: Endpoint, options: ClientOptions) {
-    const { concurrency, requestTimeout, proxyUrl = endpoint.proxyUrl, budget, signal } = options;
+    const { concurrency, requestTimeout, proxyUrl = endpoint.proxyUrl, allowance, signal } = options;
     const timeoutMs = requestTimeout === 'disabled' ? undefined : Math.min(requestTimeout.ms, LONGEST_TIMER_MS);
     const { server, disableCompression } = endpoint;
     this.#endpoint = endpoint;
@@ -92,7 +92,7 @@ export class KubeClient {
       compress: !disableCompression,
       concurrency,
       timeoutMs,
-      budget,
+      allowance,
     });
     this.#login = new Login(endpoint);
     this.signal = signal;
@@ -100,17 +100,17 @@ export class KubeClient {
 
   async request<T>(request: KubeRequest<T>): Promise<Answer<T>> {
     const signal = request.signal ?? this.signal;
-    const seen: Trouble[] = [];
+    const seen: RetryClass[] = [];
     for (;;) {
       await request.gate?.open();
       const attempt = await this.#attempt(request, signal);
       if ('answer' in attempt) return attempt.answer;
 
-      seen.push(attempt.trouble);
-      if (seen.filter((trouble) => trouble === attempt.trouble).length >= ATTEMPTS[attempt.trouble]) {
+      seen.push(attempt.retryClass);
+      if (seen.filter((retryClass) => retryClass === attempt.retryClass).length >= ATTEMPTS[attempt.retryClass]) {
         throw await attempt.failure();
       }
-      if (attempt.trouble !== 'notSent') await sleep(backoffMs(seen.length - 1, attempt.reply), signal);
+      if (attempt.retryClass !== 'notSent') await sleep(backoffMs(seen.length - 1, attempt.reply), signal);
     }
   }
 
@@ -127,8 +127,8 @@ export class KubeClient {
     } catch (error) {
       signal.throwIfAborted();
       if (error instanceof TooLarge) throw error;
-      if (error instanceof NotSent) return { trouble: 'notSent', failure: () => new TooSlow() };
-      return { trouble: troubleOfError(error), failure: () => ownLimitOf(error) ?? this.#unreachable(error) };
+      if (error instanceof NotSent) return { retryClass: 'notSent', failure: () => new TooSlow() };
+      return { retryClass: retryClassOfError(error), failure: () => ownLimitOf(error) ?? this.#unreachable(error) };
     }
 
     const { status } = reply;
@@ -144,7 +144,7 @@ export class KubeClient {
     if (status === 401) this.#login.onRefused(credentials);
     const failure = async (): Promise<Failure> =>
       new ApiError(reply, request.path, status === 401 ? await this.#endpoint.hints.unauthorized() : undefined);
-    return { trouble: troubleOfReply(reply), failure, reply };
+    return { retryClass: retryClassOfReply(reply), failure, reply };
   }
 
   #unreachable(cause: unknown): Failure {

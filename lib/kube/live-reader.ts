@@ -11,7 +11,7 @@ import { qualifiedName } from './objects/meta.ts';
 import { fullName } from './objects/resources.ts';
 import type { Resource } from './objects/resources.ts';
 import { listPages } from './paging.ts';
-import type { Changes, ClusterReader, ListOptions, ServedKinds } from './reader.ts';
+import type { WatchEvents, ClusterReader, ListOptions, ServedKinds } from './reader.ts';
 import { watchBriefly } from './watch.ts';
 import { groupPath, pathOf } from './wire.ts';
 import type { Form } from './wire.ts';
@@ -61,7 +61,7 @@ export class LiveReader implements ClusterReader {
     return untilAborted(this.#discovery.kinds(), this.#signal ?? this.#client.signal);
   }
 
-  changesSince(resource: Resource, options: ListOptions, resourceVersion: string): Promise<Changes | undefined> {
+  changesSince(resource: Resource, options: ListOptions, resourceVersion: string): Promise<WatchEvents | undefined> {
     return watchBriefly(this.#client, resource, { ...options, signal: this.#signal }, resourceVersion);
   }
 

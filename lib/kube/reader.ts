@@ -20,7 +20,7 @@ export interface ListOptions {
 }
 
 /** What happened to a kind's objects since some resourceVersion, in order. */
-export interface Changes {
+export interface WatchEvents {
   changes: { isDeleted: boolean; object: unknown }[];
   resourceVersion: string;
 }
@@ -47,7 +47,7 @@ export interface ClusterReader {
    */
   list<T>(resource: Resource, options: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]>;
   /** What a list would now show differently. Undefined where that cannot be told, and only a new list will do. */
-  changesSince(resource: Resource, options: ListOptions, resourceVersion: string): Promise<Changes | undefined>;
+  changesSince(resource: Resource, options: ListOptions, resourceVersion: string): Promise<WatchEvents | undefined>;
   /** Undefined only where the object surely does not exist. */
   get(resource: Resource, address: Named, form?: Form): Promise<unknown>;
   /** Whether an error from `list` means only that the resource's API group is not installed. */

@@ -6,7 +6,7 @@ import { TimedOut } from './net/timeout.ts';
 import { TunnelRefused } from './net/tunnel.ts';
 import type { Reply } from './transport.ts';
 
-/** How many attempts may end in each kind of trouble. A retry is safe: reads are idempotent, and writes conditional. */
+/** How many attempts may end in a failure of each class. A retry is safe: reads are idempotent, and writes conditional. */
 export const ATTEMPTS = {
   /** At one fault in five, ten in a row come once in ten million requests. */
   transient: 10,
@@ -19,13 +19,13 @@ export const ATTEMPTS = {
   notSent: 10,
   final: 1,
 } as const;
-export type Trouble = keyof typeof ATTEMPTS;
+export type RetryClass = keyof typeof ATTEMPTS;
 
 const NO_ROUTE = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREACH', 'ENETUNREACH']);
 /** A connection or a stream that was reset, refused or sent away, or a reply that was garbled. */
 const BROKEN = /^(ECONNRESET|ECONNABORTED|EPIPE|HPE_|Z_|ERR_HTTP2_(ERROR|STREAM_|SESSION_|GOAWAY_))/;
 
-export function troubleOfError(error: unknown): Trouble {
+export function retryClassOfError(error: unknown): RetryClass {
   const code = codeOf(error) ?? '';
   if (error instanceof TimedOut || code === 'ETIMEDOUT') return 'timeout';
   // Files and memory come free as other clusters finish.
@@ -36,7 +36,7 @@ export function troubleOfError(error: unknown): Trouble {
 }
 
 /** For a reply that could not be used. One with a status of success had the wrong body. */
-export function troubleOfReply(reply: Reply): Trouble {
+export function retryClassOfReply(reply: Reply): RetryClass {
   const { status } = reply;
   if (isFromBudget(reply)) return 'final';
   if (status < 300 || status === 408 || status === 429 || status >= 500 || isHtml(reply)) return 'transient';

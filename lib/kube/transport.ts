@@ -1,5 +1,5 @@
 import type { OutgoingHttpHeaders } from 'node:http';
-import type { NetworkBudget } from './budget.ts';
+import type { NetworkAllowance } from './allowance.ts';
 import type { Credentials } from './endpoint.ts';
 import { Body } from './net/body.ts';
 import type { Channel, Head } from './net/channel.ts';
@@ -32,7 +32,7 @@ export interface TransportOptions {
   concurrency: number;
   /** For each request, from when it has its slot. */
   timeoutMs: number | undefined;
-  budget: NetworkBudget;
+  allowance: NetworkAllowance;
 }
 
 /** `maySend` said no, and no byte of the request left. After any other error, the server may have acted. */
@@ -47,11 +47,11 @@ export class Transport {
   readonly #slots: Slots;
 
   constructor(options: TransportOptions) {
-    const { server, proxyUrl, concurrency, timeoutMs, budget } = options;
+    const { server, proxyUrl, concurrency, timeoutMs, allowance } = options;
     const route = { server: new URL(server), proxy: proxyUrl ? new URL(proxyUrl) : undefined };
     this.#options = options;
     this.#basePath = route.server.pathname.replace(/\/$/, '');
-    this.#pool = new Pool(route, budget.extraSockets, timeoutMs);
+    this.#pool = new Pool(route, allowance.extraSockets, timeoutMs);
     this.#slots = new Slots(concurrency, (shared, mayConnect) => this.#pool.hasRoom(shared, mayConnect));
   }
 
@@ -76,7 +76,7 @@ export class Transport {
     attempt: AbortController,
   ): Promise<Reply> {
     const { signal } = attempt;
-    const body = new Body(this.#options.budget.pageBytes, exchange.mostBytes);
+    const body = new Body(this.#options.allowance.pageBytes, exchange.mostBytes);
     const onData = (chunk: Buffer): void => {
       const objection = signal.aborted ? undefined : body.add(chunk);
       if (objection) attempt.abort(objection);

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import type { KubeClient } from './client.ts';
 import type { Resource } from './objects/resources.ts';
-import type { Changes, ListOptions } from './reader.ts';
+import type { WatchEvents, ListOptions } from './reader.ts';
 import type { Reply } from './transport.ts';
 import { pathOf } from './wire.ts';
 
@@ -27,8 +27,8 @@ export async function watchBriefly(
   resource: Resource,
   { namespace, form = 'whole', signal }: ListOptions & { signal: AbortSignal | undefined },
   since: string,
-): Promise<Changes | undefined> {
-  const all: Changes = { changes: [], resourceVersion: since };
+): Promise<WatchEvents | undefined> {
+  const all: WatchEvents = { changes: [], resourceVersion: since };
   for (let watches = 0; watches < MOST_WATCHES; watches += 1) {
     const query = new URLSearchParams({
       watch: 'true',

@@ -3,7 +3,7 @@ import { unique } from '../base/collections.ts';
 import type { Problem } from '../base/problem.ts';
 import { Cluster } from '../cluster/cluster.ts';
 import { Scope } from '../cluster/scope.ts';
-import { withRightsGathered } from '../cluster/unread.ts';
+import { gatherErrors } from '../cluster/unread.ts';
 import { COLLECTORS } from '../collectors/index.ts';
 import { isAnyOf } from '../kube/objects/resources.ts';
 import { readerOver } from '../kube/reader-over.ts';
@@ -80,7 +80,7 @@ export async function scanCluster(reader: ClusterReader, asked: ScanRequest): Pr
     decisions: decisions.filter((decision) => !isWithheld(decision)),
     unlisted: all.flatMap(({ unlisted }) => unlisted),
     kept,
-    errors: withRightsGathered(unique(all.flatMap(({ errors }) => errors))),
+    errors: gatherErrors(unique(all.flatMap(({ errors }) => errors))),
     warnings: [
       ...all.flatMap(({ warnings }) => warnings),
       ...(kept.NamespaceUnknown ? [unseen] : []),

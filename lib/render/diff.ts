@@ -70,7 +70,7 @@ function modesOf(diff: Diff): (string | number)[][] {
 function summaryOf(diff: Diff): string {
   const modes = modesOf(diff).length;
   const aborting = diff.clusters.filter(({ startsToAbort }) => startsToAbort).length;
-  const findings = [
+  const sentences = [
     ...(aborting > 0
       ? [`The new policy finds more than limits.abortAbove in ${plural(aborting, 'cluster')}, and would block it all.`]
       : []),
@@ -78,9 +78,9 @@ function summaryOf(diff: Diff): string {
     ...(modes > 0 ? [`The mode differs in ${plural(modes, 'cluster')}.`] : []),
   ];
   const isWhole = [diff, ...diff.clusters].every(({ errors }) => errors.length === 0);
-  if (!isWhole) return ['Something could not be read, so this comparison is incomplete.', ...findings].join(' ');
+  if (!isWhole) return ['Something could not be read, so this comparison is incomplete.', ...sentences].join(' ');
   return (
-    findings.join(' ') ||
+    sentences.join(' ') ||
     `Both policies make the same changes in ${plural(diff.clusters.length, 'cluster')}, as they are now.`
   );
 }

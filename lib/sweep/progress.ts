@@ -44,12 +44,12 @@ export class Progress {
   }
 
   /** The run stopped for `reason`. That is held against a cluster only if it had long enough to answer, and did not. */
-  stopped(reason: unknown, { hasFairHearing, hadTurn }: { hasFairHearing: boolean; hadTurn: boolean }): void {
+  stopped(reason: unknown, { hadTimeToAnswer, hadTurn }: { hadTimeToAnswer: boolean; hadTurn: boolean }): void {
     const isByStop = (error: unknown): boolean => error === reason || (error instanceof Error && isByStop(error.cause));
     if (this.errors.length === 0 || !this.errors.every(isByStop)) return;
     if (!this.isConnected) {
       const isSilent = this.errors.some((error) => error instanceof Failure && error.kind === 'unreachable');
-      if (isSilent && hasFairHearing) return;
+      if (isSilent && hadTimeToAnswer) return;
       this.errors.splice(0, Infinity, reason);
     }
     this.cutOff = { hadTurn };

@@ -8,7 +8,7 @@ import { Paused } from '../base/stop.ts';
 import { clusterId } from '../contract/cluster.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 import type { Action } from '../contract/report.ts';
-import type { NetworkBudget } from '../kube/budget.ts';
+import type { NetworkAllowance } from '../kube/allowance.ts';
 import { actionOf } from '../plan/actions.ts';
 import { capOf, choose } from '../plan/choose.ts';
 import { scanCluster } from '../plan/scan-cluster.ts';
@@ -18,10 +18,10 @@ import type { Store } from '../store/store.ts';
 import { announce, upcomingFor } from './announce.ts';
 import { accountFor } from './approved.ts';
 import { clusterDeadline, halfTime, timeForEvents } from './deadlines.ts';
+import type { MemoryShare } from './memory-share.ts';
 import { Progress } from './progress.ts';
 import { resultOf } from './result.ts';
 import type { ClusterResult } from './result.ts';
-import type { Room } from './room.ts';
 import { withConnection } from './target.ts';
 import type { ClusterSweep, Connection } from './target.ts';
 
@@ -36,7 +36,7 @@ export interface SweepOptions {
   stopsAt?: number | undefined;
   /** What a write in flight is given after `stop`. */
   graceMs: number;
-  network: NetworkBudget;
+  network: NetworkAllowance;
   store?: Store | undefined;
   paused?: Cached<boolean> | undefined;
   /** By cluster id: what a person was shown and agreed to. Nothing else is changed. */
@@ -54,17 +54,21 @@ export interface SweepOptions {
 const OBJECT_BYTES = 1280;
 
 /** A cluster that had less time than this to answer has not shown that it cannot be reached. */
-const FAIR_HEARING_MS = 5 * SECOND;
+const TIME_TO_ANSWER_MS = 5 * SECOND;
 
 /** Scans, chooses and applies for one cluster. It never throws: whatever goes wrong is in the result. */
-export async function sweepCluster(sweep: ClusterSweep, options: SweepOptions, room: Room): Promise<ClusterResult> {
+export async function sweepCluster(
+  sweep: ClusterSweep,
+  options: SweepOptions,
+  share: MemoryShare,
+): Promise<ClusterResult> {
   const { paused, network, stopsAt = -Infinity } = options;
   const progress = new Progress([], options.mostDeferred);
-  const hasFairHearing = !options.stop.aborted && stopsAt - performance.now() >= FAIR_HEARING_MS;
+  const hadTimeToAnswer = !options.stop.aborted && stopsAt - performance.now() >= TIME_TO_ANSWER_MS;
   const ending = new AbortController();
   const { limits } = sweep.settings;
-  const stop = anyOf(options.stop, room.outgrown, ending.signal, clusterDeadline(limits, ending.signal));
-  const own = { ...options, stop, room, slowReadDeadline: halfTime(limits, ending.signal) };
+  const stop = anyOf(options.stop, share.outgrown, ending.signal, clusterDeadline(limits, ending.signal));
+  const own = { ...options, stop, share, slowReadDeadline: halfTime(limits, ending.signal) };
   try {
     stop.throwIfAborted();
     if (paused && (await untilAborted(paused.current(), stop))) throw new Paused();
@@ -74,23 +78,23 @@ export async function sweepCluster(sweep: ClusterSweep, options: SweepOptions, r
   } finally {
     ending.abort(FINISHED);
   }
-  if (options.stop.aborted) progress.stopped(options.stop.reason, { hasFairHearing, hadTurn: room.hasHadTurn() });
+  if (options.stop.aborted) progress.stopped(options.stop.reason, { hadTimeToAnswer, hadTurn: share.hasHadTurn() });
   return resultOf(sweep, progress);
 }
 
 async function sweepConnected(
   sweep: ClusterSweep,
-  options: SweepOptions & { room: Room; slowReadDeadline: AbortSignal | undefined },
+  options: SweepOptions & { share: MemoryShare; slowReadDeadline: AbortSignal | undefined },
   connection: Connection,
   progress: Progress,
 ): Promise<void> {
   const { target, settings, collectors, namespaces, mode } = sweep;
   const { identity } = target;
   const { client, reader } = connection;
-  const { runId, operator, store, paused, stop, graceMs, room, slowReadDeadline } = options;
+  const { runId, operator, store, paused, stop, graceMs, share, slowReadDeadline } = options;
   progress.isConnected = true;
   progress.now = reader.now;
-  room.hold(0);
+  share.hold(0);
 
   const archiving =
     mode === 'apply' && store
@@ -104,7 +108,7 @@ async function sweepConnected(
   let heldBytes = 0;
   const hold = (bytes: number): void => {
     heldBytes += bytes;
-    room.hold(heldBytes + (archiving?.manifests.bytes ?? 0) + (upcoming?.bytes ?? 0));
+    share.hold(heldBytes + (archiving?.manifests.bytes ?? 0) + (upcoming?.bytes ?? 0));
   };
   const scan = await scanCluster(reader, {
     settings,
@@ -119,7 +123,7 @@ async function sweepConnected(
   });
   // Some collectors judge only once their lists are over.
   if (upcoming) hold(0);
-  room.settle();
+  share.settle();
   const choice = choose(scan, settings.limits, approved);
   progress.scanned(scan, choice);
 

@@ -6,7 +6,7 @@ import type { Layer } from '../config/layers.ts';
 import type { Settings } from '../config/schema.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 import type { Mode } from '../contract/event.ts';
-import { NetworkBudget } from '../kube/budget.ts';
+import { NetworkAllowance } from '../kube/allowance.ts';
 import { KubeClient } from '../kube/client.ts';
 import type { Endpoint } from '../kube/endpoint.ts';
 import { LiveReader } from '../kube/live-reader.ts';
@@ -45,12 +45,12 @@ export interface Connection {
   reader: LiveReader;
 }
 
-/** Signs in, and closes every connection when `use` ends. Clusters that run side by side share one `budget`. */
+/** Signs in, and closes every connection when `use` ends. Clusters that run side by side share one `allowance`. */
 export async function withConnection<T>(
   { target, settings }: Pick<ClusterSweep, 'target' | 'settings'>,
   signal: AbortSignal,
   use: (connection: Connection) => Promise<T>,
-  budget = new NetworkBudget(),
+  allowance = new NetworkAllowance(),
 ): Promise<T> {
   const { identity, endpoint, skip, failure } = target;
   if (!endpoint) throw failure ?? new Failure(`${identity.name} is skipped: ${skip}`);
@@ -58,7 +58,7 @@ export async function withConnection<T>(
   const client = new KubeClient(endpoint, {
     ...settings.limits,
     proxyUrl: settings.proxyUrl,
-    budget,
+    allowance,
     signal: anyOf(signal, done.signal),
   });
   try {

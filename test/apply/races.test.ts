@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { describe, expect, test } from 'vitest';
 import { Lease } from '../../lib/apply/lease.ts';
-import { NetworkBudget } from '../../lib/kube/budget.ts';
+import { NetworkAllowance } from '../../lib/kube/allowance.ts';
 import { KubeClient } from '../../lib/kube/client.ts';
 import {
   ago,
@@ -333,7 +333,12 @@ describe.concurrent('the Lease', () => {
     const credentials = async () => ({ tls: { ca: box.upstream.ca }, headers: {} });
     const client = new KubeClient(
       { server: box.upstream.url, credentials, hints: { unauthorized: async () => '', unreachable: '' } },
-      { concurrency: 1, requestTimeout: 'disabled', budget: new NetworkBudget(), signal: new AbortController().signal },
+      {
+        concurrency: 1,
+        requestTimeout: 'disabled',
+        budget: new NetworkAllowance(),
+        signal: new AbortController().signal,
+      },
     );
     onTestFinished(() => client.close());
     // A minute passes between any two looks at the clock.

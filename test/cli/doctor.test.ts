@@ -51,6 +51,7 @@ test('where all is well, each check passes and the cluster is only asked questio
 test('it names each right that is missing, gives the fix once, and exits 1', async () => {
   await plane.grant('alice', [
     PROTECTING_READS,
+    { apiGroups: ['serving.knative.dev'], resources: ['revisions'], verbs: ['list'] },
     { apiGroups: [''], resources: ['namespaces', 'nodes'], verbs: ['get', 'list'] },
   ]);
   const env = { KUBECONFIG: plane.kubeconfig({ token: plane.tokens.alice }) };

@@ -68,7 +68,6 @@ test('the default policy needs just these rights, printed one rule a line', asyn
     'cluster: list podautoscalers',
     'cluster: get,list,watch cronjobs,jobs',
     'cluster: get jobs',
-    'cluster: get nodeclaims,nodepools',
     'cluster: get scaledjobs',
     'cluster: get,list configurations,routes,services',
     'cluster: get,list,watch,delete revisions',

@@ -109,12 +109,9 @@ describe('dead pods', () => {
     expect(verdictOn(pod)).toMatchObject({ since: Date.parse(ago('2h')) });
   });
 
-  test('a verdict tells the age, the cause, and every finalizer', () => {
+  test('a verdict tells the age and the cause', () => {
     expect(verdictOn(evictedPod('p', { message: 'low on memory' }))).toMatchObject({
       message: 'evicted 3h ago: low on memory',
-    });
-    expect(verdictOn(evictedPod('p', { finalizers: ['a/b', 'c/d'] }))).toMatchObject({
-      message: expect.stringContaining('a/b, c/d'),
     });
   });
 });

@@ -108,6 +108,6 @@ test('where the scope is plain names, only those Namespaces may be deleted', () 
     readOnly: false,
   });
   expect(rules.filter(({ verbs }) => verbs.includes('delete'))).toEqual([
-    { apiGroups: [''], resources: ['namespaces'], resourceNames: ['a'], verbs: ['delete'] },
+    { apiGroups: [''], resources: ['namespaces'], resourceNames: ['a'], verbs: ['get', 'delete'] },
   ]);
 });

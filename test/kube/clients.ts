@@ -1,7 +1,7 @@
 import { onTestFinished } from 'vitest';
 import * as z from 'zod';
 import { anyOf } from '../../lib/base/abort.ts';
-import { NetworkBudget } from '../../lib/kube/budget.ts';
+import { NetworkAllowance } from '../../lib/kube/allowance.ts';
 import { KubeClient } from '../../lib/kube/client.ts';
 import type { ClientOptions } from '../../lib/kube/client.ts';
 import type { Endpoint } from '../../lib/kube/endpoint.ts';
@@ -11,7 +11,7 @@ export const VERSION = { path: '/version', expect: z.object({ gitVersion: z.stri
 /** A client that is closed when the test ends. */
 export function clientOf(endpoint: Endpoint, options: Partial<ClientOptions> = {}) {
   const done = new AbortController();
-  const defaults = { concurrency: 16, requestTimeout: 'disabled' as const, budget: new NetworkBudget() };
+  const defaults = { concurrency: 16, requestTimeout: 'disabled' as const, allowance: new NetworkAllowance() };
   const client = new KubeClient(endpoint, { ...defaults, signal: anyOf(done.signal), ...options });
   onTestFinished(() => {
     done.abort();

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { NetworkBudget } from '../../lib/kube/budget.ts';
+import { NetworkAllowance } from '../../lib/kube/allowance.ts';
 import { PODS } from '../../lib/kube/objects/resources.ts';
 import { PageSize } from '../../lib/kube/page-size.ts';
 import { listPages } from '../../lib/kube/paging.ts';
@@ -15,9 +15,9 @@ const bigPod = (name: string) => {
 };
 await plane.seed(names.map(bigPod));
 
-async function list({ http2 = true, disableCompression = false, budget = new NetworkBudget(), hook }) {
+async function list({ http2 = true, disableCompression = false, allowance = new NetworkAllowance(), hook }) {
   const proxy = stopping(await startFaultProxy(plane, { http2, hook }));
-  const client = clientOf({ ...endpointOf(proxy, plane.tokens.admin), disableCompression }, { budget });
+  const client = clientOf({ ...endpointOf(proxy, plane.tokens.admin), disableCompression }, { allowance });
   const found = await listPages(client, PODS, { namespace: 'big', signal: undefined }, (pod) => pod.metadata.name);
   return { found, limits: proxy.requests.map(({ query }) => Number(query.get('limit'))) };
 }
@@ -30,10 +30,10 @@ test.for([
   expect(await list(how)).toEqual({ found: names, limits: [250, 31, 3, 3, 3, 3, 3, 3, 3, 3, 3, 6] });
 });
 
-test('with the budget of page bytes spent, a list goes on in small pages and gives back what it took', async () => {
-  const budget = new NetworkBudget({ pageBytes: 1 });
-  const { found, limits } = await list({ disableCompression: true, budget });
-  expect([found, limits.slice(0, 4), budget.pageBytes.isSpent]).toEqual([names, [250, 31, 3, 1], false]);
+test('with the allowance of page bytes spent, a list goes on in small pages and gives back what it took', async () => {
+  const allowance = new NetworkAllowance({ pageBytes: 1 });
+  const { found, limits } = await list({ disableCompression: true, allowance });
+  expect([found, limits.slice(0, 4), allowance.pageBytes.isSpent]).toEqual([names, [250, 31, 3, 1], false]);
   expect(limits.length).toBeLessThan(1.5 * names.length);
 });
 

@@ -1,5 +1,5 @@
 import { expect, test } from 'vitest';
-import { NetworkBudget } from '../../lib/kube/budget.ts';
+import { NetworkAllowance } from '../../lib/kube/allowance.ts';
 import { LiveReader } from '../../lib/kube/live-reader.ts';
 import { objectSchema } from '../../lib/kube/objects/meta.ts';
 import { JOBS, NAMESPACES, PODS, REVISIONS } from '../../lib/kube/objects/resources.ts';
@@ -47,7 +47,7 @@ const factsOf = (raw: unknown) => ({
 
 async function listInProtobuf(path: string) {
   const options = { proxyUrl: undefined, compress: true, concurrency: 1, timeoutMs: undefined };
-  const transport = new Transport({ ...options, server: plane.url, budget: new NetworkBudget() });
+  const transport = new Transport({ ...options, server: plane.url, allowance: new NetworkAllowance() });
   const { signal } = new AbortController();
   const exchange = { method: 'GET', path, accept: ACCEPT.list.brief, priority: 'read', signal, maySend: () => true };
   const { body } = await transport.send(exchange, await endpoint.credentials()).finally(() => transport.close());

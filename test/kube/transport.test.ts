@@ -2,7 +2,7 @@ import { connect, createServer, type Socket } from 'node:net';
 import { describe, expect, test } from 'vitest';
 import * as z from 'zod';
 import { duration } from '../../lib/base/values.ts';
-import { NetworkBudget, SOCKETS_PER_CLUSTER } from '../../lib/kube/budget.ts';
+import { NetworkAllowance, SOCKETS_PER_CLUSTER } from '../../lib/kube/allowance.ts';
 import { TooSlow } from '../../lib/kube/client.ts';
 import {
   createAuthority,
@@ -118,8 +118,8 @@ describe.for([
   });
 
   test('while writes hang and no socket is to spare, the Lease and a recheck get through', async () => {
-    const budget = new NetworkBudget({ extraSockets: 0 });
-    const { proxy, client } = await connected({ http2 }, { concurrency: 4, budget });
+    const allowance = new NetworkAllowance({ extraSockets: 0 });
+    const { proxy, client } = await connected({ http2 }, { concurrency: 4, allowance });
     const held = holdWrites(proxy);
     const writes = Promise.all(times(30, () => client.request(WRITE)));
     await waitFor('the writes', () => held.arrived() === (http2 ? 4 : 1));
@@ -168,9 +168,9 @@ describe.for([
 });
 
 test('clusters share the extra HTTP/1.1 sockets, and one that ends gives its part to the next', async () => {
-  const budget = new NetworkBudget({ extraSockets: 2 });
+  const allowance = new NetworkAllowance({ extraSockets: 2 });
   const busy = async () => {
-    const { proxy, client } = await connected({ http2: false }, { budget });
+    const { proxy, client } = await connected({ http2: false }, { allowance });
     const held = holdWrites(proxy);
     const stop = new AbortController();
     void Promise.allSettled(times(8, () => client.request({ ...WRITE, signal: stop.signal })));

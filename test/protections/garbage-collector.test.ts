@@ -81,7 +81,7 @@ describe('under the default policy', () => {
       status: 'ok',
       gone: ['scratch', 'scratch-tmp'],
       outcomes: { 'shop/data': 'blocked Volumes' },
-      kept: { KeepMark: 4 },
+      kept: { KeepMark: 3 },
     });
     expect((await apply({ deleteVolumes: true })).gone).toEqual(['data', 'data-tmp', 'scratch', 'scratch-tmp']);
   });
@@ -199,11 +199,12 @@ async function refusing(plural: string) {
 describe('under a rule', () => {
   test('a ConfigMap stays while a running pod, an old ReplicaSet or a Revision names it', async () => {
     const naming = (name) => ({ containers: [{ name: 'app', image: 'app', envFrom: [{ configMapRef: { name } }] }] });
+    const controller = make.configuration('shop/api');
     const apply = await cluster(
       ['live', 'rollback', 'revised', 'ended', 'unused'].map((name) => make.configMap(`shop/${name}`, {})),
       running('shop/web', { spec: naming('live') }),
       make.replicaSet('shop/web-1', { replicas: 0, podSpec: naming('rollback') }),
-      make.revision('shop/api-00001', { spec: naming('revised') }),
+      [controller, make.revision('shop/api-00001', { controller, spec: naming('revised') })],
       make.endedPod('shop/import', { owner: 'None', spec: naming('ended') }),
     );
     expect(await apply({ ...ONLY, rules: [ruleOn('cm', SHOP)] })).toMatchObject({
@@ -352,13 +353,12 @@ describe('under expiry', () => {
   });
 
   test('a Namespace that hangs is blocked after an hour, with what its controller says', async () => {
-    const hanging = make.namespace('preview', expired({ deleted: '3d' }));
+    const writes = [{ manager: 'ci', at: '9d', fields: ['metadata.labels.kubesweep/ttl'] }];
+    const deleted = (name, at) => make.namespace(name, expired({ deleted: at, writes }));
+    const hanging = deleted('preview', '3d');
     const apply = await cluster(
       [hanging, addOn('Widget', 'preview/held', { finalizers: ['example.com/hold'], deleted: '3d', ...written() })],
-      [
-        make.namespace('recent', expired({ deleted: '5m' })),
-        addOn('Widget', 'recent/held', { finalizers: ['a/b'], deleted: '5m' }),
-      ],
+      [deleted('recent', '5m'), addOn('Widget', 'recent/held', { finalizers: ['a/b'], deleted: '5m' })],
     );
     await waitFor('its conditions', async () => (await plane.get('Namespace', 'preview')).status?.conditions);
 

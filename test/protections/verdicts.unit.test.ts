@@ -218,7 +218,8 @@ describe('under the default policy, and failing pods', () => {
   const pods = { dead: make.evictedPod, stuck: make.stuckPod, failing: make.failingPod };
   const each = async (options, others = []) => {
     const objects = Object.entries(pods).map(([name, pod]) => pod(name, { owner: 'None', node: 'gone', ...options }));
-    return Object.values((await judge([make.node('other'), objects, others], policy, ['pods'])).verdicts);
+    const { verdicts } = await judge([make.node('other'), objects, others], policy, ['pods']);
+    return Object.keys(pods).map((name) => verdicts[name]);
   };
   const all = (verdict) => [verdict, verdict, verdict];
 

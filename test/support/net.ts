@@ -1,6 +1,5 @@
 import { once } from 'node:events';
 import { createServer, type AddressInfo, type Server, type Socket } from 'node:net';
-import { refuseInUnitTest } from './unit.ts';
 
 export const LOOPBACK = '127.0.0.1';
 
@@ -13,7 +12,6 @@ export interface Listening {
 }
 
 export async function listen(server: Server): Promise<Listening> {
-  refuseInUnitTest();
   const sockets = new Set<Socket>();
   server.on('connection', (socket) => {
     sockets.add(socket);

@@ -34,9 +34,11 @@ function scanKind(scan: Scan, resource: Resource, settings: ExpirySettings): Pro
   const deployedIn = isKind(resource, NAMESPACES) ? readDeployed(scan.reader) : undefined;
   return scan.each(resource, writtenSchema, { form: 'metadata' }, ({ metadata }) => {
     // What a Namespace holds can only put its end off, so that is read only for one that would go without it.
+    // Once it is terminating, the writes in it are those of its teardown.
     const confirm: Proposal['confirm'] =
-      deployedIn &&
-      (async (evidence) => judgeExpiry(metadata, await deployedIn(metadata.name, evidence), settings, now));
+      deployedIn && metadata.deletionTimestamp === undefined
+        ? async (evidence) => judgeExpiry(metadata, await deployedIn(metadata.name, evidence), settings, now)
+        : undefined;
     scan.propose(resource, metadata, undefined, { verdict: judgeExpiry(metadata, [], settings, now), confirm });
   });
 }

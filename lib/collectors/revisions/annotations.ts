@@ -16,7 +16,7 @@ const ANNOTATIONS = [
 ] as const;
 
 /** An annotation that asks for at least as much as the policy retains. */
-export interface Wish {
+export interface RetentionExtension {
   key: string;
   raises: keyof Floor;
   value: number | Duration;
@@ -24,9 +24,9 @@ export interface Wish {
   origin: string;
 }
 
-export interface Wishes {
+export interface Extensions {
   /** For each annotation, the one that asks for most. */
-  granted: Wish[];
+  granted: RetentionExtension[];
   /** Those that cannot be parsed. They might ask for anything. */
   unreadable: Problem[];
   /** Those that do less than they say. */
@@ -34,7 +34,7 @@ export interface Wishes {
 }
 
 /** The retention annotations of a Configuration and its Service, held against the policy. */
-export function readWishes(family: Family, retention: Retention, strategy: Strategy): Wishes {
+export function readExtensions(family: Family, retention: Retention, strategy: Strategy): Extensions {
   const { configuration, services } = family;
   const owners = [
     ...services.map(({ metadata }) => ({ origin: `Service ${metadata.name}`, metadata })),
@@ -43,48 +43,48 @@ export function readWishes(family: Family, retention: Retention, strategy: Strat
   const { maxNonActiveRevisions: max } = retention;
   const floor = floorOf(retention, strategy);
   const place = `in ${configuration.metadata.namespace}`;
-  const wishes: Wishes = { granted: [], unreadable: [], futile: [] };
+  const extensions: Extensions = { granted: [], unreadable: [], futile: [] };
 
   for (const { key, raises, schema, form } of ANNOTATIONS) {
-    let most: Wish | undefined;
+    let most: RetentionExtension | undefined;
     // Knative copies a Service's annotations to its Configuration, and the copy needs no warning of its own.
     for (const [text, [owner]] of groupBy(owners, ({ metadata }) => metadata.annotations[key])) {
       if (text === undefined || !owner) continue;
       const subject = `${key}: ${JSON.stringify(text.slice(0, 40))} on ${owner.origin} ${place}`;
       const value = schema.safeParse(text).data;
       if (value === undefined) {
-        wishes.unreadable.push({
+        extensions.unreadable.push({
           message: `${subject} cannot be parsed, so all of its Revisions are kept`,
           hint: `Set the annotation to ${form}, or remove it.`,
         });
       } else if (amountOf(value) < floor[raises].amount) {
-        wishes.futile.push({
+        extensions.futile.push({
           message: `${subject} has no effect, since revisions.${floor[raises].setting} retains more`,
           hint: 'An annotation can only keep more than the policy does. Raise it, or remove it.',
         });
       } else {
         const isCapped = typeof value === 'number' && max !== 'disabled' && value > max;
         if (isCapped) {
-          wishes.futile.push({
+          extensions.futile.push({
             message: `${subject} is above revisions.maxNonActiveRevisions, so it counts as ${max}`,
           });
         }
-        const wish = { key, raises, value: isCapped ? max : value, origin: owner.origin };
-        if (!most || amountOf(wish.value) > amountOf(most.value)) most = wish;
+        const extension = { key, raises, value: isCapped ? max : value, origin: owner.origin };
+        if (!most || amountOf(extension.value) > amountOf(most.value)) most = extension;
       }
     }
-    if (most) wishes.granted.push(most);
+    if (most) extensions.granted.push(most);
 
     const isAnnotated = ({ metadata }: { metadata: Meta }): boolean => key in metadata.annotations;
     const isMisplaced = owners.some(({ metadata }) => key in metadata.labels) || latestOf(family).some(isAnnotated);
     if (isMisplaced && !owners.some(isAnnotated)) {
-      wishes.futile.push({
+      extensions.futile.push({
         message: `${key} has no effect where ${owners[0]?.origin} ${place} has it, as a label or in its template`,
         hint: 'Move it to metadata.annotations of the Service or Configuration itself.',
       });
     }
   }
-  return wishes;
+  return extensions;
 }
 
 export function amountOf(value: number | Duration): number {

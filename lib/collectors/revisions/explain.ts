@@ -5,7 +5,7 @@ import { autoscalerSchema, revisionSchema } from '../../kube/objects/knative.ts'
 import { AUTOSCALERS, REVISIONS } from '../../kube/objects/resources.ts';
 import { getOrFind, listIn } from '../../kube/reads.ts';
 import type { Background, Explained } from '../collector.ts';
-import { readWishes } from './annotations.ts';
+import { readExtensions } from './annotations.ts';
 import { CONFIG_AUTOSCALER, viewAutoscaler } from './autoscaler-view.ts';
 import { CONFIG_GC } from './config-gc.ts';
 import { readConfigGc, readConfigMap } from './config-map.ts';
@@ -49,7 +49,7 @@ async function annotatedSettings({ reader, address, warn }: Explained, rules: Re
   if (!family) return [];
 
   const strategy = strategyFor(revisions, rules);
-  const { granted, unreadable, futile } = readWishes(family, rules, strategy);
+  const { granted, unreadable, futile } = readExtensions(family, rules, strategy);
   for (const problem of [...unreadable, ...futile]) warn(problem);
   const floor = floorOf(rules, strategy);
   return granted.map(({ raises, value, origin }) => ({

@@ -2,7 +2,7 @@ import { SERVING } from '../../kube/objects/knative.ts';
 import type { Revision } from '../../kube/objects/knative.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
 import { keep, keptBy } from '../verdict.ts';
-import { readWishes } from './annotations.ts';
+import { readExtensions } from './annotations.ts';
 import { familyAmong, oldestFirst } from './family.ts';
 import type { Surroundings } from './family.ts';
 import { inUseGuards } from './in-use.ts';
@@ -37,7 +37,7 @@ export function judgeRevisions(
   }
 
   const strategy = strategyFor(revisions, rules);
-  const { granted: wishes, unreadable } = readWishes(family, rules, strategy);
+  const { granted: extensions, unreadable } = readExtensions(family, rules, strategy);
   const doubts = unreadable.map(({ message }): RevisionGuard => ({ reason: 'UnreadableRetention', message }));
   const present = revisions.filter((revision) => revision.metadata.deletionTimestamp === undefined);
 
@@ -56,13 +56,13 @@ export function judgeRevisions(
       strategy === 'routingState'
         ? [judgeByRoutingState(idle, rules, now), lastActiveTime]
         : [judgeByLastPinned(present, rules.lastPinned, now), lastPinnedTime];
-    return wishes.length > 0 ? keepMore(byPolicy, oldestFirst(idle, timeOf), wishes, rules, now) : byPolicy;
+    return extensions.length > 0 ? keepMore(byPolicy, oldestFirst(idle, timeOf), extensions, rules, now) : byPolicy;
   };
   const idle = present.filter((revision) => !inUse.has(revision));
   const byRetention = judgeIdle(idle);
 
   const onceStopped = onlyRunning.size > 0 ? judgeIdle([...idle, ...onlyRunning.keys()]) : byRetention;
-  const retained = { floor: floorOf(rules, strategy), wishes };
+  const retained = { floor: floorOf(rules, strategy), extensions };
   for (const [revision, running] of onlyRunning) {
     const wanted = onceStopped.get(revision);
     const blocked = wanted?.decision === 'change' && blockIfStillRunning(revision, running, wanted, retained, now);

@@ -3,15 +3,15 @@ import type { Revision } from '../../kube/objects/knative.ts';
 import { change, guardsOf, keptBy } from '../verdict.ts';
 import type { Guard } from '../verdict.ts';
 import { amountOf } from './annotations.ts';
-import type { Wish } from './annotations.ts';
+import type { RetentionExtension } from './annotations.ts';
 import type { Dated } from './family.ts';
 import type { RevisionGuard, RevisionVerdict } from './reasons.ts';
 import type { Retention } from './retention.ts';
 
-type WishGuard = RevisionGuard & { wish: Wish };
+type ExtensionGuard = RevisionGuard & { extension: RetentionExtension };
 
 export function isByAnnotation(guard: Guard): boolean {
-  return 'wish' in guard;
+  return 'extension' in guard;
 }
 
 /**
@@ -21,7 +21,7 @@ export function isByAnnotation(guard: Guard): boolean {
 export function keepMore(
   byPolicy: ReadonlyMap<Revision, RevisionVerdict>,
   oldestFirst: readonly Dated[],
-  wishes: readonly Wish[],
+  extensions: readonly RetentionExtension[],
   { maxNonActiveRevisions: max }: Retention,
   now: number,
 ): Map<Revision, RevisionVerdict> {
@@ -32,7 +32,7 @@ export function keepMore(
   for (const [rank, dated] of oldestFirst.toReversed().entries()) {
     const { revision, lastActive } = dated;
     const verdict = byPolicy.get(revision);
-    const guards = wishes.flatMap((wish) => guardOf(wish, dated, rank, now) ?? []);
+    const guards = extensions.flatMap((extension) => guardOf(extension, dated, rank, now) ?? []);
     const kept = verdict && guards.length > 0 ? keptBy([...guardsOf(verdict), ...guards]) : undefined;
     if (!kept) continue;
     if (verdict?.decision !== 'keep') room -= 1;
@@ -43,17 +43,22 @@ export function keepMore(
   return verdicts;
 }
 
-function guardOf(wish: Wish, { revision, lastActive }: Dated, rank: number, now: number): WishGuard | undefined {
-  const { key, raises, value, origin } = wish;
+function guardOf(
+  extension: RetentionExtension,
+  { revision, lastActive }: Dated,
+  rank: number,
+  now: number,
+): ExtensionGuard | undefined {
+  const { key, raises, value, origin } = extension;
   const amount = amountOf(value);
   if (raises === 'count') {
     const message = `${key} on ${origin} retains ${amount} that are not in use`;
-    return rank < amount ? { reason: 'WithinMinimum', message, wish } : undefined;
+    return rank < amount ? { reason: 'WithinMinimum', message, extension } : undefined;
   }
   const [reason, what, since] =
     raises === 'sinceCreated'
       ? (['RecentlyCreated', 'created', revision.metadata.creationTimestamp] as const)
       : (['RecentlyActive', 'last active', lastActive] as const);
   const message = `${what} ${human(now - since)} ago, and ${key} on ${origin} retains it for ${value.toString()}`;
-  return now - since < amount ? { reason, message, until: since + amount, wish } : undefined;
+  return now - since < amount ? { reason, message, until: since + amount, extension } : undefined;
 }

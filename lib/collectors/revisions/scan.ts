@@ -7,7 +7,7 @@ import type { Revision } from '../../kube/objects/knative.ts';
 import { REVISIONS } from '../../kube/objects/resources.ts';
 import type { Raw, Scan } from '../scan.ts';
 import type { Verdict } from '../verdict.ts';
-import { readWishes } from './annotations.ts';
+import { readExtensions } from './annotations.ts';
 import { CONFIG_GC, effectiveRetention, parseConfigGc } from './config-gc.ts';
 import { readConfigMap } from './config-map.ts';
 import { confirmationsFor } from './confirm.ts';
@@ -95,11 +95,14 @@ function proposeFamily(scan: Scan, revisions: readonly Revision[], listed: Liste
 
 /** Tenants write these, so their number is bounded. Those that stop all collection come first. */
 function annotationProblems(families: readonly Revision[][], { first, running, rules }: Basis): Problem[] {
-  const wishes = families.flatMap((revisions) => {
+  const extensions = families.flatMap((revisions) => {
     const family = familyAmong(revisions, surroundingsOf(first, running));
-    return family ? readWishes(family, rules, strategyFor(revisions, rules)) : [];
+    return family ? readExtensions(family, rules, strategyFor(revisions, rules)) : [];
   });
-  const problems = [...wishes.flatMap(({ unreadable }) => unreadable), ...wishes.flatMap(({ futile }) => futile)];
+  const problems = [
+    ...extensions.flatMap(({ unreadable }) => unreadable),
+    ...extensions.flatMap(({ futile }) => futile),
+  ];
   const untold = problems.splice(MOST_ANNOTATIONS_TOLD).length;
   const rest = {
     message: `${untold} more retention annotations cannot be parsed, or do less than they say`,

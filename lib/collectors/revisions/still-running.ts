@@ -4,7 +4,7 @@ import type { Revision } from '../../kube/objects/knative.ts';
 import { block } from '../verdict.ts';
 import type { Change } from '../verdict.ts';
 import { amountOf } from './annotations.ts';
-import type { Wish } from './annotations.ts';
+import type { RetentionExtension } from './annotations.ts';
 import type { RevisionGuard, RevisionReason, RevisionVerdict } from './reasons.ts';
 import type { Floor } from './retention.ts';
 
@@ -19,7 +19,7 @@ export function blockIfStillRunning(
   { metadata }: Revision,
   running: RevisionGuard,
   wanted: Change<RevisionReason>,
-  retained: { floor: Floor; wishes: readonly Wish[] },
+  retained: { floor: Floor; extensions: readonly RetentionExtension[] },
   now: number,
 ): RevisionVerdict | undefined {
   const lastActive = wanted.since;
@@ -28,7 +28,7 @@ export function blockIfStillRunning(
   const span = (raises: keyof Floor): number =>
     Math.max(
       retained.floor[raises].amount,
-      ...retained.wishes.filter((wish) => wish.raises === raises).map(({ value }) => amountOf(value)),
+      ...retained.extensions.filter((extension) => extension.raises === raises).map(({ value }) => amountOf(value)),
     );
   const lapses = [metadata.creationTimestamp + span('sinceCreated'), lastActive + span('sinceActive')];
   // A duration that is still running was overridden, as the maximum does.

@@ -1,7 +1,7 @@
 import * as z from 'zod';
 import { SECOND } from '../../base/duration.ts';
 import { Failure } from '../../base/errors.ts';
-import { NetworkBudget } from '../budget.ts';
+import { NetworkAllowance } from '../allowance.ts';
 import type { Credentials, SignIn } from '../endpoint.ts';
 import { Transport } from '../transport.ts';
 import type { Reply } from '../transport.ts';
@@ -81,7 +81,7 @@ async function ask(
 ): Promise<Reply> {
   const url = new URL(address);
   const route = { server: url.origin, proxyUrl: proxyFromEnvironment(url, process.env) };
-  const limits = { concurrency: 1, timeoutMs: TIMEOUT_MS, budget: new NetworkBudget() };
+  const limits = { concurrency: 1, timeoutMs: TIMEOUT_MS, allowance: new NetworkAllowance() };
   const transport = new Transport({ ...route, ...limits, compress: false });
   const body = form && { type: 'application/x-www-form-urlencoded', text: new URLSearchParams(form).toString() };
   const request = { method: body ? 'POST' : 'GET', path: url.pathname + url.search, accept: JSON_TYPE, body };

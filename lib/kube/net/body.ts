@@ -1,10 +1,10 @@
 import zlib from 'node:zlib';
 import { codeOf, Failure } from '../../base/errors.ts';
-import type { Allowance } from '../budget.ts';
+import type { Allowance } from '../allowance.ts';
 
 const MEBIBYTE = 1024 * 1024;
 const LARGEST_BODY = 256 * MEBIBYTE;
-/** A page this small is let through even where the budget is spent, so that every list gets on. */
+/** A page this small is let through even where the allowance is spent, so that every list gets on. */
 const SMALL_PAGE = 256 * 1024;
 
 /** We stopped reading a reply, for the sake of our own memory. */
@@ -16,17 +16,17 @@ export class TooLarge extends Failure {
   }
 }
 
-/** Gathers one reply's body, within a limit of its own and the invocation's budget. */
+/** Gathers one reply's body, within a limit of its own and the invocation's allowance. */
 export class Body {
-  readonly #budget: Allowance;
+  readonly #allowance: Allowance;
   readonly #mostBytes: number;
   readonly #canShrink: boolean;
   #chunks: Buffer[] = [];
   #size = 0;
 
   /** `mostBytes` is for a page that can be asked for again with fewer items. */
-  constructor(budget: Allowance, mostBytes: number | undefined) {
-    this.#budget = budget;
+  constructor(allowance: Allowance, mostBytes: number | undefined) {
+    this.#allowance = allowance;
     this.#mostBytes = mostBytes ?? LARGEST_BODY;
     this.#canShrink = mostBytes !== undefined;
   }
@@ -35,9 +35,9 @@ export class Body {
   add(chunk: Buffer): TooLarge | undefined {
     this.#chunks.push(chunk);
     this.#size += chunk.length;
-    this.#budget.take(chunk.length);
+    this.#allowance.take(chunk.length);
     if (this.#size > this.#mostBytes) return new TooLarge(this.#mostBytes);
-    const mustYield = this.#canShrink && this.#budget.isSpent && this.#size > SMALL_PAGE;
+    const mustYield = this.#canShrink && this.#allowance.isSpent && this.#size > SMALL_PAGE;
     return mustYield ? new TooLarge(this.#size) : undefined;
   }
 
@@ -55,7 +55,7 @@ export class Body {
   }
 
   release(): void {
-    this.#budget.giveBack(this.#size);
+    this.#allowance.giveBack(this.#size);
     this.#chunks = [];
     this.#size = 0;
   }

@@ -1,7 +1,7 @@
 import { TLSSocket } from 'node:tls';
 import { anyOf, FINISHED, untilAborted } from '../../base/abort.ts';
-import { SOCKETS_PER_CLUSTER } from '../budget.ts';
-import type { Allowance } from '../budget.ts';
+import { SOCKETS_PER_CLUSTER } from '../allowance.ts';
+import type { Allowance } from '../allowance.ts';
 import type { TlsSettings } from '../endpoint.ts';
 import type { Channel } from './channel.ts';
 import { dial } from './dial.ts';
@@ -11,7 +11,7 @@ import { Http2Channel } from './http2.ts';
 import { PRIORITIES } from './slots.ts';
 import { withTimeout } from './timeout.ts';
 
-/** The connections to one server: one of HTTP/2, or as many of HTTP/1.1 as its requests need and the budget allows. */
+/** The connections to one server: one of HTTP/2, or as many of HTTP/1.1 as its requests need and the allowance allows. */
 export class Pool {
   readonly #route: Route;
   readonly #extraSockets: Allowance;

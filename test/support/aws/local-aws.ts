@@ -1,6 +1,7 @@
 import { createServer, type IncomingMessage, type ServerResponse } from 'node:http';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { listen, LOOPBACK, readAll, type Listening } from '../net.ts';
+import { refuseInUnitTest } from '../unit.ts';
 import { Accounts, ROOT, type AccountOptions, type Credentials, type Session } from './accounts.ts';
 import { Clusters, parseEks } from './eks.ts';
 import { awsEnvironment, DUMMY_CREDENTIALS } from './environment.ts';

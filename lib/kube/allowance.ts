@@ -1,5 +1,5 @@
 /**
- * The most sockets that a cluster holds without drawing on the budget. Over HTTP/1.1 they are one each for the Lease,
+ * The most sockets that a cluster holds without drawing on the allowance. Over HTTP/1.1 they are one each for the Lease,
  * for reads and for writes. Over HTTP/2 there is one, and up to two that the server has asked us to leave.
  */
 export const SOCKETS_PER_CLUSTER = 3;
@@ -26,7 +26,7 @@ export class Allowance {
 }
 
 /** What the clusters of one invocation share. Once it is spent they go on with fewer sockets and smaller pages. */
-export class NetworkBudget {
+export class NetworkAllowance {
   /** HTTP/1.1 sockets beyond each cluster's own. */
   readonly extraSockets: Allowance;
   /** Bytes of pages that are still arriving. A whole page is unpacked and read in one go, so only one is at a time. */

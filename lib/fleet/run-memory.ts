@@ -1,7 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { SECOND } from '../base/duration.ts';
-import { NetworkBudget, SOCKETS_PER_CLUSTER } from '../kube/budget.ts';
-import type { Room } from '../sweep/room.ts';
+import { NetworkAllowance, SOCKETS_PER_CLUSTER } from '../kube/allowance.ts';
+import type { MemoryShare } from '../sweep/memory-share.ts';
 
 const KB = 1024;
 const MB = 1024 * KB;
@@ -11,7 +11,7 @@ const SOCKET_BYTES = 80 * KB;
 /** For a sweep's requests in flight and its batch of manifests, once its scan is over. */
 const WRITING_BYTES = 256 * KB;
 
-export interface BudgetSizes {
+export interface MemorySizes {
   /** What a sweep is given when it starts. What it holds beyond that comes from `large`. */
   small: number;
   /** No sweep starts unless the small parts of all fit in this. */
@@ -31,7 +31,7 @@ export interface BudgetSizes {
  * `reviving` comes to 665 sockets. With the extra ones, that leaves over 200 of Lambda's 1,024 files for the store,
  * Parameter Store, STS and Node itself. A Lease goes over its own cluster's sockets.
  */
-const SIZES: BudgetSizes = { small: MB, starting: 40 * MB, reviving: 52 * MB, large: 32 * MB, turnMs: 3 * SECOND };
+const SIZES: MemorySizes = { small: MB, starting: 40 * MB, reviving: 52 * MB, large: 32 * MB, turnMs: 3 * SECOND };
 const EXTRA_SOCKETS = 128;
 const PAGE_BYTES = 16 * MB;
 /** A process that was busier than this was itself the reason that a sweep took long. */
@@ -45,7 +45,7 @@ interface Charge {
   held: number;
 }
 
-/** What a charge takes of each share. `huge` counts sweeps. */
+/** What a charge takes of each pool. `huge` counts sweeps. */
 type Parts = Record<'small' | 'large' | 'huge', number>;
 
 /** Takes what it is admitted with. */
@@ -56,10 +56,10 @@ type Waiter = { wanted: number; admit: (charge: Charge) => void };
  * size before reading it, so a scan that outgrows what is left is dropped, and starts again when there is room for it.
  * It holds nothing while it waits, and small clusters pass it.
  */
-export class RunBudget {
-  readonly network = new NetworkBudget({ extraSockets: EXTRA_SOCKETS, pageBytes: PAGE_BYTES });
+export class RunMemory {
+  readonly network = new NetworkAllowance({ extraSockets: EXTRA_SOCKETS, pageBytes: PAGE_BYTES });
   readonly #stop: AbortSignal;
-  readonly #sizes: BudgetSizes;
+  readonly #sizes: MemorySizes;
   /** A sweep that holds more is huge. */
   readonly #hugeAbove: number;
   readonly #used: Parts = { small: 0, large: 0, huge: 0 };
@@ -75,15 +75,15 @@ export class RunBudget {
     this.#hugeAbove = sizes.small + sizes.large / 2;
   }
 
-  async run<T>(sweep: (room: Room) => Promise<T>): Promise<T> {
+  async run<T>(sweep: (share: MemoryShare) => Promise<T>): Promise<T> {
     const askedAt = performance.now();
     for (let charge = await this.#wait(this.#unstarted, this.#sizes.small); ;) {
-      const room = this.#roomFor(charge, performance.now() - askedAt);
-      const turn = this.#startTurn(charge, room);
+      const share = this.#shareFor(charge, performance.now() - askedAt);
+      const turn = this.#startTurn(charge, share);
       let next: Promise<Charge>;
       try {
-        const result = await sweep(room);
-        if (!room.outgrown.aborted) return result;
+        const result = await sweep(share);
+        if (!share.outgrown.aborted) return result;
         const doubled = 2 * Math.max(charge.held, this.#sizes.small);
         next = this.#wait(this.#outgrown, Math.max(charge.held, Math.min(doubled, this.#hugeAbove)));
       } finally {
@@ -124,29 +124,29 @@ export class RunBudget {
     return queue.find(({ wanted }) => wanted <= this.#hugeAbove || this.#used.huge === 0 || this.#stop.aborted);
   }
 
-  #roomFor(charge: Charge, waitedMs: number): Room & { isSettled: boolean } {
+  #shareFor(charge: Charge, waitedMs: number): MemoryShare & { isSettled: boolean } {
     const { small } = this.#sizes;
     const startedAt = performance.now();
     const outgrowing = new AbortController();
-    const room = {
+    const share = {
       isSettled: false,
       outgrown: outgrowing.signal,
       hold: (bytes: number): void => {
-        if (room.isSettled || room.outgrown.aborted) return;
+        if (share.isSettled || share.outgrown.aborted) return;
         const before = this.#partsOf(sizeOf(charge));
         this.#change(charge, { held: SOCKETS_PER_CLUSTER * SOCKET_BYTES + bytes });
         if (!this.#mayKeep(charge, before)) outgrowing.abort(OUTGROWN);
       },
       settle: (): void => {
-        room.outgrown.throwIfAborted();
-        room.isSettled = true;
+        share.outgrown.throwIfAborted();
+        share.isSettled = true;
         if (charge.held > small) this.#usualLarge = charge.held;
         this.#change(charge, { reserved: Math.min(charge.held + WRITING_BYTES, small) });
         this.#admit();
       },
       hasHadTurn: (): boolean => performance.now() - startedAt >= waitedMs,
     };
-    return room;
+    return share;
   }
 
   #mayKeep(charge: Charge, before: Parts): boolean {
@@ -157,12 +157,12 @@ export class RunBudget {
     return this.#used.large <= large && (charge.held <= this.#hugeAbove || this.#used.huge === 1);
   }
 
-  #startTurn(charge: Charge, room: { isSettled: boolean }): NodeJS.Timeout {
+  #startTurn(charge: Charge, share: { isSettled: boolean }): NodeJS.Timeout {
     let before = performance.eventLoopUtilization();
     return setInterval(() => {
       const { utilization } = performance.eventLoopUtilization(before);
       before = performance.eventLoopUtilization();
-      if (utilization > BUSY || room.isSettled || charge.reserved > this.#sizes.small) return;
+      if (utilization > BUSY || share.isSettled || charge.reserved > this.#sizes.small) return;
       this.#change(charge, { reserved: 0 });
       this.#admit();
     }, this.#sizes.turnMs);

@@ -1,8 +1,8 @@
 import { performance } from 'node:perf_hooks';
 import { setImmediate as tick } from 'node:timers/promises';
 import { expect, onTestFinished, test, vi } from 'vitest';
-import { RunBudget } from '../../lib/fleet/budget.ts';
-import type { Room } from '../../lib/sweep/room.ts';
+import { RunMemory } from '../../lib/fleet/run-memory.ts';
+import type { MemoryShare } from '../../lib/sweep/memory-share.ts';
 
 const MB = 1024 * 1024;
 const TURN_MS = 3000;
@@ -17,9 +17,9 @@ function runOf() {
   });
   const stopping = new AbortController();
   const sizes = { small: MB, starting: 3 * MB, reviving: 4 * MB, large: 10 * MB, turnMs: TURN_MS };
-  const budget = new RunBudget(stopping.signal, sizes);
-  const open = new Map<string, { room: Room; end: () => void }>();
-  const step = async (name: string, act: (sweep: { room: Room; end: () => void }) => void) => {
+  const budget = new RunMemory(stopping.signal, sizes);
+  const open = new Map<string, { room: MemoryShare; end: () => void }>();
+  const step = async (name: string, act: (sweep: { room: MemoryShare; end: () => void }) => void) => {
     act(open.get(name)!);
     await tick();
   };

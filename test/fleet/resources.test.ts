@@ -1,7 +1,7 @@
 import { expect, onTestFinished, test } from 'vitest';
 import { AwsSession } from '../../lib/aws/session.ts';
 import { parsePolicy } from '../../lib/config/config.ts';
-import { RunBudget } from '../../lib/fleet/budget.ts';
+import { RunMemory } from '../../lib/fleet/run-memory.ts';
 import { planRun } from '../../lib/fleet/run.ts';
 import { newStamp } from '../../lib/fleet/start.ts';
 import { runSweep } from '../../lib/fleet/sweep-fleet.ts';
@@ -24,7 +24,7 @@ test('a cluster that finds no room writes nothing, and is swept whole once there
   };
   const fleet = { targets: [{ identity: { name: 'prod' }, endpoint }] };
   const run = planRun(newStamp(), parsePolicy({ origin: 'policy', text: '{}' }), fleet, { defaultMode: 'apply' });
-  const budget = new RunBudget(stop, {
+  const budget = new RunMemory(stop, {
     small: 250 * KB,
     starting: 500 * KB,
     reviving: 500 * KB,
