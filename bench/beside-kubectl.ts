@@ -2,11 +2,12 @@ import { startFaultProxy } from '../test/support/index.ts';
 import type { Endpoint } from '../test/support/kube/api.ts';
 import { startRelay } from './clusters/relay.ts';
 import { prepareFloor } from './contenders.ts';
+import type { Bench } from './measure.ts';
 import { race, runLap } from './race.ts';
 import type { Contender, Course } from './race.ts';
 
 export interface Rivals {
-  ours: (server: Endpoint) => Contender;
+  ours: (server: Endpoint, dist: string) => Contender;
   kubectl: (server: Endpoint) => Contender;
 }
 
@@ -14,16 +15,19 @@ export interface Rivals {
 export async function besideKubectl(
   title: string,
   course: Course,
-  { ours, kubectl }: Rivals,
-  rounds: number,
+  rivals: Rivals,
+  { dist, rounds, against }: Bench,
 ): Promise<void> {
   const { plane } = course;
+  const ours = (server: Endpoint): Contender => rivals.ours(server, dist);
   // An untimed lap warms the server, and gives the floor its script.
   const recorder = await startFaultProxy(plane);
   await runLap(course, ours(recorder)).finally(recorder.stop);
   const turns = (server: Endpoint): Contender[] => {
+    const other = against && { ...rivals.ours(server, against), name: 'the other build' };
+    if (other) return [ours(server), other, other, ours(server)];
     const floor = { ...ours(server), name: 'floor', prepare: () => prepareFloor(plane, server, recorder.requests) };
-    return [ours(server), floor, kubectl(server), floor, ours(server)];
+    return [ours(server), floor, rivals.kubectl(server), floor, ours(server)];
   };
 
   const heading = `${title}, in ${recorder.requests.length} requests`;

@@ -1,4 +1,4 @@
-// npm run bench -- [--rounds N] [SCENARIO...]
+// npm run bench -- [--rounds N] [--against DIST] [SCENARIO...]
 import os from 'node:os';
 import { parseArgs } from 'node:util';
 import { build } from '../scripts/build.ts';
@@ -10,10 +10,12 @@ import {
   tempDir,
 } from '../test/support/index.ts';
 import { benchBacklog } from './scenarios/backlog.ts';
+import { benchCustomBacklog } from './scenarios/custom-backlog.ts';
 import { benchFleetApply } from './scenarios/fleet-apply.ts';
 import { benchFleetPlan } from './scenarios/fleet-plan.ts';
 import { benchHugePods } from './scenarios/huge-pods.ts';
 import { benchJobs } from './scenarios/jobs.ts';
+import { benchPaced } from './scenarios/paced.ts';
 import { benchPods } from './scenarios/pods.ts';
 import { benchRevisions } from './scenarios/revisions.ts';
 
@@ -21,6 +23,8 @@ const SCENARIOS = [
   { name: 'fleet-plan', knative: true, run: benchFleetPlan },
   { name: 'fleet-apply', knative: false, run: benchFleetApply },
   { name: 'backlog', knative: false, run: benchBacklog },
+  { name: 'custom-backlog', knative: false, run: benchCustomBacklog },
+  { name: 'paced', knative: false, run: benchPaced },
   { name: 'huge-pods', knative: false, run: benchHugePods },
   { name: 'revisions', knative: true, run: benchRevisions },
   { name: 'pods', knative: false, run: benchPods },
@@ -28,13 +32,15 @@ const SCENARIOS = [
 ];
 
 const { values, positionals } = parseArgs({
-  options: { rounds: { type: 'string', default: '3' } },
+  options: { rounds: { type: 'string', default: '3' }, against: { type: 'string' } },
   allowPositionals: true,
 });
 const rounds = Number(values.rounds);
 const chosen = SCENARIOS.filter(({ name }) => positionals.length === 0 || positionals.includes(name));
 if (!Number.isInteger(rounds) || rounds < 1 || chosen.length < new Set(positionals).size) {
-  console.error(`usage: npm run bench -- [--rounds N] ${SCENARIOS.map(({ name }) => `[${name}]`).join(' ')}`);
+  console.error(
+    `usage: npm run bench -- [--rounds N] [--against DIST] ${SCENARIOS.map(({ name }) => `[${name}]`).join(' ')}`,
+  );
   process.exit(2);
 }
 
@@ -51,7 +57,7 @@ for (const { name, knative, run } of chosen) {
   const loadBefore = os.loadavg()[0]?.toFixed(1);
   const plane = await startControlPlane({ knative });
   try {
-    await run(plane, { dist, rounds });
+    await run(plane, { dist, rounds, against: values.against });
     const seconds = ((performance.now() - startedAt) / 1000).toFixed(0);
     console.log(`(${name} took ${seconds} s, from a load average of ${loadBefore})`);
   } catch (error) {

@@ -12,6 +12,18 @@ export interface Bench {
   /** The build under test. */
   dist: string;
   rounds: number;
+  /** Another build to compare with, such as an earlier release's. It takes the place of kubectl and the floor. */
+  against: string | undefined;
+}
+
+/** The builds to run in turn, by what a table calls them. */
+export function buildsOf({ dist, against }: Bench): [string, string][] {
+  return against
+    ? [
+        ['this', dist],
+        ['other', against],
+      ]
+    : [['this', dist]];
 }
 
 interface Usage {

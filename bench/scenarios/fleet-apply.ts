@@ -4,6 +4,7 @@ import type { ControlPlane } from '../../test/support/index.ts';
 import { Fleet } from '../clusters/fleet.ts';
 import { PodFactory } from '../clusters/pods.ts';
 import { ownNamespace } from '../clusters/views.ts';
+import { buildsOf } from '../measure.ts';
 import type { Bench } from '../measure.ts';
 import { inMegabytes, inSeconds, printTable } from '../print.ts';
 
@@ -14,9 +15,10 @@ const CASES = [
 ];
 
 /** One invocation applies to a fleet, with a store. Each cluster has pods of its own. */
-export async function benchFleetApply(plane: ControlPlane, { dist }: Bench): Promise<void> {
+export async function benchFleetApply(plane: ControlPlane, bench: Bench): Promise<void> {
   const rows: string[][] = [];
-  for (const { dead, ...options } of CASES) {
+  const laps = CASES.flatMap((each) => buildsOf(bench).map(([name, dist]) => ({ ...each, name, dist })));
+  for (const { name, dist, dead, ...options } of laps) {
     const { size, roundTripMs, http2 } = options;
     await plane.reset();
     const pods = await PodFactory.create(plane, { namespaces: size, deployments: 1 });
@@ -29,6 +31,7 @@ export async function benchFleetApply(plane: ControlPlane, { dist }: Bench): Pro
     });
     assert.deepEqual(await pods.remaining(), running, 'the wrong pods are left');
     rows.push([
+      name,
       ...[size, dead].map(String),
       `${roundTripMs} ms`,
       http2 ? '2' : '1.1',
@@ -39,7 +42,7 @@ export async function benchFleetApply(plane: ControlPlane, { dist }: Bench): Pro
   }
   printTable(
     'An apply to a fleet, with a store: every cluster was ok',
-    ['CLUSTERS', 'DEAD PODS EACH', 'AWAY', 'HTTP', 'TIME', 'PEAK MEMORY', 'MOST REQUESTS', 'MOST CONNECTIONS'],
+    ['BUILD', 'CLUSTERS', 'DEAD PODS EACH', 'AWAY', 'HTTP', 'TIME', 'PEAK MEMORY', 'MOST REQUESTS', 'MOST CONNECTIONS'],
     rows,
   );
 }

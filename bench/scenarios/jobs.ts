@@ -12,13 +12,13 @@ const [ACTIVE, FINISHED] = [5000, 5000];
 const POLICY = 'jobs: {completeAfter: 1h}';
 
 /** Many Jobs, half of them litter: kubesweep beside kubectl and the floor. */
-export async function benchJobs(plane: ControlPlane, { dist, rounds }: Bench): Promise<void> {
+export async function benchJobs(plane: ControlPlane, bench: Bench): Promise<void> {
   const add = await jobFactory(plane);
   const active = await add('active', ACTIVE);
   const check = async (): Promise<void> =>
     assert.deepEqual(await storedIds(plane, 'Job'), active, 'the wrong Jobs are left');
   const flags = ['--only', 'jobs', ...policyFlags(POLICY)];
-  const ours = (server: Endpoint): Contender => ({
+  const ours = (server: Endpoint, dist: string): Contender => ({
     name: 'kubesweep',
     prepare: async () => () => kubesweep(dist, plane.kubeconfig({ server }), 'apply', '--yes', ...flags),
     check,
@@ -29,5 +29,5 @@ export async function benchJobs(plane: ControlPlane, { dist, rounds }: Bench): P
     check,
   });
   const course = { plane, litter: () => add('finished', FINISHED) };
-  await besideKubectl(`${ACTIVE} active Jobs and ${FINISHED} finished`, course, { ours, kubectl }, rounds);
+  await besideKubectl(`${ACTIVE} active Jobs and ${FINISHED} finished`, course, { ours, kubectl }, bench);
 }

@@ -10,7 +10,7 @@ import type { Contender } from '../race.ts';
 const [RUNNING, EVICTED, STUCK] = [20_000, 1000, 20];
 
 /** A big cluster with a little litter: kubesweep beside kubectl and the floor. */
-export async function benchPods(plane: ControlPlane, { dist, rounds }: Bench): Promise<void> {
+export async function benchPods(plane: ControlPlane, bench: Bench): Promise<void> {
   const pods = await PodFactory.create(plane, { namespaces: 50, deployments: 10 });
   const running = await pods.add('running', 0, RUNNING);
   let stuck: string[] = [];
@@ -19,7 +19,7 @@ export async function benchPods(plane: ControlPlane, { dist, rounds }: Bench): P
     await pods.add('evicted', 0, EVICTED);
   };
   const check = async (): Promise<void> => assert.deepEqual(await pods.remaining(), running, 'the wrong pods are left');
-  const ours = (server: Endpoint): Contender => ({
+  const ours = (server: Endpoint, dist: string): Contender => ({
     name: 'kubesweep',
     prepare: async () => () => kubesweep(dist, plane.kubeconfig({ server }), 'apply', '--yes'),
     check,
@@ -36,7 +36,7 @@ export async function benchPods(plane: ControlPlane, { dist, rounds }: Bench): P
 
   const size = `${(pods.bytesOf('running') / 1000).toFixed(1)} kB`;
   const title = `${RUNNING} running pods of ${size}, ${EVICTED} evicted and ${STUCK} stuck`;
-  await besideKubectl(title, { plane, litter }, { ours, kubectl }, rounds);
+  await besideKubectl(title, { plane, litter }, { ours, kubectl }, bench);
 }
 
 function terminatingIn(table: string): string[] {

@@ -26,6 +26,8 @@ import { Forbidden, naming } from './unread.ts';
 const MAX_AGE_MS = 10 * SECOND;
 /** Up to this many owners of one kind are got one by one. */
 const MOST_GETS = 20;
+/** A backlog can have as many owners as objects. Past this many all are forgotten, and read again when they are needed. */
+const MOST_REMEMBERED = 30_000;
 
 export interface Owner extends ClusterObject {
   /** For an add-on's object. */
@@ -84,6 +86,7 @@ export class Owners {
     if (resource.isNamespaced && namespace === undefined) return 'gone';
     const wanted = { namespace: resource.isNamespaced ? namespace : undefined, name: named.name, uid: named.uid };
     const key = keyOf(wanted);
+    if (this.#sources.size > MOST_REMEMBERED) this.#sources.clear();
     const source = await getOrAdd(this.#sources, key, () => this.#sourceOf(resource, wanted, mayListAll));
     return (await facts.get(source)).get(key) ?? 'gone';
   }

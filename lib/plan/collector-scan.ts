@@ -194,7 +194,7 @@ export class CollectorScan implements Scan {
       };
     };
     const cases = [caseOf(first), ...others.map(caseOf)] as const;
-    this.#docket.add(cases);
+    if (!this.#docket.add(cases)) return;
 
     const { verdict } = cases.find(({ isTrial }) => !isTrial) ?? {};
     const { namespace, name, uid, resourceVersion } = metadata;

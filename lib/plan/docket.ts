@@ -23,7 +23,7 @@ export class Docket {
   readonly #isContested: boolean;
   #waiting: (readonly [Case, ...Case[]])[] = [];
 
-  /** `isContested`: another collector may choose the same objects, so no decision can be let go before both are done. */
+  /** `isContested`: another collector may choose the same objects, so what is blocked or protected is held until both are done. */
   constructor(request: ScanRequest, isContested: boolean) {
     const { maxChanges } = request.settings.limits;
     // A write that is refused gives its turn to the next, so more are held than the cap.
@@ -37,9 +37,12 @@ export class Docket {
     this.kept.set(reason, (this.kept.get(reason) ?? 0) + objects);
   }
 
-  add(cases: readonly [Case, ...Case[]]): void {
+  /** False where the object was only counted. */
+  add(cases: readonly [Case, ...Case[]]): boolean {
+    if (cases.length === 1 && this.#mayOnlyCount(cases[0]) && this.backlog.countIfOutOfReach(cases[0])) return false;
     this.#waiting.push(cases);
     this.#request.onHeld?.(1);
+    return true;
   }
 
   async decideIfMany(): Promise<void> {
@@ -57,6 +60,14 @@ export class Docket {
     }
   }
 
+  /** `abortAbove` is for what would really go, so until it is passed every object is decided. */
+  #mayOnlyCount({ object }: Case): boolean {
+    const { settings, pinnedUids } = this.#request;
+    const { abortAbove } = settings.limits;
+    const isCountNeeded = abortAbove !== 'disabled' && this.backlog.candidates <= abortAbove;
+    return !isCountNeeded && !this.#isContested && !pinnedUids?.has(object.uid);
+  }
+
   #record(decision: Decision): void {
     const { isDetailed = false, pinnedUids, upcoming } = this.#request;
     const { collector, resource, uid, verdict, isProtected, isTrial, errors, cases } = decision;
@@ -68,9 +79,7 @@ export class Docket {
       this.doubts.note(resource, decision, guardsOf(verdict));
       if (!isTrial) upcoming?.offer(collector, cases[0].object, verdict);
     }
-    const mustBeHeld = isLitter(decision)
-      ? this.#isContested || pinnedUids?.has(uid)
-      : this.#isContested && isProtected;
-    this.backlog.add(decision, isDetailed || mustBeHeld === true);
+    const bindsOthers = this.#isContested && (isProtected || verdict.decision === 'block');
+    this.backlog.add(decision, isDetailed || bindsOthers || (isLitter(decision) && pinnedUids?.has(uid) === true));
   }
 }

@@ -18,6 +18,8 @@ export class ActionList {
   readonly blockedSince = new Map<string, number>();
   /** Listed or not. */
   hasDeferredEviction = false;
+  /** Some litter was only counted, so more may be blocked than is known. */
+  hasUnlisted = false;
   omitted = 0;
   readonly #most: number;
 
@@ -45,6 +47,7 @@ export class ActionList {
     for (const [{ collector, action, count }, result] of unlisted) {
       this.#count(collector, action, result, count);
       this.omitted += count;
+      this.hasUnlisted = true;
     }
   }
 

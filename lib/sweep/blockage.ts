@@ -13,7 +13,7 @@ const LONGEST_MESSAGE = 300;
 /** `now` is the API server's. */
 export function blockageOf(
   { settings, isNarrowed }: ClusterSweep,
-  { actions, totals, blockedSince, hasDeferredEviction }: ActionList,
+  { actions, totals, blockedSince, hasDeferredEviction, hasUnlisted }: ActionList,
   status: ClusterStatus,
   now: number,
 ): NonNullable<Findings['blocked']> {
@@ -28,7 +28,7 @@ export function blockageOf(
     blockedFor: blockedFor.toString(),
     objects: sampleOf(overdue.length > 0 ? overdue : blocked),
     // Only the attempt shows whether a disruption budget still refuses an eviction.
-    isWhole: status === 'ok' && !isNarrowed && !hasDeferredEviction,
+    isWhole: status === 'ok' && !isNarrowed && !hasDeferredEviction && !hasUnlisted,
   };
 }
 
