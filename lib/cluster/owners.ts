@@ -8,7 +8,7 @@ import { certainKind, isAddOnGroup } from '../kube/objects/kinds.ts';
 import { kindOf, stubSchema } from '../kube/objects/meta.ts';
 import type { OwnerReference } from '../kube/objects/meta.ts';
 import { parseOrFail } from '../kube/objects/parse.ts';
-import { DEPLOYMENTS, fullName, isAnyOf, isKind, KNATIVE_KINDS, STATEFUL_SETS } from '../kube/objects/resources.ts';
+import { fullName, isAnyOf, isKind, KNATIVE_KINDS, STATEFUL_SETS } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import { NotInDump } from '../kube/reader.ts';
 import type { ClusterReader } from '../kube/reader.ts';
@@ -32,8 +32,6 @@ const MOST_REMEMBERED = 30_000;
 export interface Owner extends ClusterObject {
   /** For an add-on's object. */
   hasFinished: boolean;
-  /** A Deployment with `strategy: Recreate`. */
-  recreates: boolean;
   /** A StatefulSet with `whenScaled: Delete`. */
   deletesClaims: boolean;
 }
@@ -41,9 +39,8 @@ export interface Owner extends ClusterObject {
 /** `gone` ends a chain. `notDumped` is of a kind that a dump lacks. */
 export type Lookup = Owner | 'gone' | 'notDumped';
 
-const specSchema = schemaOf<{ spec: k8s.V1DeploymentSpec & k8s.V1StatefulSetSpec }>().object({
+const specSchema = schemaOf<k8s.V1StatefulSet>().object({
   spec: part({
-    strategy: part({ type: optional(z.string()) }),
     persistentVolumeClaimRetentionPolicy: part({ whenScaled: optional(z.string()) }),
   }),
 });
@@ -168,19 +165,14 @@ function isRun(resource: Resource): boolean {
   return isAddOnGroup(resource.group) && !isAnyOf(KNATIVE_KINDS, resource);
 }
 
-function hasTraits(resource: Resource): boolean {
-  return isAnyOf([DEPLOYMENTS, STATEFUL_SETS], resource);
-}
-
 function formOf(resource: Resource): Form {
-  return isRun(resource) || hasTraits(resource) ? 'whole' : 'stub';
+  return isRun(resource) || isKind(resource, STATEFUL_SETS) ? 'whole' : 'stub';
 }
 
 function ownerOf(resource: Resource, raw: unknown): Owner {
-  const spec = hasTraits(resource) ? parseOrFail(resource, specSchema, raw).spec : undefined;
+  const spec = isKind(resource, STATEFUL_SETS) ? parseOrFail(resource, specSchema, raw).spec : undefined;
   return Object.assign(clusterObject(resource, parseOrFail(resource, stubSchema, raw).metadata), {
     hasFinished: isRun(resource) && hasFinished(raw),
-    recreates: spec?.strategy.type === 'Recreate',
     deletesClaims: spec?.persistentVolumeClaimRetentionPolicy.whenScaled === 'Delete',
   });
 }

@@ -303,8 +303,15 @@ describe('reads follow the litter', () => {
       await ownerReads([web, siblings, deployed('shop/api', stuckPod), deployed('shop/idle', runningPod)]),
     ).toEqual({
       litter: ['shop/api', 'shop/web', ...siblings.map(idOf)].toSorted(),
-      reads: ['get deployments api', 'get deployments web', 'get replicasets api', 'get replicasets web', ...ALONG],
-      whole: ['api', 'web'].map((name) => `/apis/apps/v1/namespaces/shop/deployments/${name}`),
+      reads: [
+        'get deployments api',
+        'get deployments api',
+        'get deployments web',
+        'get replicasets api',
+        'get replicasets web',
+        ...ALONG,
+      ],
+      whole: ['/apis/apps/v1/namespaces/shop/deployments/api'],
     });
   });
 
@@ -319,7 +326,7 @@ describe('reads follow the litter', () => {
     ).toEqual({
       litter: ids.toSorted(),
       reads: ['list deployments *', 'list replicasets *', ...ALONG].toSorted(),
-      whole: ['/apis/apps/v1/deployments'],
+      whole: [],
     });
   });
 });
