@@ -19,6 +19,7 @@ export async function benchPaced(plane: ControlPlane, bench: Bench): Promise<voi
   const running = await pods.add('running', 0, RUNNING);
   const addJobs = await jobFactory(plane);
   const recorder = await startFaultProxy(plane);
+  const unpacked = { headers: { 'accept-encoding': undefined } };
   const relay = await startRelay(recorder, 0);
   const flags = ['--only', 'jobs', ...policyFlags(POLICY)];
 
@@ -29,6 +30,7 @@ export async function benchPaced(plane: ControlPlane, bench: Bench): Promise<voi
       let once: number | undefined;
       for (const command of [['plan'], ['apply', '--yes']]) {
         recorder.reset();
+        recorder.hook = () => unpacked;
         const { seconds, memory } = await kubesweep(dist, plane.kubeconfig({ server: relay }), ...command, ...flags);
         const bytes = relay.takeBytes();
         const begun = recorder.requests.filter(({ path, query }) => path.endsWith('/pods') && !query.has('continue'));
@@ -57,7 +59,7 @@ export async function benchPaced(plane: ControlPlane, bench: Bench): Promise<voi
   }
   printTable(
     `${FINISHED} Jobs at ${A_SECOND} a second, beside ${RUNNING} running pods`,
-    ['BUILD', '', 'TIME', 'LISTS OF PODS', 'WATCHES', 'RECEIVED', 'AGAINST A PLAN', 'PEAK MEMORY'],
+    ['BUILD', '', 'TIME', 'LISTS OF PODS', 'WATCHES', 'RECEIVED, UNPACKED', 'AGAINST A PLAN', 'PEAK MEMORY'],
     rows,
   );
 }

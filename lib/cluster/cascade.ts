@@ -82,8 +82,9 @@ async function readIndex(
 
   const errors: unknown[] = [];
   const readKind = async (kind: Resource): Promise<ClusterObject[]> => {
-    // The collector of pods has listed them all already.
-    const isListed = isKind(kind, PODS) && isKind(candidate, PODS) && listings.has(kind, undefined);
+    // The collector of pods has listed them all. A large list is trusted for longer, so only that collector makes do with one.
+    const hasAll = isKind(kind, PODS) && listings.has(kind, undefined);
+    const isListed = hasAll && (isKind(candidate, PODS) || (namespace !== undefined && (await vantage.isSmall())));
     const fact = listings.of(kind, isListed ? undefined : place);
     const first = await anyAge(fact);
     const listing = isWorthFollowing(kind, first, candidate) ? await facts.get(fact) : first;

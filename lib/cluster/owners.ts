@@ -126,8 +126,14 @@ export class Owners {
     // Of an add-on's kind, we may have only the right to get.
     return anyAge(source).then(
       () => source,
-      (error: unknown) => (error instanceof Forbidden ? undefined : source),
+      async (error: unknown) =>
+        error instanceof Forbidden || (await this.#isUninstalled(resource, error)) ? undefined : source,
     );
+  }
+
+  /** Knative's kinds are read without asking discovery first. */
+  async #isUninstalled(resource: Resource, error: unknown): Promise<boolean> {
+    return isAnyOf(KNATIVE_KINDS, resource) && this.#reader.isNotInstalled(resource, error);
   }
 
   async #get(resource: Resource, wanted: Wanted): Promise<ReadonlyMap<string, Lookup>> {
@@ -138,6 +144,7 @@ export class Owners {
       const owner = raw === undefined ? undefined : ownerOf(resource, raw);
       return new Map(owner && [[keyOf(owner), owner]]);
     } catch (error) {
+      if (await this.#isUninstalled(resource, error)) return new Map();
       if (!(error instanceof NotInDump)) return naming('get', resource, wanted.namespace)(error);
       this.#gaps.lacksOwner(error);
       return new Map([[keyOf(wanted), 'notDumped']]);
@@ -150,8 +157,7 @@ export async function resolveOwnerKind(reader: ClusterReader, named: OwnerRefere
   if (!/^([a-z0-9.-]+\/)?[a-z0-9-]+$/.test(named.apiVersion) || !/^[\w-]+$/.test(named.kind)) return undefined;
   const kind = kindOf(named);
   const name = `${kind.kind}.${kind.group}`;
-  const isCertain = !isAddOnGroup(kind.group) && !reader.isDump;
-  const resource = (isCertain ? certainKind(name) : undefined) ?? (await reader.resolve(name));
+  const resource = (reader.isDump ? undefined : certainKind(name)) ?? (await reader.resolve(name));
   // What cannot be deleted is not in etcd, and the garbage collector does not take it for an owner either.
   return resource && isKind(resource, kind) && !resource.isReadOnly ? resource : undefined;
 }

@@ -20,6 +20,7 @@ const NODE_OWNERS = addOn('karpenter.sh', 'NodeClaim', 'NodePool').map((kind) =>
 /** Add-ons that often control pods or nodes. Their versions do not matter to a role. */
 export const COMMON_OWNERS: readonly Resource[] = [
   ...KNATIVE_KINDS,
+  ...addOn('', 'ReplicationController'),
   ...addOn('argoproj.io', 'Rollout', 'Workflow', 'CronWorkflow'),
   ...addOn('tekton.dev', 'TaskRun', 'PipelineRun'),
   ...addOn('batch.volcano.sh', 'Job'),

@@ -43,7 +43,12 @@ export class Vantage {
       await new Promise((resolve) => setImmediate(resolve));
     }
     if (this.#asked.size > FEW_NAMESPACES) return undefined;
-    return this.#asked.size > 1 && (await (this.#isSmall ??= this.#findIfSmall())) ? undefined : namespace;
+    return this.#asked.size > 1 && (await this.isSmall()) ? undefined : namespace;
+  }
+
+  /** Whether all the cluster's pods make a short list. It is known only where they were listed anyway. */
+  isSmall(): Promise<boolean> {
+    return (this.#isSmall ??= this.#findIfSmall());
   }
 
   /** A fact that is worked out from others, and shared by the candidates that ask for it under the same key. */
@@ -78,7 +83,6 @@ export class Vantage {
     return ancestry;
   }
 
-  /** Known only where all pods were listed anyway. */
   async #findIfSmall(): Promise<boolean> {
     const { dependents } = this.cluster;
     if (!dependents.has(PODS, undefined)) return false;

@@ -60,7 +60,7 @@ test('the default policy needs just these rights, printed one rule a line', asyn
   expect(rulesIn(stdout)).toEqual([
     'cluster: get configmaps config-autoscaler,config-gc',
     'cluster: get,list namespaces',
-    'cluster: get nodes',
+    'cluster: get nodes,replicationcontrollers',
     'cluster: list,watch persistentvolumeclaims',
     'cluster: get,list,watch,delete pods',
     'cluster: get,list,watch daemonsets,deployments,replicasets,statefulsets',

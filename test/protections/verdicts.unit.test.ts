@@ -257,3 +257,17 @@ describe('under the default policy, and failing pods', () => {
     });
   });
 });
+
+test('a Revision that has been terminating for over an hour is blocked', async () => {
+  const leaving = (n, deleted) => make.revision(`web-${n}`, { deleted, finalizers: ['a/b'] });
+  const family = [
+    make.configuration('web', { latestReady: 'web-3' }),
+    make.revision('web-3'),
+    make.route('web'),
+    make.podAutoscaler('web-3'),
+  ];
+  expect((await judge([family, leaving(1, '2h'), leaving(2, '5m')], {}, ['revisions'])).verdicts).toMatchObject({
+    'web-1': 'block StuckDeleting',
+    'web-2': 'keep BeingDeleted',
+  });
+});

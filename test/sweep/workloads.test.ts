@@ -14,6 +14,7 @@ import {
   ownerReference,
   persistentVolumeClaim,
   replicaSet,
+  revision,
   runningPod,
   startFaultProxy,
   statefulSet,
@@ -329,4 +330,9 @@ describe('reads follow the litter', () => {
       whole: [],
     });
   });
+});
+
+test('an owner of a kind that the cluster no longer serves is gone', async () => {
+  await plane.seed(several(25, (n) => evictedPod(`shop/p${n}`, { controller: revision(`shop/web-${n}`) })));
+  expect([(await sweep('apply', admin())).status, await plane.names('Pod')]).toEqual(['ok', []]);
 });

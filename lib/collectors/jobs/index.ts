@@ -35,21 +35,35 @@ export const jobs: Collector<JobSettings> = {
   },
 };
 
-/** Judges Jobs as their pages arrive. Only those of a CronJob that might go wait for the end of the list. */
+/** A Job that is its CronJob's newest so far. `propose` is set while its verdict turns on whether it stays so. */
+interface Contender extends CronRun {
+  propose: ((isNewest: boolean) => void) | undefined;
+}
+
+/** Judges Jobs as their pages arrive. Only the newest of each CronJob waits, until a newer one comes or the list ends. */
 async function scanJobs(scan: Scan, settings: JobSettings): Promise<boolean> {
-  const runs: CronRun[] = [];
-  const waiting: { metadata: Meta; verdict: JobVerdict; raw: Raw | undefined }[] = [];
+  const contenders = new Map<string, Contender[]>();
   await scan.each(JOBS, jobSchema, {}, (job, raw) => {
     const { metadata } = job;
     const verdict = judgeJob(job, settings, scan.now);
     const run = cronRunOf(metadata);
-    if (run) runs.push(run);
-    if (run && (verdict.decision !== 'keep' || scan.isDetailed))
-      waiting.push({ metadata, verdict, raw: scan.hold(raw) });
-    else scan.propose(JOBS, metadata, () => raw, { verdict });
+    const waits = run !== undefined && (verdict.decision !== 'keep' || scan.isDetailed);
+    if (!waits) scan.propose(JOBS, metadata, () => raw, { verdict });
+    if (!run) return;
+
+    const propose = waits ? proposer(scan, metadata, scan.hold(raw), verdict) : undefined;
+    const family = [...(contenders.get(run.cronJob) ?? []), { ...run, propose }];
+    const newest = newestOf(family);
+    for (const each of family) if (!newest.has(each.uid)) each.propose?.(false);
+    contenders.set(
+      run.cronJob,
+      family.filter(({ uid }) => newest.has(uid)),
+    );
   });
-  const newest = newestOf(runs);
-  for (const { metadata, verdict, raw } of waiting)
-    scan.propose(JOBS, metadata, raw, { verdict: guarded(newest.has(metadata.uid) ? [NEWEST] : [], verdict) });
+  for (const { propose } of [...contenders.values()].flat()) propose?.(true);
   return true;
+}
+
+function proposer(scan: Scan, metadata: Meta, raw: Raw | undefined, verdict: JobVerdict): Contender['propose'] {
+  return (isNewest) => scan.propose(JOBS, metadata, raw, { verdict: guarded(isNewest ? [NEWEST] : [], verdict) });
 }

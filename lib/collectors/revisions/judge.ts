@@ -1,7 +1,7 @@
 import { SERVING } from '../../kube/objects/knative.ts';
 import type { Revision } from '../../kube/objects/knative.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
-import { keep, keptBy } from '../verdict.ts';
+import { change, keep, keptBy } from '../verdict.ts';
 import { readExtensions } from './annotations.ts';
 import { familyAmong, oldestFirst } from './family.ts';
 import type { Surroundings } from './family.ts';
@@ -69,8 +69,15 @@ export function judgeRevisions(
     if (blocked) inUse.set(revision, blocked);
   }
 
-  const leaving = keep('BeingDeleted', 'it is already being deleted');
-  return new Map(revisions.map((revision) => [revision, inUse.get(revision) ?? byRetention.get(revision) ?? leaving]));
+  return new Map(
+    revisions.map((revision) => [revision, inUse.get(revision) ?? byRetention.get(revision) ?? leaving(revision)]),
+  );
+}
+
+/** It is not deleted again. The protections say so, or that it hangs. */
+function leaving({ metadata: { deletionTimestamp } }: Revision): RevisionVerdict {
+  if (deletionTimestamp === undefined) return keep('Unreadable', 'no rule judged it');
+  return change('delete', 'StaleRevision', 'it is already being deleted', deletionTimestamp);
 }
 
 export function strategyFor(revisions: readonly Revision[], { strategy }: Pick<RevisionRules, 'strategy'>): Strategy {
