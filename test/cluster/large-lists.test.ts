@@ -46,7 +46,7 @@ test('a list that outlasts its snapshot goes on from where it was', async ({ onT
   // A list from the cache would not notice that etcd was compacted.
   const uncached = await startControlPlane({ flags: ['--watch-cache=false'] });
   const slow = await startFaultProxy(uncached);
-  onTestFinished(async () => void (await Promise.all([slow.stop(), uncached.stop()])));
+  onTestFinished(() => slow.stop().then(() => uncached.stop()));
   await uncached.seed([several(6, (n) => make.job(`ci/j${n}`, { outcome: 'Complete' })), make.job('ci/running')]);
   slow.hook = async ({ path, query, url }) => {
     if (path !== '/apis/batch/v1/jobs') return undefined;

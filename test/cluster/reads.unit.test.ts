@@ -17,7 +17,7 @@ test.each([
   [11, [undefined]],
 ])('with candidates in %i namespaces, the pods that would go along are listed in %j', async (count, expected) => {
   const dump = dumpOf([runningPod('n1/p'), ...several(count, (n) => job(`n${n}/j`, { outcome: 'Complete' }))]);
-  const places = [];
+  const places: string[] = [];
   const list = (resource, options, pick) => {
     if (resource.kind === 'Pod') places.push(options.namespace);
     return dump.list(resource, options, pick);

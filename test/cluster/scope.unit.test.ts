@@ -96,7 +96,7 @@ test.each([
       [{}, [namespace('shop', marked)]],
     ]) {
       const { verdicts, warnings } = await verdictOn(own, others);
-      expect([verdicts.p, warnings]).toMatchObject([verdict, hint ? [{ hint: expect.stringContaining(hint) }] : []]);
+      expect([verdicts.p, warnings.map((each) => each.hint.includes(hint))]).toEqual([verdict, hint ? [true] : []]);
     }
   }
 });

@@ -52,6 +52,8 @@ export function revisionVerdicts(
   return new Map(
     [...groupBy(all('Revision', revisionSchema), familyOf).values()]
       .flatMap((family) => [...judgeRevisions(family, surroundings, rules, NOW)])
+      // The protections keep those that are terminating.
+      .filter(([{ metadata }]) => metadata.deletionTimestamp === undefined)
       .map(([{ metadata }, verdict]) => [qualifiedName(metadata), verdict]),
   );
 }

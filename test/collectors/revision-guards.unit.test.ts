@@ -64,7 +64,6 @@ describe.each(['routingState', 'lastPinned'])('under %s, an old Revision', (stra
     ],
     ['whose Configuration is gone', [old({ configuration: 'gone' })], 'keep NoConfiguration'],
     ['with no Configuration label', [old({ configuration: null })], 'keep NoConfiguration'],
-    ['that is being deleted', [old({ deleted: '1d' })], 'keep BeingDeleted'],
   ])('%s', (_, objects, verdict) => {
     const subject = objects.some(({ kind }) => kind === 'Revision') ? [] : [old()];
     expect(judged([web(), ...subject, ...objects], { ...NO_MINIMUM, strategy })).toEqual({ 'web-1': verdict });

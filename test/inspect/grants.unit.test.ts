@@ -85,7 +85,7 @@ test("one layer's namespaces and another's kinds get their rights together", () 
 
 test('an unchecked kind needs no right', () => {
   const lists = (unchecked) =>
-    rightsFor({ unchecked, rules: [rule('cm')] }).filter((right) => /^list volumesn/.test(right));
+    rightsFor({ unchecked, rules: [rule('cm')] }).filter((right) => right.startsWith('list volumesn'));
   expect([lists([]), lists(['*.k8s.io'])]).toEqual([['list volumesnapshots'], []]);
 });
 

@@ -43,7 +43,9 @@ test('explain agrees with the plan where two rules name one kind in different ve
   const path = '/apis/autoscaling/v2/namespaces/default/horizontalpodautoscalers';
   const spec = { maxReplicas: 2, scaleTargetRef: { apiVersion: 'apps/v1', kind: 'Deployment', name: 'web' } };
   await plane.send('POST', path, { body: { metadata: { name: 'web' }, spec } });
-  onTestFinished(async () => void (await plane.request('DELETE', `${path}/web`)));
+  onTestFinished(async () => {
+    await plane.request('DELETE', `${path}/web`);
+  });
   const rule = (version, when) => ({
     name: version,
     resource: `horizontalpodautoscalers.${version}.autoscaling`,

@@ -21,7 +21,7 @@ const RUNS = {
   numRuns: Number(process.env.KUBESWEEP_PROPERTY_RUNS || 300),
 };
 
-const ownerless = (build) => (id, options) => build(id, { owner: 'None', ...options });
+const ownerless = (builder) => (id, options) => builder(id, { owner: 'None', ...options });
 const BUILDERS = {
   deadPod: ownerless(make.evictedPod),
   runningPod: ownerless(make.runningPod),
@@ -141,7 +141,7 @@ async function plan(objects, policy, forbidden?: string) {
 const namesOf = (queue) => queue.map(({ name }) => name);
 
 /** All that goes with one object, even where it has another owner, following only the kinds that `through` allows. */
-function along(top, objects, through = (_) => true) {
+function along(top, objects, through) {
   const going = new Set([top]);
   for (const { kind, metadata } of going) {
     const isTaken = (other) =>

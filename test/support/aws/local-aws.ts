@@ -183,4 +183,7 @@ export class LocalAws implements Place {
   }
 }
 
-export const startLocalAws = (home?: Partial<Place>): Promise<LocalAws> => new LocalAws(home).start();
+export function startLocalAws(home?: Partial<Place>): Promise<LocalAws> {
+  refuseInUnitTest();
+  return new LocalAws(home).start();
+}
