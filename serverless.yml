@@ -20,7 +20,8 @@ params:
     retentionDays: 30
     logRetentionDays: 30
     clusterMetrics: false
-    # Unset: email, silenceHours, kmsKeyArn, subnetIds, securityGroupIds, permissionsBoundary, chatTopicArn
+    shortTlsHello: false
+    # Unset: email, silenceHours, kmsKeyArn, subnetIds, securityGroupIds, permissionsBoundary, chatTopicArn, chatKeyArn
 
 provider:
   name: aws
@@ -42,6 +43,8 @@ provider:
     KUBESWEEP_CHAT_TOPIC_ARN: ${setting:chatTopicArn, null}
     KUBESWEEP_STACK: ${self:custom.stack}
     KUBESWEEP_CLUSTER_METRICS: ${setting:clusterMetrics}
+    KUBESWEEP_IN_VPC: ${setting:inVpc}
+    KUBESWEEP_SHORT_TLS_HELLO: ${setting:shortTlsHello}
 
 functions:
   - sweep:
@@ -75,5 +78,6 @@ resources:
   - ${self:custom.engine.resources}
   - ${ifSet(email):stack/options/email.yml}
   - ${ifSet(chatTopicArn):stack/options/chat.yml}
+  - ${ifSet(chatKeyArn):stack/options/chat-key.yml}
   - ${ifSet(kmsKeyArn):stack/options/key.yml}
   - ${ifSet(vpc):stack/options/vpc.yml}

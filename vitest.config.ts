@@ -27,6 +27,15 @@ export default defineConfig({
           globalSetup: ['test/support/vitest/global-setup.ts'],
         },
       },
+      {
+        test: {
+          ...shared,
+          name: 'relay',
+          include: ['test/apply/{faults,races}.test.ts'],
+          env: { KUBESWEEP_TEST_VIA: 'relay' },
+          globalSetup: ['test/support/vitest/global-setup.ts'],
+        },
+      },
     ],
   },
 });

@@ -1,6 +1,6 @@
 import { startFaultProxy } from '../test/support/index.ts';
 import type { Endpoint } from '../test/support/kube/api.ts';
-import { startRelay } from './clusters/relay.ts';
+import { startDistance } from './clusters/distance.ts';
 import { prepareFloor } from './contenders.ts';
 import type { Bench } from './measure.ts';
 import { race, runLap } from './race.ts';
@@ -32,7 +32,7 @@ export async function besideKubectl(
 
   const heading = `${title}, in ${recorder.requests.length} requests`;
   await race(`${heading}: loopback`, course, turns(plane), rounds);
-  const relay = await startRelay(plane, 20);
-  const far = { ...course, takeBytes: relay.takeBytes };
-  await race(`${heading}: 20 ms away`, far, turns(relay), rounds).finally(relay.stop);
+  const distance = await startDistance(plane, 20);
+  const far = { ...course, takeBytes: distance.takeBytes };
+  await race(`${heading}: 20 ms away`, far, turns(distance), rounds).finally(distance.stop);
 }

@@ -17,6 +17,7 @@ import { benchHugePods } from './scenarios/huge-pods.ts';
 import { benchJobs } from './scenarios/jobs.ts';
 import { benchPaced } from './scenarios/paced.ts';
 import { benchPods } from './scenarios/pods.ts';
+import { benchRelay } from './scenarios/relay.ts';
 import { benchRevisions } from './scenarios/revisions.ts';
 
 const SCENARIOS = [
@@ -28,6 +29,7 @@ const SCENARIOS = [
   { name: 'huge-pods', knative: false, run: benchHugePods },
   { name: 'revisions', knative: true, run: benchRevisions },
   { name: 'pods', knative: false, run: benchPods },
+  { name: 'relay', knative: false, run: benchRelay },
   { name: 'jobs', knative: false, run: benchJobs },
 ];
 

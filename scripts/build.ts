@@ -20,6 +20,13 @@ const inlinePageAssets: esbuild.Plugin = {
   },
 };
 
+/** One file that people can read. CloudFormation takes a template's own code only as CommonJS. */
+async function relayCode(format: 'cjs' | 'esm'): Promise<string> {
+  const options = { absWorkingDir: ROOT, entryPoints: ['handlers/relay.ts'], target: 'node20.19', format };
+  const { outputFiles } = await esbuild.build({ ...options, platform: 'node', bundle: true, write: false });
+  return outputFiles.map(({ text }) => text).join('');
+}
+
 /** `notices` lists the licences of this bundle alone, so Lambda's zip holds none of the CLI's. */
 async function bundle(outdir: string, entries: readonly string[], chunkFolder: string, notices: string): Promise<void> {
   const { metafile } = await esbuild.build({
@@ -43,6 +50,7 @@ async function bundle(outdir: string, entries: readonly string[], chunkFolder: s
     // wrap-ansi measures as our tables do. Its own choice builds an Intl.Segmenter on import, which slows every command's start.
     alias: { 'string-width': 'fast-string-width' },
     plugins: [inlinePageAssets],
+    define: { RELAY_CODE: JSON.stringify(await relayCode('cjs')) },
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",
     },
@@ -57,6 +65,7 @@ export async function build(outdir: string): Promise<void> {
     bundle(outdir, ['sweep', 'discover', 'worker', 'summarize', 'index'], 'chunks', NOTICES),
     bundle(outdir, ['cli'], 'cli', `cli/${NOTICES}`),
   ]);
+  await fs.writeFile(path.join(outdir, 'relay.js'), await relayCode('esm'));
   await fs.writeFile(path.join(outdir, 'package.json'), '{ "type": "module" }\n');
 }
 
@@ -77,7 +86,7 @@ export async function buildTypes(outdir: string): Promise<void> {
   ];
   execFileSync(process.execPath, [compiler, '--project', ROOT, ...emit], { stdio: 'inherit' });
 
-  const needed = new Set([path.join(folder, 'handlers', 'index.d.ts')]);
+  const needed = new Set(['index', 'relay'].map((entry) => path.join(folder, 'handlers', `${entry}.d.ts`)));
   for (const file of needed) {
     for (const [, imported = ''] of (await fs.readFile(file, 'utf8')).matchAll(/from '(\.[^']+)\.ts'/g)) {
       needed.add(path.join(path.dirname(file), `${imported}.d.ts`));

@@ -1,6 +1,6 @@
 # Plain CloudFormation, for a StackSet or a single stack. A role is global: deploy it to one region of each account.
 AWSTemplateFormatVersion: '2010-09-09'
-Description: Lets kubesweep find the EKS clusters of this account. Rights inside a cluster come from its access entry.
+Description: Lets kubesweep find the EKS clusters of this account, and invoke their relays. Rights inside a cluster come from its access entry.
 
 Parameters:
   FunctionRoleArn:
@@ -62,6 +62,18 @@ Resources:
                   - !Ref FunctionRoleArn
                   - !If [HasOperator, !Ref OperatorRoleArn, !Ref AWS::NoValue]
               StringEquals: !If [HasExternalId, { sts:ExternalId: !Ref ExternalId }, !Ref AWS::NoValue]
+          # A caller whose session has transitive tags or a source identity passes them on, and is refused without these.
+          - Effect: Allow
+            Action: [sts:TagSession, sts:SetSourceIdentity]
+            Principal:
+              AWS: !Sub
+                - arn:${AWS::Partition}:iam::${Home}:root
+                - Home: !Select [4, !Split [':', !Ref FunctionRoleArn]]
+            Condition:
+              ArnEquals:
+                aws:PrincipalArn:
+                  - !Ref FunctionRoleArn
+                  - !If [HasOperator, !Ref OperatorRoleArn, !Ref AWS::NoValue]
       Policies:
         - PolicyName: find-clusters
           PolicyDocument:
@@ -73,6 +85,9 @@ Resources:
               - Effect: Allow
                 Action: eks:DescribeCluster
                 Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*
+              - Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:kubesweep-relay-*
 
 Outputs:
   RoleArn:

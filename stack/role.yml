@@ -43,6 +43,10 @@ Resources:
                 Effect: Allow
                 Action: eks:DescribeCluster
                 Resource: !Sub arn:${AWS::Partition}:eks:*:${AWS::AccountId}:cluster/*
+              - Sid: InvokeRelays
+                Effect: Allow
+                Action: lambda:InvokeFunction
+                Resource: !Sub arn:${AWS::Partition}:lambda:*:${AWS::AccountId}:function:kubesweep-relay-*
               - Sid: EnterMemberAccounts
                 Effect: Allow
                 Action: sts:AssumeRole

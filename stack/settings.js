@@ -30,6 +30,8 @@ const idsOf = (kind) =>
     .pipe(z.array(z.string().regex(new RegExp(`^${kind}-[0-9a-f]+$`))))
     .describe(`ids such as ${kind}-0a1b2c3d, separated by commas`);
 
+const keyArn = matching(/^arn:[a-z-]+:kms:[a-z0-9-]+:\d{12}:key\/[\w-]+$/, 'the ARN of a KMS key (not of an alias)');
+
 /** Each takes text, and its description says what text. */
 const PARAMETERS = {
   engine: oneOf(['lambda', 'stepfunctions']),
@@ -49,11 +51,13 @@ const PARAMETERS = {
   clusterMetrics: oneOf(['true', 'false']),
   email: matching(/^[^\s@,]+@[^\s@,]+$/, 'one email address'),
   silenceHours: between(1, MAX_SILENCE_HOURS),
-  kmsKeyArn: matching(/^arn:[a-z-]+:kms:[a-z0-9-]+:\d{12}:key\/[\w-]+$/, 'the ARN of a KMS key (not of an alias)'),
+  kmsKeyArn: keyArn,
   subnetIds: idsOf('subnet'),
   securityGroupIds: idsOf('sg'),
   permissionsBoundary: matching(/^arn:[a-z-]+:iam::(\d{12}|aws):policy\/[\w+=,.@/-]+$/, 'the ARN of an IAM policy'),
   chatTopicArn: matching(/^arn:[a-z-]+:sns:[a-z0-9-]+:\d{12}:[\w-]+$/, 'the ARN of a standard SNS topic'),
+  chatKeyArn: keyArn,
+  shortTlsHello: oneOf(['true', 'false']),
 };
 
 /** Hours between runs. A cron schedule is taken to be daily. */
@@ -65,6 +69,7 @@ function intervalOf(schedule) {
 function derivedFrom({ subnetIds, securityGroupIds, schedule = '', silenceHours }) {
   return {
     ...(subnetIds && { vpc: { subnetIds, securityGroupIds } }),
+    inVpc: String(Boolean(subnetIds)),
     silenceHours: silenceHours ?? Math.min(Math.ceil(3 * intervalOf(schedule)), MAX_SILENCE_HOURS),
   };
 }
@@ -76,6 +81,7 @@ const SETTINGS = z
     ({ subnetIds, securityGroupIds }) => Boolean(subnetIds) === Boolean(securityGroupIds),
     'subnetIds and securityGroupIds: give both or neither',
   )
+  .refine(({ chatKeyArn, chatTopicArn }) => !chatKeyArn || chatTopicArn, 'chatKeyArn: give chatTopicArn too')
   .transform((settings) => ({ ...settings, ...derivedFrom(settings) }))
   .refine(({ schedule = '', silenceHours }) => !schedule.startsWith('rate') || silenceHours > intervalOf(schedule), {
     error: ({ input: { schedule, silenceHours } }) =>

@@ -1,10 +1,10 @@
 import assert from 'node:assert/strict';
 import { startFaultProxy } from '../../test/support/index.ts';
 import type { ControlPlane } from '../../test/support/index.ts';
+import { startDistance } from '../clusters/distance.ts';
 import { jobFactory } from '../clusters/jobs.ts';
 import { storedIds } from '../clusters/mould.ts';
 import { PodFactory } from '../clusters/pods.ts';
-import { startRelay } from '../clusters/relay.ts';
 import { kubesweep, policyFlags } from '../contenders.ts';
 import { buildsOf } from '../measure.ts';
 import type { Bench } from '../measure.ts';
@@ -20,7 +20,7 @@ export async function benchPaced(plane: ControlPlane, bench: Bench): Promise<voi
   const addJobs = await jobFactory(plane);
   const recorder = await startFaultProxy(plane);
   const unpacked = { headers: { 'accept-encoding': undefined } };
-  const relay = await startRelay(recorder, 0);
+  const distance = await startDistance(recorder, 0);
   const flags = ['--only', 'jobs', ...policyFlags(POLICY)];
 
   const rows: string[][] = [];
@@ -31,8 +31,8 @@ export async function benchPaced(plane: ControlPlane, bench: Bench): Promise<voi
       for (const command of [['plan'], ['apply', '--yes']]) {
         recorder.reset();
         recorder.hook = () => unpacked;
-        const { seconds, memory } = await kubesweep(dist, plane.kubeconfig({ server: relay }), ...command, ...flags);
-        const bytes = relay.takeBytes();
+        const { seconds, memory } = await kubesweep(dist, plane.kubeconfig({ server: distance }), ...command, ...flags);
+        const bytes = distance.takeBytes();
         const begun = recorder.requests.filter(({ path, query }) => path.endsWith('/pods') && !query.has('continue'));
         const watches = begun.filter(({ query }) => query.has('watch')).length;
         once ??= bytes;
@@ -54,7 +54,7 @@ export async function benchPaced(plane: ControlPlane, bench: Bench): Promise<voi
       );
     }
   } finally {
-    await relay.stop();
+    await distance.stop();
     await recorder.stop();
   }
   printTable(

@@ -1,4 +1,5 @@
 import type { EksCluster } from './eks.ts';
+import { relayName } from './relay-name.ts';
 
 export const DEFAULT_GROUP = 'kubesweep';
 
@@ -31,8 +32,23 @@ export function administratorHint(cluster: EksCluster, principalArn: string): st
   return `Use the credentials of an administrator of this cluster. To make your own role one (with its path, if its ARN has one), run \`aws eks create-access-entry ${flags}\` and \`aws eks associate-access-policy ${flags} --policy-arn ${policy} --access-scope type=cluster\`.`;
 }
 
-export function unreachableHint({ isPrivate }: EksCluster): string {
-  return isPrivate
-    ? "The endpoint is private. Put the function in a VPC with a route to it and allow 443 in the cluster's security group, or set proxyUrl."
-    : "From outside the cluster's VPC, check that its publicAccessCidrs admit us, and that a function in a VPC has a NAT gateway. From inside, where its private endpoint is on, allow 443 in the cluster's security group.";
+export function relayDeployCommand({ name, region }: Located): string {
+  const stack = relayName(name).replaceAll('_', '-');
+  return `aws cloudformation deploy --region ${region} --stack-name ${stack} --template-file relay.yaml --capabilities CAPABILITY_IAM`;
+}
+
+export function deployRelayHint(cluster: EksCluster): string {
+  return `Print its relay with \`kubesweep relay --cluster ${cluster.arn} > relay.yaml\`, and deploy that in the cluster's account with \`${relayDeployCommand(cluster)}\`.`;
+}
+
+export function relayBlockedHint({ vpc }: EksCluster): string {
+  if (vpc?.hasPrivateEndpoint === false) return "The relay reaches only a private endpoint. Turn the cluster's on.";
+  return `A security group or network ACL blocks it. The cluster's security group${vpc ? ` ${vpc.securityGroupId}` : ''} must admit the relay's on port 443, and the relay's must let that out.`;
+}
+
+export function unreachableHint(cluster: EksCluster): string {
+  const relay = `${deployRelayHint(cluster)} Then set \`via: relay\` for it.`;
+  return cluster.isPrivate
+    ? `A private endpoint needs a relay, a proxyUrl, or a route to it and port 443 in the cluster's security group. ${relay}`
+    : `From outside the cluster's VPC its name leads to the public endpoint, even where there is a route to the private one. So its publicAccessCidrs must admit us, and a function in a VPC needs a NAT gateway. From inside, allow 443 in the cluster's security group. Or use a relay. ${relay}`;
 }

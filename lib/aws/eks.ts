@@ -1,7 +1,9 @@
 import { DescribeClusterCommand, EKSClient, paginateListClusters } from '@aws-sdk/client-eks';
+import type { VpcConfigResponse } from '@aws-sdk/client-eks';
 import * as z from 'zod';
 import { Failure } from '../base/errors.ts';
 import { parseClusterArn } from '../contract/cluster.ts';
+import type { RelayLink } from '../contract/relay-link.ts';
 import type { TemporaryCredentials } from './identity.ts';
 import { failedWith, OFTEN_THROTTLED } from './session.ts';
 import type { AwsSession } from './session.ts';
@@ -22,6 +24,15 @@ export const eksClusterSchema = z.object({
   localId: z.string().optional(),
   isPrivate: z.boolean(),
   hasAccessEntries: z.boolean(),
+  /** Where a relay goes. */
+  vpc: z
+    .object({
+      id: z.string(),
+      subnetIds: z.array(z.string()),
+      securityGroupId: z.string(),
+      hasPrivateEndpoint: z.boolean(),
+    })
+    .optional(),
 });
 export type EksCluster = z.output<typeof eksClusterSchema>;
 
@@ -79,6 +90,7 @@ export class Eks {
       localId: outpostConfig && id,
       isPrivate: resourcesVpcConfig?.endpointPublicAccess === false,
       hasAccessEntries: accessConfig?.authenticationMode !== 'CONFIG_MAP',
+      vpc: vpcOf(resourcesVpcConfig),
     };
   }
 
@@ -90,7 +102,26 @@ export class Eks {
     );
   }
 
+  /** Lambda's client is loaded only for a cluster that has a relay. */
+  async openRelay(cluster: EksCluster): Promise<RelayLink> {
+    const { credentials, systemClockOffset } = this.#client.config;
+    return (await import('./relay.ts')).openRelay(cluster, { credentials, systemClockOffset });
+  }
+
   region(): Promise<string> {
     return this.#session.call('tell our own region', 'Set AWS_REGION.', () => this.#client.config.region());
   }
+}
+
+function vpcOf(config: VpcConfigResponse | undefined): EksCluster['vpc'] {
+  const {
+    vpcId,
+    subnetIds = [],
+    clusterSecurityGroupId,
+    securityGroupIds,
+    endpointPrivateAccess = false,
+  } = config ?? {};
+  const securityGroupId = clusterSecurityGroupId ?? securityGroupIds?.[0];
+  if (!vpcId || !securityGroupId) return undefined;
+  return { id: vpcId, subnetIds, securityGroupId, hasPrivateEndpoint: endpointPrivateAccess };
 }

@@ -20,9 +20,10 @@ export class Sts {
   readonly #session: AwsSession;
   readonly #client: STSClient;
 
-  constructor(session: AwsSession) {
+  /** Without a region, our own. */
+  constructor(session: AwsSession, region?: string) {
     this.#session = session;
-    this.#client = new STSClient({ ...session.clientConfig(), retryMode: 'adaptive' });
+    this.#client = new STSClient({ ...session.clientConfig(), region, retryMode: 'adaptive' });
   }
 
   async caller(): Promise<Caller> {

@@ -1,10 +1,13 @@
 import http from 'node:http';
 import https from 'node:https';
+import type { Duplex } from 'node:stream';
+import { TLSSocket } from 'node:tls';
 import { untilAborted } from '../base/abort.ts';
 import { SECOND } from '../base/duration.ts';
 import { codeOf, Failure, messageOf } from '../base/errors.ts';
 import type { FailureKind } from '../base/errors.ts';
 import { ownLimitOf } from '../base/own-limits.ts';
+import { HANDSHAKE_HINT, HandshakeTimedOut, helloOptions, limitHandshake } from '../base/tls-hello.ts';
 
 export interface CallOptions {
   abortSignal: AbortSignal;
@@ -15,8 +18,7 @@ export interface ClientConfig {
   requestHandler: Record<string, unknown>;
 }
 
-/** The limit is for each host. Node's own 250 ms for each of a host's addresses is too little for a far region. */
-const POOLING = { keepAlive: true, maxSockets: 32, autoSelectFamilyAttemptTimeout: 2 * SECOND };
+const SOCKETS_PER_HOST = 32;
 
 /** For a service with a low quota of calls. All calls of one client then slow down together. */
 export const OFTEN_THROTTLED = { retryMode: 'adaptive', maxAttempts: 8 };
@@ -29,8 +31,7 @@ const DENIED =
 
 /** The connections to AWS of one invocation or command. None outlives it: a socket that Lambda froze may be dead. */
 export class AwsSession {
-  readonly #httpAgent = new http.Agent(POOLING);
-  readonly #httpsAgent = new https.Agent(POOLING);
+  readonly #agents = createAgents(SOCKETS_PER_HOST);
   readonly #signal: AbortSignal;
 
   /** No call lasts beyond `signal`. */
@@ -42,8 +43,7 @@ export class AwsSession {
     return {
       maxAttempts: 5,
       requestHandler: {
-        httpAgent: this.#httpAgent,
-        httpsAgent: this.#httpsAgent,
+        ...this.#agents,
         connectionTimeout: 5 * SECOND,
         requestTimeout: 20 * SECOND,
         throwOnRequestTimeout: true,
@@ -51,7 +51,7 @@ export class AwsSession {
     };
   }
 
-  /** Makes a call, and tells its failure with the fix. `hint` is for when AWS itself refuses. */
+  /** Makes a call, and tells its failure as `failureOf` does. */
   async call<T>(
     what: string,
     hint: string,
@@ -62,28 +62,46 @@ export class AwsSession {
       // The SDK's own waits between retries do not watch the signal.
       return await untilAborted(send({ abortSignal: this.#signal }), this.#signal);
     } catch (cause) {
-      const known = cause instanceof Failure ? cause : ownLimitOf(cause);
-      if (known) throw Failure.within(`cannot ${what}`, known);
-      const name = nameOf(cause);
-      const words = ['', 'Error'].includes(name) ? messageOf(cause) : `${name}: ${messageOf(cause)}`;
-      throw new Failure(`cannot ${what}: ${words}`, {
-        cause,
-        kind: kindOf(cause),
-        hint: generalHint(cause, throttledHint) ?? hint,
-      });
+      throw failureOf(what, hint, cause, throttledHint);
     }
   }
 
   /** Gives back the sockets that no call is using. */
   closeIdle(): void {
-    const idle = [this.#httpAgent, this.#httpsAgent].flatMap(({ freeSockets }) => Object.values(freeSockets).flat());
+    const idle = Object.values(this.#agents).flatMap(({ freeSockets }) => Object.values(freeSockets).flat());
     for (const socket of idle) socket?.destroy();
   }
 
   close(): void {
-    this.#httpAgent.destroy();
-    this.#httpsAgent.destroy();
+    for (const agent of Object.values(this.#agents)) agent.destroy();
   }
+}
+
+class HttpsAgent extends https.Agent {
+  override createConnection(...args: Parameters<https.Agent['createConnection']>): Duplex | null | undefined {
+    const socket = super.createConnection(...args);
+    return socket instanceof TLSSocket ? limitHandshake(socket) : socket;
+  }
+}
+
+/** For a client's `requestHandler`. */
+export function createAgents(maxSockets: number): Record<'httpAgent' | 'httpsAgent', http.Agent> {
+  // Node's own 250 ms for each of a host's addresses is too little for a far region.
+  const pooling = { keepAlive: true, maxSockets, autoSelectFamilyAttemptTimeout: 2 * SECOND };
+  return { httpAgent: new http.Agent(pooling), httpsAgent: new HttpsAgent({ ...pooling, ...helloOptions() }) };
+}
+
+/** Tells why a call failed, with the fix. `hint` is for when AWS itself refuses. */
+export function failureOf(what: string, hint: string, cause: unknown, throttledHint = THROTTLED_HINT): Failure {
+  const known = cause instanceof Failure ? cause : ownLimitOf(cause);
+  if (known) return Failure.within(`cannot ${what}`, known);
+  const name = nameOf(cause);
+  const words = ['', 'Error'].includes(name) ? messageOf(cause) : `${name}: ${messageOf(cause)}`;
+  return new Failure(`cannot ${what}: ${words}`, {
+    cause,
+    kind: kindOf(cause),
+    hint: generalHint(cause, throttledHint) ?? hint,
+  });
 }
 
 function nameOf(error: unknown): string {
@@ -101,6 +119,7 @@ function kindOf(error: unknown): FailureKind {
 }
 
 function generalHint(error: unknown, throttledHint: string): string | undefined {
+  if (error instanceof HandshakeTimedOut) return HANDSHAKE_HINT;
   if (messageOf(error).includes('Region is missing'))
     return 'Set AWS_REGION to the region that kubesweep is deployed in.';
   if (/CredentialsProviderError|ExpiredToken/.test(nameOf(error)))

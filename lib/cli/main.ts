@@ -9,10 +9,12 @@ import { diffCommand } from './commands/diff.ts';
 import { doctorCommand } from './commands/doctor.ts';
 import { explainCommand } from './commands/explain.ts';
 import { historyCommand } from './commands/history.ts';
+import { manifestCommand } from './commands/manifest.ts';
 import { onboardCommand } from './commands/onboard.ts';
 import { pauseCommand, resumeCommand } from './commands/pause.ts';
 import { planCommand } from './commands/plan.ts';
 import { rbacCommand } from './commands/rbac.ts';
+import { relayCommand } from './commands/relay.ts';
 import { reportCommand } from './commands/report.ts';
 import { restoreCommand } from './commands/restore.ts';
 import { runsCommand } from './commands/runs.ts';
@@ -35,6 +37,8 @@ const COMMANDS = [
   restoreCommand,
   rbacCommand,
   onboardCommand,
+  relayCommand,
+  manifestCommand,
   configCommand,
   pauseCommand,
   resumeCommand,

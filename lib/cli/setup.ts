@@ -20,7 +20,8 @@ async function findFleet(shell: Shell, flags: TargetFlags): Promise<FindFleet> {
 }
 
 export async function prepareRun(shell: Shell, flags: TargetFlags, config: Config, request: Request): Promise<Run> {
-  return startRun(config, await findFleet(shell, flags), { ...request, clusters: flags.cluster });
+  const named = { clusters: flags.cluster, takesElsewhere: flags.cluster !== undefined };
+  return startRun(config, await findFleet(shell, flags), { ...request, ...named });
 }
 
 /** For the commands that are no sweep, which `paused` does not stop. Their sweeps have the mode that `apply` would. */

@@ -29,7 +29,7 @@ export function matches(match: Match, cluster: ClusterIdentity): boolean | undef
   const { name = '*', tags = {} } = match;
   const byName = unique(namesOf(cluster).map((known) => matchesAny([name], known)));
   answers.push(
-    byName.length === 1 ? byName[0] : undefined,
+    byName.length === 1 && (byName[0] || !cluster.isNameless) ? byName[0] : undefined,
     Object.keys(tags).length === 0 || (cluster.tags && hasAll(tags, cluster.tags)),
   );
   if (answers.includes(false)) return false;

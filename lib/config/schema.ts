@@ -41,6 +41,9 @@ const limits = section({
 
 const settingsShape = {
   mode: word(MODES).optional().describe('Unset: the Lambda plans and `kubesweep apply` applies. plan binds both.'),
+  via: word(['direct', 'relay', 'elsewhere'])
+    .prefault('direct')
+    .describe('The way to an EKS cluster. elsewhere: something else sweeps it.'),
   proxyUrl: z
     // The value is not quoted back: it may hold a password.
     .url({ protocol: /^https?$/, error: 'expected a URL such as http://proxy.internal:3128' })
@@ -57,6 +60,9 @@ const settingsShape = {
     blockedFor: durationOrDisabled
       .prefault('6h')
       .describe('An alert is sent when a cluster first has something blocked this long, and when it has none.'),
+    remindAfter: durationOrDisabled
+      .prefault('24h')
+      .describe('A reminder is sent this often while a cluster stays not ready, or more in it becomes overdue.'),
   }),
   events: eventsSection,
   archive: section({

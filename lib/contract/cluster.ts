@@ -5,6 +5,8 @@ export interface ClusterIdentity {
   name: string;
   /** The names that a policy may know it by, where those are not just `name`. */
   knownAs?: readonly string[] | undefined;
+  /** A pod's own cluster, whose real name is not known. */
+  isNameless?: boolean | undefined;
   /** The kubeconfig context that leads to it. */
   context?: string | undefined;
   arn?: string | undefined;

@@ -60,6 +60,8 @@ export const findingsSchema = z.object({
   Reachable: findingSchema.optional(),
   Authorized: findingSchema.optional(),
   Swept: findingSchema.optional(),
+  /** `Authorized` is False for a 401, which can be a passing fault. */
+  isSignInRefused: z.boolean().optional(),
   /** The run stopped before this cluster was done. `hadTurn`: it ran for at least as long as it had waited. */
   cutOff: z.object({ message: z.string(), hint: z.string().optional(), hadTurn: z.boolean() }).optional(),
   /** These two are set where the cluster was scanned. `isWhole`: nothing else can be blocked there. */
@@ -80,7 +82,13 @@ export const statusSchema = z.object({
   settingsDigest: z.string(),
   conditions: z.array(conditionSchema),
   /** The latest run that wrote this, with its counts if it scanned the cluster. */
-  lastRun: z.object({ runId: z.string(), startedAt: z.string(), ...countsSchema.partial().shape }),
+  lastRun: z.object({
+    runId: z.string(),
+    startedAt: z.string(),
+    /** It came through a kubeconfig, so it may sweep what is not in the fleet. */
+    isByContext: z.boolean().optional(),
+    ...countsSchema.partial().shape,
+  }),
   blocked: seenBlockageSchema.optional(),
   /** The start of the last run that gave the cluster its turn. The earliest go first. */
   lastTurnTime: z.string().optional(),
@@ -90,10 +98,13 @@ export const statusSchema = z.object({
   /** Whether the latest alert said that `Ready` is False. */
   down: z.boolean(),
   /** Changes of `Ready` that no message has told yet. */
-  unsent: z.array(conditionSchema.extend({ owedTo })),
+  unsent: z.array(conditionSchema.extend({ owedTo, isReminder: z.boolean().optional() })),
   /** These two are the same for what is overdue. */
   blockedAlerted: z.boolean().optional(),
   unsentBlocked: z.array(seenBlockageSchema.extend({ owedTo })).optional(),
+  /** When news was last queued, and the fewest objects that have been overdue since they were last told of. */
+  toldAt: z.string().optional(),
+  toldOverdue: z.int().optional(),
   /** The run that is sending what is unsent. Others leave it alone until then. */
   claim: z.object({ runId: z.string(), until: z.string() }).optional(),
 });

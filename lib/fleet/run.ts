@@ -6,12 +6,15 @@ import { COLLECTOR_NAMES, enabledCollectors, whyOff } from '../collectors/index.
 import { leadOf } from '../collectors/verdict.ts';
 import { cautionsOf } from '../config/cautions.ts';
 import type { Config } from '../config/config.ts';
-import { resolveSettings } from '../config/resolve.ts';
+import { resolveBase, resolveSettings } from '../config/resolve.ts';
+import type { Settings } from '../config/schema.ts';
 import { clusterId, isNamed } from '../contract/cluster.ts';
 import type { Mode, SweepEvent } from '../contract/event.ts';
 import type { ClusterSweep, Target } from '../sweep/target.ts';
 import type { EksSearch } from './clusters/eks-search.ts';
 import { policyDigestOf } from './digest.ts';
+import { routed } from './route.ts';
+import type { Origin } from './route.ts';
 import { straysOf } from './strays.ts';
 import type { Stray } from './strays.ts';
 
@@ -42,9 +45,11 @@ export interface Run extends RunStamp {
   warnings: Problem[];
   /** Each has its warning among `warnings`. */
   strays?: Stray[];
+  /** For the alerts about accounts, which have no settings of their own. */
+  alerts?: Settings['alerts'];
 }
 
-export interface Request extends SweepEvent {
+export interface Request extends SweepEvent, Origin {
   /** The mode of a cluster whose settings name none. */
   defaultMode: Mode;
   /** Look at the clusters even though sweeping is paused. They only plan, and the run warns of the pause. */
@@ -84,7 +89,8 @@ export function planRun(stamp: RunStamp, config: Config, fleet: Fleet, request: 
   warnings.push(...strays.map(({ warning }) => warning));
 
   const isNarrowed = asksForLess(request);
-  return { ...stamp, sweeps, accounts, discovery, paused, isNarrowed, errors, warnings, strays };
+  const { alerts } = resolveBase(config).settings;
+  return { ...stamp, sweeps, accounts, discovery, paused, isNarrowed, errors, warnings, strays, alerts };
 }
 
 /** Whether it asks for less than a scheduled run does. */
@@ -151,9 +157,10 @@ function sweepOf(target: Target, config: Config, request: Request): ClusterSweep
   const isNarrowed =
     namespaces !== undefined || collectors.length < enabledCollectors(settings).length || (mayApply && mode === 'plan');
   return {
-    target,
+    target: routed(target, settings, request),
     settings,
     layers,
+    undecided,
     policyDigest: policyDigestOf({ settings, layers }),
     mode,
     collectors,

@@ -18,6 +18,7 @@ import { reportOf } from './report.ts';
 import { RunMemory } from './run-memory.ts';
 import type { Run } from './run.ts';
 import { isStarved } from './status/conditions.ts';
+import { withStatusAdvice } from './status/first-refusal.ts';
 import { StatusKeeper } from './status/keeper.ts';
 import type { Topics } from './status/news.ts';
 import { withoutSweptStrays } from './strays.ts';
@@ -105,9 +106,9 @@ export async function closeRun(
   keeper = store && new StatusKeeper(store, planned),
 ): Promise<ClosedRun> {
   const run = store ? await withoutSweptStrays(planned, store) : planned;
-  const clusters = results.map(({ report }) => report);
   if (!store || !keeper) {
     const warning = { message: 'no alert can be sent without a store to keep status in', hint: 'Set KUBESWEEP_STORE.' };
+    const clusters = results.map(({ report }) => report);
     const report = reportOf(run, clusters, { errors: [], warnings: topics.size > 0 ? [warning] : [] });
     return { report, results, excused: new Set() };
   }
@@ -116,6 +117,7 @@ export async function closeRun(
     topics,
   );
   const statuses = run.sweeps.map((sweep) => keeper.statusOf(sweep));
+  const clusters = results.map(({ report, findings }, at) => withStatusAdvice(report, findings, statuses[at]));
   const excused = new Set(
     clusters.filter((_, at) => results[at]?.findings.cutOff && statuses[at] && !isStarved(statuses[at])),
   );

@@ -20,17 +20,20 @@ interface Rule {
 
 export type RoleOrBinding = Json<k8s.V1Role> | Json<k8s.V1RoleBinding>;
 
+/** Who gets the rights. */
+export type Subject = { group: string } | { namespace: string; name: string };
+
 /** The roles and bindings for all the settings that a policy can give. */
 export function rbacFor(
   possible: readonly Settings[],
-  { group, readOnly, kinds }: { group: string; readOnly: boolean; kinds?: ClusterKinds },
+  { subject, readOnly, kinds }: { subject: Subject; readOnly: boolean; kinds?: ClusterKinds },
 ): RoleOrBinding[] {
   // The rule of a grant that moves to the whole cluster still names its objects.
   const grants = grantsFor(possible, { readOnly, kinds }).map((grant) =>
     grant.mayBeAbsent ? { ...grant, namespace: undefined } : grant,
   );
   const needed = grants.filter((grant) => !grants.some((other) => isWider(other, grant)));
-  const name = group === DEFAULT_GROUP ? group : `kubesweep-${group}`;
+  const { name, bound } = bindingOf(subject);
 
   return [...groupBy(needed, ({ namespace }) => namespace)]
     .toSorted(([a = ''], [b = '']) => compareText(a, b))
@@ -46,10 +49,19 @@ export function rbacFor(
         {
           ...header('Binding'),
           roleRef: { apiGroup: RBAC_GROUP, kind, name },
-          subjects: [{ apiGroup: RBAC_GROUP, kind: 'Group', name: group }],
+          subjects: [bound],
         },
       ];
     });
+}
+
+/** Each subject has roles of its own, so that granting to one never changes the rights of another. */
+function bindingOf(subject: Subject): { name: string; bound: k8s.RbacV1Subject } {
+  if (!('group' in subject))
+    return { name: `kubesweep:${subject.namespace}:${subject.name}`, bound: { kind: 'ServiceAccount', ...subject } };
+  const { group } = subject;
+  const name = group === DEFAULT_GROUP ? group : `kubesweep-${group}`;
+  return { name, bound: { apiGroup: RBAC_GROUP, kind: 'Group', name: group } };
 }
 
 function isWider(a: Grant, b: Grant): boolean {

@@ -37,3 +37,29 @@ export class NetworkAllowance {
     this.pageBytes = new Allowance(pageBytes);
   }
 }
+
+/** The sockets that one cluster has borrowed beyond its own, where each carries one request at a time. */
+export class SpareSockets {
+  readonly #allowance: Allowance;
+  #borrowed = 0;
+  #isOver = false;
+
+  constructor(allowance: Allowance) {
+    this.#allowance = allowance;
+  }
+
+  /** Borrows one more if `shared` requests use all that it has. */
+  hasRoom(shared: number, mayBorrow: boolean): boolean {
+    if (shared < this.#borrowed) return true;
+    if (!mayBorrow || this.#allowance.isSpent || this.#isOver) return false;
+    this.#allowance.take(1);
+    this.#borrowed += 1;
+    return true;
+  }
+
+  giveBack(): void {
+    this.#allowance.giveBack(this.#borrowed);
+    this.#borrowed = 0;
+    this.#isOver = true;
+  }
+}

@@ -4,16 +4,18 @@ import { discard } from '../base/discard.ts';
 import type { DurationOrDisabled } from '../base/duration.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import { ownLimitOf } from '../base/own-limits.ts';
+import { HANDSHAKE_HINT, HandshakeTimedOut } from '../base/tls-hello.ts';
 import type { NetworkAllowance } from './allowance.ts';
 import { ApiError, isFromBudget } from './api-error.ts';
 import type { Endpoint } from './endpoint.ts';
 import { Login } from './login.ts';
 import { TooLarge } from './net/body.ts';
 import { isTlsError } from './net/dial.ts';
+import { RelayFault } from './net/relay.ts';
 import type { Priority } from './net/slots.ts';
 import { TunnelRefused } from './net/tunnel.ts';
 import type { RequestBody } from './request-body.ts';
-import { ATTEMPTS, backoffMs, retryClassOfError, retryClassOfReply } from './retry.ts';
+import { ATTEMPTS, retryClassOfError, retryClassOfReply, waitMs } from './retry.ts';
 import type { RetryClass } from './retry.ts';
 import { NotSent, Transport } from './transport.ts';
 import type { Exchange, Reply } from './transport.ts';
@@ -84,11 +86,12 @@ export class KubeClient {
   constructor(endpoint: Endpoint, options: ClientOptions) {
     const { concurrency, requestTimeout, proxyUrl = endpoint.proxyUrl, allowance, signal } = options;
     const timeoutMs = requestTimeout === 'disabled' ? undefined : Math.min(requestTimeout.ms, LONGEST_TIMER_MS);
-    const { server, disableCompression } = endpoint;
+    const { server, relay, disableCompression } = endpoint;
     this.#endpoint = endpoint;
     this.#transport = new Transport({
       server,
       proxyUrl,
+      relay,
       compress: !disableCompression,
       concurrency,
       timeoutMs,
@@ -110,7 +113,7 @@ export class KubeClient {
       if (seen.filter((retryClass) => retryClass === attempt.retryClass).length >= ATTEMPTS[attempt.retryClass]) {
         throw await attempt.failure();
       }
-      if (attempt.retryClass !== 'notSent') await sleep(backoffMs(seen.length - 1, attempt.reply), signal);
+      await sleep(waitMs(seen, attempt.reply), signal);
     }
   }
 
@@ -125,10 +128,11 @@ export class KubeClient {
     try {
       reply = await this.#transport.send(exchangeFor(request, signal), credentials);
     } catch (error) {
+      if (error instanceof RelayFault && error.isUndelivered) request.gate?.onRefused();
       signal.throwIfAborted();
       if (error instanceof TooLarge) throw error;
-      if (error instanceof NotSent) return { retryClass: 'notSent', failure: () => new TooSlow() };
-      return { retryClass: retryClassOfError(error), failure: () => ownLimitOf(error) ?? this.#unreachable(error) };
+      const retryClass = error instanceof NotSent ? 'notSent' : retryClassOfError(error);
+      return { retryClass, failure: () => (retryClass === 'notSent' ? new TooSlow() : this.#failureOf(error)) };
     }
 
     const { status } = reply;
@@ -144,13 +148,19 @@ export class KubeClient {
     if (status === 401) this.#login.onRefused(credentials);
     const failure = async (): Promise<Failure> =>
       new ApiError(reply, request.path, status === 401 ? await this.#endpoint.hints.unauthorized() : undefined);
-    return { retryClass: retryClassOfReply(reply), failure, reply };
+    return { retryClass: retryClassOfReply(reply, this.#endpoint.mayRefuseInError), failure, reply };
   }
 
-  #unreachable(cause: unknown): Failure {
-    const hint = hintFor(cause) ?? this.#endpoint.hints.unreachable;
-    const { host } = new URL(this.#endpoint.server);
-    return new Failure(`cannot reach ${host}: ${messageOf(cause)}`, { cause, kind: 'unreachable', hint });
+  #failureOf(error: unknown): Failure {
+    const known = error instanceof RelayFault ? error.failure : ownLimitOf(error);
+    if (known?.hint) return known;
+    const cause = known?.cause ?? error;
+    const message = known?.message ?? `cannot reach ${new URL(this.#endpoint.server).host}: ${messageOf(error)}`;
+    return new Failure(message, {
+      cause,
+      kind: 'unreachable',
+      hint: hintFor(cause) ?? this.#endpoint.hints.unreachable,
+    });
   }
 }
 
@@ -164,6 +174,7 @@ export class TooSlow extends Failure {
 }
 
 function hintFor(cause: unknown): string | undefined {
+  if (cause instanceof HandshakeTimedOut) return HANDSHAKE_HINT;
   if (isTlsError(cause)) return "Check the cluster's certificate authority, and any proxy that opens TLS on the way.";
   if (!(cause instanceof TunnelRefused)) return undefined;
   return "Check the proxy's user and password, and that it allows and can reach this server.";

@@ -1,3 +1,5 @@
+import type { Relay } from '../contract/relay-link.ts';
+
 export interface TlsSettings {
   ca?: string | undefined;
   cert?: string | undefined;
@@ -24,6 +26,9 @@ export interface SignIn {
 export interface Endpoint {
   server: string;
   proxyUrl?: string | undefined;
+  relay?: Relay | undefined;
+  /** The server asks another service about each token, and answers 401 whenever that fails. */
+  mayRefuseInError?: boolean | undefined;
   disableCompression?: boolean | undefined;
   /** Asked again every minute, at their expiry and after a 401, so no token is used for long. */
   credentials: (signIn: SignIn) => Promise<Credentials>;

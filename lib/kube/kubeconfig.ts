@@ -12,6 +12,8 @@ export interface KubeContext {
   clusterName: string;
   namespace: string | undefined;
   endpoint: Endpoint;
+  /** The cluster that this process runs in. */
+  isOwnPod?: true;
 }
 
 export interface ContextChoice {
@@ -27,7 +29,7 @@ export async function loadContexts({ kubeconfig, names }: ContextChoice): Promis
   const files = kubeconfig ? [kubeconfig] : defaultFiles().filter((file) => existsSync(file));
   if (files.length === 0 && mayUseOwnPod({ kubeconfig, names })) {
     const { inCluster } = await import('./kubeconfig/in-cluster.ts');
-    return [{ name: IN_CLUSTER, clusterName: IN_CLUSTER, ...inCluster() }];
+    return [{ name: IN_CLUSTER, clusterName: IN_CLUSTER, isOwnPod: true, ...inCluster() }];
   }
   if (files.length === 0) {
     throw new InputError(

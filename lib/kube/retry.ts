@@ -2,6 +2,7 @@ import { SECOND } from '../base/duration.ts';
 import { codeOf } from '../base/errors.ts';
 import { ownLimitOf } from '../base/own-limits.ts';
 import { isFromBudget, isHtml } from './api-error.ts';
+import { RelayFault } from './net/relay.ts';
 import { TimedOut } from './net/timeout.ts';
 import { TunnelRefused } from './net/tunnel.ts';
 import type { Reply } from './transport.ts';
@@ -15,8 +16,12 @@ export const ATTEMPTS = {
   noRoute: 3,
   /** Once more, with new credentials. */
   unauthorized: 2,
-  /** The gate closed while the request waited for its connection. */
+  /** The same, and then twice more some seconds apart, where a 401 can be a passing fault. */
+  perhapsUnauthorized: 4,
+  /** The gate closed while the request waited for its connection, or it reached the relay too late. */
   notSent: 10,
+  /** Lambda throttles a relay in the ordinary way, so this is waited out for about two minutes. */
+  relayBusy: 120,
   final: 1,
 } as const;
 export type RetryClass = keyof typeof ATTEMPTS;
@@ -25,7 +30,10 @@ const NO_ROUTE = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREAC
 /** A connection or a stream that was reset, refused or sent away, or a reply that was garbled. */
 const BROKEN = /^(ECONNRESET|ECONNABORTED|EPIPE|HPE_|Z_|ERR_HTTP2_(ERROR|STREAM_|SESSION_|GOAWAY_))/;
 
+const RELAY_CLASSES = { busy: 'relayBusy', late: 'notSent', refused: 'final' } as const;
+
 export function retryClassOfError(error: unknown): RetryClass {
+  if (error instanceof RelayFault) return retryClassOfRelayFault(error);
   const code = codeOf(error) ?? '';
   if (error instanceof TimedOut || code === 'ETIMEDOUT') return 'timeout';
   // Files and memory come free as other clusters finish.
@@ -35,17 +43,31 @@ export function retryClassOfError(error: unknown): RetryClass {
   return BROKEN.test(code) ? 'transient' : 'final';
 }
 
+function retryClassOfRelayFault({ kind, failure: { cause } }: RelayFault): RetryClass {
+  if (kind !== 'lost' && kind !== 'network') return RELAY_CLASSES[kind];
+  return kind === 'lost' && !codeOf(cause) ? 'transient' : retryClassOfError(cause);
+}
+
 /** For a reply that could not be used. One with a status of success had the wrong body. */
-export function retryClassOfReply(reply: Reply): RetryClass {
+export function retryClassOfReply(reply: Reply, mayRefuseInError = false): RetryClass {
   const { status } = reply;
   if (isFromBudget(reply)) return 'final';
   if (status < 300 || status === 408 || status === 429 || status >= 500 || isHtml(reply)) return 'transient';
-  return status === 401 ? 'unauthorized' : 'final';
+  if (status !== 401) return 'final';
+  return mayRefuseInError ? 'perhapsUnauthorized' : 'unauthorized';
 }
 
 const FIRST_BACKOFF_MS = 50;
 const LONGEST_BACKOFF_MS = 2 * SECOND;
 const LONGEST_RETRY_AFTER_MS = 60 * SECOND;
+const BETWEEN_REFUSALS_MS = 2 * SECOND;
+
+/** How long to wait after these failures, of which the last was `reply` if it had one. */
+export function waitMs(seen: readonly RetryClass[], reply: Reply | undefined): number {
+  if (seen.at(-1) === 'notSent') return 0;
+  const isRefusedAgain = seen.at(-1) === 'perhapsUnauthorized' && seen.at(-2) === 'perhapsUnauthorized';
+  return backoffMs(seen.length - 1, reply) + (isRefusedAgain ? BETWEEN_REFUSALS_MS : 0);
+}
 
 /** Exponential with full jitter, on top of what the server asked for. */
 export function backoffMs(attempt: number, reply: Reply | undefined): number {

@@ -1,9 +1,11 @@
 import type { OutgoingHttpHeaders } from 'node:http';
+import type { Relay } from '../contract/relay-link.ts';
 import type { NetworkAllowance } from './allowance.ts';
 import type { Credentials } from './endpoint.ts';
 import { Body } from './net/body.ts';
-import type { Channel, Head } from './net/channel.ts';
+import type { Channel, Channels, Head } from './net/channel.ts';
 import { Pool } from './net/pool.ts';
+import { RelayChannels } from './net/relay.ts';
 import { Slots } from './net/slots.ts';
 import type { Priority } from './net/slots.ts';
 import { TimedOut, withTimeout } from './net/timeout.ts';
@@ -28,6 +30,8 @@ export interface Reply extends Head {
 export interface TransportOptions {
   server: string;
   proxyUrl: string | undefined;
+  /** In place of sockets of our own, and of the proxy. */
+  relay?: Relay | undefined;
   compress: boolean;
   concurrency: number;
   /** For each request, from when it has its slot. */
@@ -43,22 +47,24 @@ export class Transport {
   readonly #options: TransportOptions;
   /** Some gateways serve a cluster under a path. */
   readonly #basePath: string;
-  readonly #pool: Pool;
+  readonly #channels: Channels;
   readonly #slots: Slots;
 
   constructor(options: TransportOptions) {
-    const { server, proxyUrl, concurrency, timeoutMs, allowance } = options;
+    const { server, proxyUrl, relay, concurrency, timeoutMs, allowance } = options;
     const route = { server: new URL(server), proxy: proxyUrl ? new URL(proxyUrl) : undefined };
     this.#options = options;
     this.#basePath = route.server.pathname.replace(/\/$/, '');
-    this.#pool = new Pool(route, allowance.extraSockets, timeoutMs);
-    this.#slots = new Slots(concurrency, (shared, mayConnect) => this.#pool.hasRoom(shared, mayConnect));
+    this.#channels = relay
+      ? new RelayChannels(relay, server, allowance.extraSockets, timeoutMs)
+      : new Pool(route, allowance.extraSockets, timeoutMs);
+    this.#slots = new Slots(concurrency, (shared, mayConnect) => this.#channels.hasRoom(shared, mayConnect));
   }
 
   send(exchange: Exchange, credentials: Credentials): Promise<Reply> {
     return this.#slots.run(exchange.priority, exchange.signal, () =>
       withTimeout(this.#options.timeoutMs, exchange.signal, (attempt) =>
-        this.#pool.withChannel(credentials.tls, attempt.signal, (channel) =>
+        this.#channels.withChannel(credentials.tls, attempt.signal, (channel) =>
           this.#sendOn(channel, exchange, credentials, attempt),
         ),
       ),
@@ -66,7 +72,7 @@ export class Transport {
   }
 
   close(): void {
-    this.#pool.close();
+    this.#channels.close();
   }
 
   async #sendOn(

@@ -24,11 +24,17 @@ export class ExecutionLock {
     this.#runId = runId;
   }
 
+  /** The run that has it, if any does. */
+  async running(): Promise<string | undefined> {
+    const { holder } = await this.#read();
+    return holder && isRunning(holder) ? holder.runId : undefined;
+  }
+
   /** `running` is the run that has it instead. `abandoned` is one that lost it to us without ending. */
   async take(): Promise<{ running?: string; abandoned?: string }> {
     const { holder, version } = await this.#read();
     const unended = holder?.hasEnded === false ? holder : undefined;
-    if (unended && silenceOf(unended) < LONGEST_SILENCE_MS) return { running: unended.runId };
+    if (unended && isRunning(unended)) return { running: unended.runId };
     if (await this.#write(version, false)) return { abandoned: unended?.runId };
     // A write whose reply was lost is sent again, and then meets itself.
     const winner = (await this.#read()).holder?.runId;
@@ -61,6 +67,10 @@ export class ExecutionLock {
     const holder: Holder = { runId: this.#runId, seenAt: new Date().toISOString(), hasEnded };
     return this.#store.replace(KEY, JSON.stringify(holder), version);
   }
+}
+
+function isRunning(holder: Holder): boolean {
+  return !holder.hasEnded && silenceOf(holder) < LONGEST_SILENCE_MS;
 }
 
 /** A time far ahead is a wrong clock's, and must not hold the lock until it comes. */

@@ -37,7 +37,7 @@ export interface Started extends Pick<LoadedConfig, 'paused'> {
 
 /** Where its settings name no mode, the Lambda only plans. */
 export function requestOf(event: SweepEvent): Request {
-  return { ...event, defaultMode: 'plan' };
+  return { ...event, defaultMode: 'plan', isOutsideVpcs: process.env.KUBESWEEP_IN_VPC === 'false' };
 }
 
 export async function receive(input: unknown, invocation: Invocation): Promise<Received> {

@@ -54,24 +54,21 @@ export async function discoverStep(input: unknown, invocation: Invocation): Prom
   const received = await receive(input, invocation);
   const { stamp, event, parameters, trigger } = received;
   const lock = new ExecutionLock(store, stamp.runId);
-  const skipped = received.skipped ?? (await whyNotNow(received, lock, invocation));
   const common: Inputs = { schemaVersion: 1, ...stamp, event, prefix: invocation.remote.prefix, parameters };
-  try {
-    if (skipped) {
-      invocation.telemetry.skipped(skipped, trigger);
-      await saveRun(store, { ...common, parameters: [], arns: [], skipped }, []);
-    } else {
-      const { run, config } = await start(received, invocation);
-      const arns = run.sweeps.map(({ target }) => clusterId(target.identity));
-      const inputs: RunInputs = { ...common, discovery: run.discovery, arns };
-      await saveForWorkers(store, inputs, run.sweeps, config);
-      const { order, keeper } = await openRun(run, invocation.options);
-      await saveRun(store, { ...inputs, warnings: keeper?.warnings }, order);
-      await keepLock(lock.renew(), invocation);
-    }
-  } catch (error) {
-    await keepLock(lock.release(), invocation);
-    throw error;
+  // Only a whole run does a schedule's work, and only a schedule gives way: who starts a run by hand wants it now.
+  const isWhole = !asksForLess(event);
+  const givesWayTo = (running: string | undefined): string | undefined =>
+    running && trigger.kind === 'schedule' ? `run ${running} is still running` : undefined;
+
+  let skipped = received.skipped ?? (isWhole ? givesWayTo(await lock.running()) : undefined);
+  if (!skipped) {
+    await prepareRun(store, received, common, invocation);
+    // Last of all, so that a step which is killed on its way leaves no lock to hold back the next runs.
+    if (isWhole) skipped = givesWayTo(await takeLock(lock, invocation));
+  }
+  if (skipped) {
+    invocation.telemetry.skipped(skipped, trigger);
+    await saveRun(store, { ...common, parameters: [], arns: [], skipped }, []);
   }
   return { runId: stamp.runId, bucket, itemsKey: prefix + itemsKey(stamp.runId) };
 }
@@ -122,13 +119,17 @@ export async function summarizeStep(event: unknown, invocation: Invocation): Pro
   return { runId, status: report.status, totals: report.totals, key: prefix + reportKey(report) };
 }
 
-/** Only a whole run does a schedule's work, and only a schedule gives way: who starts a run by hand wants it now. */
-async function whyNotNow(
-  { event, trigger }: Received,
-  lock: ExecutionLock,
-  { telemetry }: Invocation,
-): Promise<string | undefined> {
-  if (asksForLess(event)) return undefined;
+async function prepareRun(store: Store, received: Received, common: Inputs, invocation: Invocation): Promise<void> {
+  const { run, config } = await start(received, invocation);
+  const arns = run.sweeps.map(({ target }) => clusterId(target.identity));
+  const inputs: RunInputs = { ...common, discovery: run.discovery, arns };
+  await saveForWorkers(store, inputs, run.sweeps, config);
+  const { order, keeper } = await openRun(run, invocation.options);
+  await saveRun(store, { ...inputs, warnings: keeper?.warnings }, order);
+}
+
+/** Gives the run that has it instead, if any does. */
+async function takeLock(lock: ExecutionLock, { telemetry }: Invocation): Promise<string | undefined> {
   const { running, abandoned } = await lock.take();
   if (abandoned)
     telemetry.warn(
@@ -136,7 +137,7 @@ async function whyNotNow(
         hint: 'If its execution is still running in Step Functions, stop it.',
       }),
     );
-  return running && trigger.kind === 'schedule' ? `run ${running} is still running` : undefined;
+  return running;
 }
 
 /** The lock lapses by itself, so trouble with it fails no step. */

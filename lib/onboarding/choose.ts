@@ -40,7 +40,9 @@ export async function chooseClusters(
     warn([{ message: `kubesweep enters account ${caller.account} as ${principalArn}, so that role gets the entries` }]);
 
   const own = { ...config, fleet, paused: false };
-  const { sweeps, discovery, errors } = await startRun(own, findInEks(session), { defaultMode: 'apply', clusters });
+  const request = { defaultMode: 'apply', clusters, takesElsewhere: clusters !== undefined } as const;
+  const { sweeps: all, discovery, errors } = await startRun(own, findInEks(session), request);
+  const sweeps = all.filter(({ target }) => !target.isElsewhere);
   const described = new Map(
     discovery?.clusters.flatMap((found) => ('place' in found ? [[found.cluster.arn, found.cluster]] : [])),
   );

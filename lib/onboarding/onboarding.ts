@@ -109,7 +109,7 @@ export class Onboarding {
     const possible = possibleSettings(config, [this.#sweep.target.identity]);
     const { kinds, warnings, errors } = await kindsFor(possible, [this.#sweep], signal);
     if (errors.length > 0) throw Failure.within('cannot tell which rights the policy needs', errors[0]);
-    const objects = rbacFor(possible, { group: DEFAULT_GROUP, readOnly, kinds });
+    const objects = rbacFor(possible, { subject: { group: DEFAULT_GROUP }, readOnly, kinds });
     const none = objects.length === 0 ? [{ message: 'the policy sweeps nothing here, so it needs no rights' }] : [];
     return { wanted: z.array(rbacObjectSchema).parse(objects), warnings: [...warnings, ...none] };
   }

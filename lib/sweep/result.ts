@@ -5,7 +5,7 @@ import { OutOfTime, Paused } from '../base/stop.ts';
 import { sumTotals } from '../contract/report.ts';
 import type { ClusterReport, ClusterStatus, Totals } from '../contract/report.ts';
 import type { Finding, Findings } from '../contract/status.ts';
-import { ApiError } from '../kube/api-error.ts';
+import { ApiError, hasStatus } from '../kube/api-error.ts';
 import { blockageOf } from './blockage.ts';
 import type { Progress } from './progress.ts';
 import type { ClusterSweep } from './target.ts';
@@ -72,6 +72,10 @@ function wasCutShort(error: unknown): boolean {
   return error instanceof OutOfTime || (error instanceof Error && wasCutShort(error.cause));
 }
 
+function isSignInRefusal(error: unknown): boolean {
+  return hasStatus(error, 401) || (error instanceof Error && isSignInRefusal(error.cause));
+}
+
 function findingsOf(
   { isNarrowed }: ClusterSweep,
   report: ClusterReport,
@@ -96,6 +100,7 @@ function findingsOf(
 
   if (denied) findings.Authorized = finding('False', 'Denied', denied);
   else if (isConnected) findings.Authorized = finding('True', 'Allowed');
+  if (isSignInRefusal(denied)) findings.isSignInRefused = true;
 
   if (cutOff) return { ...findings, cutOff: { ...cutOff, ...problemOf(failures[0]) } };
 

@@ -15,13 +15,17 @@ import { LiveReader } from '../kube/live-reader.ts';
 export interface Target {
   identity: ClusterIdentity;
   endpoint?: Endpoint;
+  /** What EKS tells of the other ways to it. */
+  eks?: { relayed: Endpoint; isPrivate: boolean };
   /** A kubeconfig context's. A sweep ignores it; `explain` looks there. */
   defaultNamespace?: string | undefined;
   /** Keys of the policy that may leave it out, and cannot be checked. */
   undecided?: readonly string[];
   /** Why it is not to be contacted. */
   skip?: string;
-  /** Why it could not be described. */
+  /** It is skipped because something else sweeps it. */
+  isElsewhere?: boolean;
+  /** Why it could not be described, or has no way to it. */
   failure?: Failure;
 }
 
@@ -31,6 +35,8 @@ export interface ClusterSweep {
   settings: Settings;
   /** Where the settings came from. */
   layers: readonly Layer[];
+  /** Keys and layers of the policy that may or may not be meant for it. With any, it only plans. */
+  undecided: readonly string[];
   policyDigest: string;
   mode: Mode;
   collectors: readonly CollectorName[];

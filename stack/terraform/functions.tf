@@ -65,6 +65,8 @@ resource "aws_lambda_function" "this" {
         KUBESWEEP_TOPIC_ARN       = aws_sns_topic.alerts.arn
         KUBESWEEP_STACK           = local.stack
         KUBESWEEP_CLUSTER_METRICS = tostring(var.cluster_metrics)
+        KUBESWEEP_IN_VPC          = tostring(local.in_vpc)
+        KUBESWEEP_SHORT_TLS_HELLO = tostring(var.short_tls_hello)
       },
       var.chat_topic_arn == null ? {} : { KUBESWEEP_CHAT_TOPIC_ARN = var.chat_topic_arn },
     )

@@ -46,6 +46,12 @@ locals {
       Resource = "arn:${local.partition}:eks:*:${local.account}:cluster/*"
     },
     {
+      Sid      = "InvokeRelays"
+      Effect   = "Allow"
+      Action   = "lambda:InvokeFunction"
+      Resource = "arn:${local.partition}:lambda:*:${local.account}:function:kubesweep-relay-*"
+    },
+    {
       Sid      = "EnterMemberAccounts"
       Effect   = "Allow"
       Action   = "sts:AssumeRole"
@@ -77,6 +83,14 @@ locals {
     Action    = "kms:Decrypt"
     Resource  = var.kms_key_arn
     Condition = { StringLike = { "kms:EncryptionContext:PARAMETER_ARN" = "${local.parameters}/*" } }
+  }]
+
+  # SNS encrypts a message with the publisher's rights.
+  chat_key_rights = [{
+    Effect    = "Allow"
+    Action    = ["kms:GenerateDataKey", "kms:Decrypt"]
+    Resource  = var.chat_key_arn
+    Condition = { StringEquals = { "kms:EncryptionContext:aws:sns:topicArn" = var.chat_topic_arn } }
   }]
 
   networking = [
@@ -115,6 +129,7 @@ resource "aws_iam_role_policy" "function" {
     Statement = concat(
       local.sweep_rights,
       [for statement in local.key_rights : statement if var.kms_key_arn != null],
+      [for statement in local.chat_key_rights : statement if var.chat_key_arn != null],
       [for statement in local.vpc_rights : statement if local.in_vpc],
     )
   })

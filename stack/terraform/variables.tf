@@ -214,6 +214,29 @@ variable "chat_topic_arn" {
   }
 }
 
+variable "chat_key_arn" {
+  description = "The customer managed key of the chat topic, if it is encrypted"
+  type        = string
+  default     = null
+
+  validation {
+    condition     = var.chat_key_arn == null ? true : can(regex("^arn:[a-z-]+:kms:[a-z0-9-]+:\\d{12}:key/[\\w-]+$", var.chat_key_arn))
+    error_message = "Expected the ARN of a KMS key (not of an alias)."
+  }
+
+  validation {
+    condition     = var.chat_key_arn == null || var.chat_topic_arn != null
+    error_message = "Give chat_topic_arn too."
+  }
+}
+
+variable "short_tls_hello" {
+  description = "Whether to offer no post-quantum key in TLS, for a firewall that drops the longer hello"
+  type        = bool
+  default     = false
+  nullable    = false
+}
+
 locals {
   ssm_prefix = "/${join("/", compact(split("/", trimspace(var.ssm_prefix))))}"
 

@@ -17,6 +17,7 @@ import { PASSING_FAULTS } from './passing-faults.ts';
 import { randomFrom } from './random.ts';
 import {
   all,
+  IS_RELAYED,
   isDelete,
   isLease,
   lastSegment,
@@ -31,7 +32,7 @@ import {
 
 const { plane, open } = await useSandboxes(8);
 
-const PROTOCOLS = ['HTTP/2', 'HTTP/1.1'];
+const PROTOCOLS = IS_RELAYED ? ['HTTP/1.1'] : ['HTTP/2', 'HTTP/1.1'];
 async function openOver(protocol: string) {
   const box = await open();
   box.proxy.http2 = protocol === 'HTTP/2';
@@ -296,7 +297,7 @@ describe.concurrent('refused writes', () => {
 
   test.for([
     ['403', faults.status(403), 5, 'kubesweep rbac'],
-    ['401', faults.status(401), 10, 'access-entry'],
+    ['401', faults.status(401), 20, 'access-entry'],
   ] as const)(
     '%s stops one kind in one namespace after five, with one error and a hint',
     async ([, fault, requests, hint]) => {

@@ -23,6 +23,7 @@ import type { Fault, ProxiedRequest } from '../support/index.ts';
 import {
   all,
   expectRestDeferred,
+  IS_RELAYED,
   isDelete,
   isLease,
   lastSegment,
@@ -93,7 +94,8 @@ describe.concurrent('what a verdict rests on changes during a slow sweep', () =>
     expect((await expectRollbackSeen(box, { limits })).status).toBe('ok');
   });
 
-  test('a rollback is seen after waiting for a connection', async ({ onTestFinished }) => {
+  // The relay's own tests hold up its handshake.
+  test.skipIf(IS_RELAYED)('a rollback is seen after waiting for a connection', async ({ onTestFinished }) => {
     const box = await open();
     const link = await startSlowLink(box.proxy.port);
     onTestFinished(link.stop);
@@ -157,7 +159,10 @@ describe.concurrent('paused', () => {
   });
 
   test.for<[string, (box: Sandbox) => void]>([
-    ['cannot be read', (box) => void (box.aws.hook = () => ({ error: 'denied' }))],
+    [
+      'cannot be read',
+      (box) => void (box.aws.hook = ({ service }) => (service === 'ssm' ? { error: 'denied' } : undefined)),
+    ],
     ['cannot be understood', (box) => box.aws.ssm.put('/kubesweep/paused', 'yes')],
   ])('once it %s, the writes stop and the run is partial', async ([, spoil]) => {
     const box = await open();

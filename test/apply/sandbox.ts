@@ -1,5 +1,6 @@
 import { afterAll, expect, vi } from 'vitest';
 import type { ClusterReport, Report } from '../../lib/contract/report.ts';
+import { addRelay } from '../support/aws/relay.ts';
 import {
   childClock,
   configuration,
@@ -13,6 +14,9 @@ import {
 import type { ControlPlane, Fault, Hook, Kind, KubeObject, ProxiedRequest } from '../support/index.ts';
 import type { InvokeOptions } from '../support/product/lambda.ts';
 import { borrowControlPlane } from '../support/vitest/use.ts';
+
+/** The project `relay` runs the fault and race tests again, with no way to the server but a relay. */
+export const IS_RELAYED = process.env.KUBESWEEP_TEST_VIA === 'relay';
 
 export const isDelete = ({ method }: ProxiedRequest) => method === 'DELETE';
 export const isLease = ({ path }: ProxiedRequest) => path.includes('/leases');
@@ -58,6 +62,7 @@ async function openSandbox(plane: ControlPlane, ns: string) {
   const [aws, inner] = await Promise.all([startLocalAws(), startFaultProxy(plane, { hook: moveLease(plane, ns) })]);
   const upstream = Object.create(plane, { url: { value: inner.url }, ca: { value: inner.ca } }) as ControlPlane;
   const cluster = await aws.eks.add('prod', upstream);
+  if (IS_RELAYED) addRelay(aws, cluster);
   const clock = childClock();
   const id = (name: string) => `${ns}/${name}`;
 
@@ -65,6 +70,7 @@ async function openSandbox(plane: ControlPlane, ns: string) {
   const policy = (extra: object = {}) =>
     JSON.stringify({
       mode: 'apply',
+      via: IS_RELAYED ? 'relay' : 'direct',
       namespaces: { include: [ns] },
       revisions: { knativeNamespace: ns, minNonActiveRevisions: 0 },
       ...extra,

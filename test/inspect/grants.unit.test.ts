@@ -7,7 +7,7 @@ import { ONLY } from '../plan/verdicts.ts';
 /** Each right as `verb resource`, and `in namespace` where it is in a Role. The Lease is left out. */
 function rightsFor(policy: object): string[] {
   const config = parsePolicy({ origin: 'policy', text: JSON.stringify({ ...ONLY, ...policy }) });
-  return rbacFor(possibleSettings(config, undefined), { group: 'kubesweep', readOnly: false })
+  return rbacFor(possibleSettings(config, undefined), { subject: { group: 'kubesweep' }, readOnly: false })
     .flatMap(({ metadata: { namespace }, rules = [] }): string[] =>
       rules.flatMap(({ verbs, resources }) =>
         verbs.flatMap((verb) =>

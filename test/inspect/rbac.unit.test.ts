@@ -6,7 +6,7 @@ import { rbacFor } from '../../lib/inspect/rbac.ts';
 /** Each right as `place verb resource`. */
 function rightsFor(policy: object, readOnly = false): string[] {
   const config = parsePolicy({ origin: 'policy', text: JSON.stringify(policy) });
-  return rbacFor(possibleSettings(config, undefined), { group: 'kubesweep', readOnly }).flatMap(
+  return rbacFor(possibleSettings(config, undefined), { subject: { group: 'kubesweep' }, readOnly }).flatMap(
     ({ metadata, rules = [] }) =>
       rules.flatMap(({ verbs, resources }) =>
         verbs.flatMap((verb) => resources.map((resource) => `${metadata.namespace ?? 'cluster'} ${verb} ${resource}`)),

@@ -1,41 +1,21 @@
 import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
-import { builtFile, evictedPod, runningPod, safeEnvironment, start, tempDir } from '../support/index.ts';
+import { builtFile, evictedPod, runningPod, safeEnvironment, tempDir } from '../support/index.ts';
 import type { Environment } from '../support/process.ts';
+import { canMount, runInPod, withMount } from '../support/product/pod.ts';
 import { useControlPlane } from '../support/vitest/use.ts';
 import { expiredOidcUser } from './sign-in.ts';
-
-// Each program here runs with mounts of its own, which nothing else on the machine sees.
 
 const plane = await useControlPlane();
 const KUBESWEEP = [process.execPath, builtFile('cli')];
 
-function withMount(source: string, target: string, command: string[], env?: Environment) {
-  const script = 'mount --bind "$1" "$2" && shift 2 && exec "$@"';
-  return start('unshare', ['-rm', 'sh', '-c', script, 'sh', source, target, ...command], { env }).done;
-}
+const mayMount = await canMount();
 
-const canMount = await withMount(tempDir('run'), '/var/run', ['true']).then(
-  ({ code }) => code === 0,
-  () => false,
-);
+const inPod = (command: string[], options: { token?: string; env?: Environment } = {}) =>
+  runInPod(plane, command, { token: plane.tokens.admin, namespace: 'shop', ...options });
 
-async function inPod(
-  command: string[],
-  { token = plane.tokens.admin, env = {} }: { token?: string; env?: Environment } = {},
-) {
-  const run = tempDir('run');
-  const account = join(run, 'secrets/kubernetes.io/serviceaccount');
-  mkdirSync(account, { recursive: true });
-  const files = { 'ca.crt': plane.ca, namespace: 'shop', ...(token && { token }) };
-  for (const [name, content] of Object.entries(files)) writeFileSync(join(account, name), content);
-  const { hostname, port } = new URL(plane.url);
-  const pod = { KUBECONFIG: undefined, KUBERNETES_SERVICE_HOST: hostname, KUBERNETES_SERVICE_PORT: port };
-  return withMount(run, '/var/run', command, await safeEnvironment({ ...pod, ...env }));
-}
-
-describe.runIf(canMount)('inside a pod', () => {
+describe.runIf(mayMount)('inside a pod', () => {
   const seed = () => plane.seed([evictedPod('shop/evicted'), runningPod('shop/running')]);
 
   test('with no kubeconfig, it sweeps its own cluster', async () => {
@@ -80,7 +60,7 @@ describe.runIf(canMount)('inside a pod', () => {
   });
 });
 
-test.runIf(canMount)('new OIDC tokens are saved in a kubeconfig that is mounted by itself', async () => {
+test.runIf(mayMount)('new OIDC tokens are saved in a kubeconfig that is mounted by itself', async () => {
   const { kubeconfig } = await expiredOidcUser(plane);
   await withMount(kubeconfig, kubeconfig, [...KUBESWEEP, 'plan'], await safeEnvironment({ KUBECONFIG: kubeconfig }));
   expect(readFileSync(kubeconfig, 'utf8')).toContain('refresh-token: "second"');

@@ -4,7 +4,7 @@ import { partitionOf } from '../support/aws/protocol.ts';
 export type Json = any;
 
 export interface Template {
-  Parameters?: Record<string, { Default?: string }>;
+  Parameters?: Record<string, { Type: string; Default?: string }>;
   Conditions?: Record<string, Json>;
   Resources: Record<string, { Type: string; Properties: Json; [attribute: string]: Json }>;
   Outputs: Record<string, { Value: Json }>;
@@ -20,9 +20,11 @@ export interface Deployment {
 export function deployed(template: Template, { account, region, parameters = {} }: Deployment): Template {
   const partition = partitionOf(region);
   const pseudo = { Partition: partition, Region: region, AccountId: account, NoValue: undefined };
-  const values = new Map<string, string | undefined>([
+  const values = new Map<string, Json>([
     ...Object.entries(pseudo).map(([name, value]) => [`AWS::${name}`, value] as const),
-    ...Object.entries(template.Parameters ?? {}).map(([name, { Default }]) => [name, Default] as const),
+    ...Object.entries(template.Parameters ?? {}).map(
+      ([name, { Type, Default }]) => [name, Type === 'CommaDelimitedList' ? Default?.split(',') : Default] as const,
+    ),
     ...Object.entries(parameters),
   ]);
 
@@ -40,6 +42,8 @@ export function deployed(template: Template, { account, region, parameters = {} 
         return byName(named('RoleName'), `arn:${partition}:iam::${account}:role/`);
       case 'AWS::Lambda::Function':
         return byName(named('FunctionName'), regional('lambda', 'function:'));
+      case 'AWS::EC2::SecurityGroup':
+        return byArn('sg-0d');
       case 'AWS::Events::Rule':
         return byName(named('Name'), regional('events', 'rule/'));
       case 'AWS::IAM::ManagedPolicy':
@@ -53,9 +57,11 @@ export function deployed(template: Template, { account, region, parameters = {} 
     }
   }
 
-  function lookUp(name: string): string | undefined {
+  function lookUp(name: string): Json {
     if (values.has(name)) return values.get(name);
-    return name.endsWith('.Arn') ? identify(name.replace(/\.Arn$/, '')).arn : identify(name).ref;
+    const [id = '', attribute] = name.split('.');
+    if (attribute && !['Arn', 'GroupId'].includes(attribute)) throw new Error(`Cannot get ${name}`);
+    return attribute === 'Arn' ? identify(id).arn : identify(id).ref;
   }
 
   const holds = (condition: string): boolean => evaluate(template.Conditions![condition]);

@@ -96,6 +96,8 @@ const parsed = (json: string | null): Json => json && JSON.parse(json);
 const dimensionsOf = ({ dimensions }: Json): Json[] =>
   Object.entries(dimensions ?? {}).map(([Name, Value]) => ({ Name, Value }));
 
+const PORTS = 'description ip_protocol from_port to_port cidr_ipv4 cidr_ipv6';
+
 function functionOf(values: Json): Json {
   return {
     ...pick(
@@ -182,8 +184,8 @@ export function fromTerraform(resources: Resource[]): Comparable {
 
   const forms: Record<string, (values: Json) => Entry[]> = {
     aws_iam_role: ({ name, permissions_boundary: PermissionsBoundary }) => {
-      // The stack lets CloudFormation name these two, and nothing outside refers to them.
-      const RoleName = /-(machine|trigger)$/.test(name) ? undefined : name;
+      // The templates let CloudFormation name these, and nothing outside refers to them.
+      const RoleName = /-(machine|trigger)$|^relay-role$/.test(name) ? undefined : name;
       return [['IAM::Role', { RoleName, PermissionsBoundary, AssumeRolePolicyDocument: trustOf(name) }]];
     },
     aws_iam_role_policy: ({ role, policy }) => rightsOf(trusted(trustOf(role)), parsed(policy)),
@@ -220,6 +222,17 @@ export function fromTerraform(resources: Resource[]): Comparable {
     aws_sfn_state_machine: ({ name, role_arn: RoleArn, definition }) => [
       ['StepFunctions::StateMachine', { StateMachineName: name, RoleArn, DefinitionString: documentOf(definition) }],
     ],
+    aws_security_group: ({ id, description: GroupDescription, vpc_id: VpcId }) => {
+      const SecurityGroupEgress = all('aws_vpc_security_group_egress_rule')
+        .filter((rule) => rule.security_group_id === id)
+        .map((rule) => ({ ...pick(rule, PORTS), DestinationSecurityGroupId: rule.referenced_security_group_id }));
+      return [['EC2::SecurityGroup', { GroupDescription, VpcId, SecurityGroupEgress }]];
+    },
+    aws_vpc_security_group_egress_rule: () => [],
+    aws_vpc_security_group_ingress_rule: (rule) => {
+      const groups = { GroupId: rule.security_group_id, SourceSecurityGroupId: rule.referenced_security_group_id };
+      return [['EC2::SecurityGroupIngress', { ...pick(rule, PORTS), ...groups }]];
+    },
     aws_sns_topic: ({ name }) => [['SNS::Topic', { TopicName: name }]],
     aws_sns_topic_subscription: (values) => [['SNS::Subscription', pick(values, 'topic_arn protocol endpoint')]],
     aws_s3_bucket: () => [

@@ -1,32 +1,56 @@
 import { readFileSync } from 'node:fs';
+import { runSimulation } from '@cloud-copilot/iam-simulate';
 import { parseDocument, visit, YAMLMap, Pair, isNode } from 'yaml';
 import { arnOf, partitionOf, type Call } from '../support/aws/protocol.ts';
 import { deployed, type Deployment, type Json, type Template } from './cloudformation.ts';
 
 export interface Request {
   action: string;
-  /** An ARN; `*` where the action takes no resource; for a trust policy, the caller's account root. */
+  /** An ARN, or `*` where the action takes no resource. */
   resource: string;
-  context?: Record<string, string | undefined>;
+  context?: Record<string, string>;
+  /** Default: a role in the resource's own account. */
+  caller?: string;
+  /** The statements of the resource's own policy. */
+  resourcePolicy?: Json[];
 }
 
-function matches(patterns: string | string[], value: string | undefined): boolean {
-  const expression = (glob: string) => glob.replaceAll(/[^\w*]/g, '\\$&').replaceAll('*', '.*');
-  return value !== undefined && [patterns].flat().some((glob) => new RegExp(`^${expression(glob)}$`).test(value));
+const policyOf = (Statement: Json[]) => ({ Version: '2012-10-17', Statement });
+
+/** Asks the simulator, which also refuses a policy that is not valid, and a resource that the action does not take. */
+export async function allows(statements: Json[], request: Request): Promise<boolean> {
+  const { action, resource, context, resourcePolicy } = request;
+  const [, partition = 'aws', , , owner] = resource.split(':');
+  const accountId = owner || '111111111111';
+  const { caller = `arn:${partition}:iam::${accountId}:role/caller` } = request;
+  const contextVariables = { 'aws:PrincipalArn': caller, 'aws:SecureTransport': 'true', ...context };
+  const answer = await runSimulation(
+    {
+      request: { principal: caller, action, resource: { resource, accountId }, contextVariables },
+      identityPolicies: [{ name: 'own', policy: policyOf(statements) }],
+      resourcePolicy: resourcePolicy && policyOf(resourcePolicy),
+      serviceControlPolicies: [],
+      resourceControlPolicies: [],
+    },
+    {},
+  );
+  if (answer.resultType === 'error') throw new Error(`${action} on ${resource}: ${JSON.stringify(answer.errors)}`);
+  return answer.overallResult === 'Allowed';
 }
 
-function applies({ Action, Resource, Principal, Condition = {} }: Json, request: Request): boolean {
-  const conditionsHold = Object.entries<Json>(Condition).every(([operator, keys]) => {
-    if (!/^(String|Arn)(Equals|Like)$/.test(operator)) throw new Error(`Cannot evaluate ${operator}`);
-    return Object.entries<Json>(keys).every(([key, wanted]) => matches(wanted, request.context?.[key]));
-  });
-  return conditionsHold && matches(Action, request.action) && matches(Resource ?? Principal.AWS, request.resource);
+/** Those of the requests that are not allowed. */
+export async function refused<T>(requests: T[], isAllowed: (request: T) => Promise<boolean>): Promise<T[]> {
+  const answers = await Promise.all(requests.map(isAllowed));
+  return requests.filter((_, at) => !answers[at]);
 }
 
-export function allows(statements: Json[], request: Request): boolean {
-  const effects = statements.filter((statement) => applies(statement, request)).map(({ Effect }) => Effect);
-  return effects.includes('Allow') && !effects.includes('Deny');
-}
+/** All that the stack gives the function's role, from whichever policy. */
+export const functionRights = ({ Resources }: Template): Json[] => [
+  ...statementsOf(Resources.FunctionRole!.Properties),
+  ...Object.values(Resources).flatMap(({ Type, Properties }) =>
+    /^AWS::IAM::(Managed)?Policy$/.test(Type) ? Properties.PolicyDocument.Statement : [],
+  ),
+];
 
 export const statementsOf = (role: Json): Json[] =>
   role.Policies.flatMap((policy: Json) => policy.PolicyDocument.Statement);
@@ -35,7 +59,7 @@ export const statementsOf = (role: Json): Json[] =>
 export function requestOf(call: Call<Json>): Request {
   const { service, action, input } = call;
   const bucket = `arn:${partitionOf(call.region)}:s3:::${input.Bucket}`;
-  const name = action === 'ListObjectsV2' ? 's3:ListBucket' : `${service}:${action}`;
+  const name = { ListObjectsV2: 's3:ListBucket', Invoke: 'lambda:InvokeFunction' }[action] ?? `${service}:${action}`;
   const resource = {
     'ssm:GetParametersByPath': arnOf('ssm', call, `parameter${input.Path}`),
     'ssm:GetParameter': arnOf('ssm', call, `parameter${input.Name}`),
@@ -45,6 +69,7 @@ export function requestOf(call: Call<Json>): Request {
     'organizations:ListAccountsForParent': '*',
     'organizations:ListOrganizationalUnitsForParent': '*',
     'sts:AssumeRole': input.RoleArn,
+    'lambda:InvokeFunction': arnOf('lambda', call, `function:${input.FunctionName}`),
     'sns:Publish': input.TopicArn,
     's3:GetObject': `${bucket}/${input.Key}`,
     's3:PutObject': `${bucket}/${input.Key}`,
@@ -53,12 +78,14 @@ export function requestOf(call: Call<Json>): Request {
   return { action: name, resource: resource ?? 'an unknown resource' };
 }
 
-/** Whether a member role's trust policy admits this role. */
-export function admits(role: Json, callerArn: string, externalId?: string): boolean {
-  return allows(role.AssumeRolePolicyDocument.Statement, {
-    action: 'sts:AssumeRole',
-    resource: callerArn.replace(/role\/.*/, 'root'),
-    context: { 'aws:PrincipalArn': callerArn, 'sts:ExternalId': externalId },
+/** Whether a member role's trust policy admits this role, whose own policy allows it anything. */
+export function admits(role: Json, caller: string, externalId?: string, action = 'sts:AssumeRole'): Promise<boolean> {
+  return allows([{ Effect: 'Allow', Action: 'sts:*', Resource: '*' }], {
+    action,
+    caller,
+    resource: `arn:${caller.split(':')[1]}:iam::999999999999:role/${role.RoleName}`,
+    resourcePolicy: role.AssumeRolePolicyDocument.Statement,
+    context: externalId ? { 'sts:ExternalId': externalId } : {},
   });
 }
 

@@ -6,7 +6,7 @@ import { arnOf } from '../support/aws/protocol.ts';
 import { invoke, run, tempDir } from '../support/index.ts';
 import { useLocalAws } from '../support/vitest/use.ts';
 import { deployed, propertiesOf, type Json } from './cloudformation.ts';
-import { allows, statementsOf } from './iam.ts';
+import { allows, functionRights, refused, statementsOf } from './iam.ts';
 import { copyService, ENGINES, flagsOf, packaged, PARAMETERS, serverless } from './service.ts';
 
 const aws = await useLocalAws();
@@ -15,6 +15,9 @@ const packages = { lambda, stepfunctions };
 
 const STACK = 'kubesweep-prod';
 const TOPIC = `arn:aws:sns:us-east-1:111111111111:${STACK}`;
+const DEFAULT_KEY_POLICY = [
+  { Effect: 'Allow', Principal: { AWS: 'arn:aws:iam::111111111111:root' }, Action: 'kms:*', Resource: '*' },
+];
 const functionArn = (name: string) => `arn:aws:lambda:us-east-1:111111111111:function:${STACK}-${name}`;
 
 describe.each(ENGINES)('with engine %s', (engine) => {
@@ -44,14 +47,14 @@ describe.each(ENGINES)('with engine %s', (engine) => {
     for (const action of statements.flatMap(({ Action }) => Action)) expect(action).toMatch(/^\w+:\w+$/);
   });
 
-  test('each function may write to its own log group', () => {
+  test('each function may write to its own log group', async () => {
     const groups = propertiesOf(stack, 'AWS::Logs::LogGroup').map(({ LogGroupName }) => LogGroupName);
     const functions = propertiesOf(stack, 'AWS::Lambda::Function');
     expect(groups).toEqual(functions.map(({ FunctionName }) => `/aws/lambda/${FunctionName}`));
     for (const group of groups) {
       const resource = `arn:aws:logs:us-east-1:111111111111:log-group:${group}:log-stream:2026/01/01/[$LATEST]0a`;
       for (const action of ['logs:CreateLogStream', 'logs:PutLogEvents']) {
-        expect(allows(statementsOf(FunctionRole!.Properties), { action, resource })).toBe(true);
+        expect(await allows(statementsOf(FunctionRole!.Properties), { action, resource })).toBe(true);
       }
     }
   });
@@ -249,34 +252,52 @@ describe('with every parameter set', () => {
     ]);
   });
 
-  test('every function knows the chat topic, and may publish to it', () => {
+  test('every function knows the chat topic, and may publish to it', async () => {
     const { Roles, PolicyDocument } = stack.Resources.ChatPolicy!.Properties;
     expect(Roles).toEqual([FunctionRole!.Properties.RoleName]);
     for (const { Environment } of propertiesOf(stack, 'AWS::Lambda::Function')) {
       const resource = Environment.Variables.KUBESWEEP_CHAT_TOPIC_ARN;
       expect(resource).toBe(PARAMETERS.stepfunctions.chatTopicArn);
-      expect(allows(PolicyDocument.Statement, { action: 'sns:Publish', resource })).toBe(true);
+      expect(await allows(PolicyDocument.Statement, { action: 'sns:Publish', resource })).toBe(true);
     }
   });
 
-  test('the key decrypts only our parameters', () => {
+  test("the chat topic's key serves only that topic", async () => {
+    const { chatKeyArn: resource, chatTopicArn } = PARAMETERS.stepfunctions;
+    for (const action of ['kms:GenerateDataKey', 'kms:Decrypt']) {
+      const may = (topic: string) =>
+        allows(functionRights(stack), {
+          action,
+          resource,
+          resourcePolicy: DEFAULT_KEY_POLICY,
+          context: { 'kms:EncryptionContext:aws:sns:topicArn': topic },
+        });
+      expect([await may(chatTopicArn), await may(TOPIC)]).toEqual([true, false]);
+    }
+  });
+
+  test('the key decrypts only our parameters', async () => {
     expect(KeyPolicy!.Properties.Roles).toEqual([FunctionRole!.Properties.RoleName]);
     const mayDecrypt = (name: string) =>
       allows(KeyPolicy!.Properties.PolicyDocument.Statement, {
         action: 'kms:Decrypt',
         resource: PARAMETERS.stepfunctions.kmsKeyArn,
+        resourcePolicy: DEFAULT_KEY_POLICY,
         context: { 'kms:EncryptionContext:PARAMETER_ARN': `arn:aws:ssm:us-east-1:111111111111:parameter${name}` },
       });
-    expect([mayDecrypt('/ops/sweep/policy'), mayDecrypt('/ops/password')]).toEqual([true, false]);
+    expect([await mayDecrypt('/ops/sweep/policy'), await mayDecrypt('/ops/password')]).toEqual([true, false]);
   });
 
-  test('Lambda may make network interfaces, and our code may not', () => {
+  test('Lambda may make network interfaces, and our code may not', async () => {
     expect(FunctionRole!.Properties.ManagedPolicyArns).toEqual(['arn:aws:iam::111111111111:policy/vpcpolicy']);
     const statements = VpcPolicy!.Properties.PolicyDocument.Statement;
-    const request = { action: 'ec2:CreateNetworkInterface', resource: '*' };
-    expect(allows(statements, request)).toBe(true);
+    const request = {
+      action: 'ec2:CreateNetworkInterface',
+      resource: 'arn:aws:ec2:us-east-1:111111111111:subnet/subnet-0a',
+    };
+    expect(await allows(statements, request)).toBe(true);
     const context = { 'lambda:SourceFunctionArn': functionArn('worker') };
-    expect(allows(statements, { ...request, context })).toBe(false);
+    expect(await allows(statements, { ...request, context })).toBe(false);
   });
 });
 
@@ -301,17 +322,19 @@ describe('the state machine', () => {
     }
   });
 
-  test('may be started by the rules, and may do what it does', () => {
+  test('may be started by the rules, and may do what it does', async () => {
     const machine = Outputs.StateMachineArn!.Value;
     const start = { action: 'states:StartExecution', resource: machine };
-    expect(allows(statementsOf(Resources.TriggerRole!.Properties), start)).toBe(true);
+    expect(await allows(statementsOf(Resources.TriggerRole!.Properties), start)).toBe(true);
     const needs = [
       start,
       { action: 'states:DescribeExecution', resource: `${machine.replace('stateMachine', 'execution')}/Sweep:0a` },
       { action: 's3:GetObject', resource: 'arn:aws:s3:::store/runs/0a/items.json' },
       ...tasks.map(({ Parameters }) => ({ action: 'lambda:InvokeFunction', resource: Parameters.FunctionName })),
     ];
-    expect(needs.filter((need) => !allows(statementsOf(Resources.StateMachineRole!.Properties), need))).toEqual([]);
+    expect(await refused(needs, (need) => allows(statementsOf(Resources.StateMachineRole!.Properties), need))).toEqual(
+      [],
+    );
   });
 });
 

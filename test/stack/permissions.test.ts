@@ -1,10 +1,11 @@
 import { describe, expect, test } from 'vitest';
-import { evictedPod, invoke, type Call } from '../support/index.ts';
+import { addRelay } from '../support/aws/relay.ts';
+import { evictedPod, faults, invoke, type Call } from '../support/index.ts';
 import type { HandlerName } from '../support/product/lambda.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { deployed, type Json } from './cloudformation.ts';
 import { SCHEDULED } from './events.ts';
-import { admits, allows, memberRole, memberTemplate, requestOf, statementsOf } from './iam.ts';
+import { admits, allows, functionRights, memberRole, memberTemplate, refused, requestOf, statementsOf } from './iam.ts';
 import { ENGINES, packaged, PARAMETERS } from './service.ts';
 
 const aws = await useLocalAws();
@@ -17,8 +18,7 @@ const EXTERNAL_ID = 'our-fleet';
 describe.each(ENGINES)('with engine %s', async (engine) => {
   const { Resources, Outputs } = deployed((await packaged(engine)).template, aws);
   const variables = Resources.SweepLambdaFunction!.Properties.Environment.Variables;
-  const chat = Resources.ChatPolicy?.Properties.PolicyDocument.Statement ?? [];
-  const own = [...statementsOf(Resources.FunctionRole!.Properties), ...chat];
+  const own = functionRights({ Resources, Outputs });
   const FunctionRoleArn = Outputs.FunctionRoleArn!.Value;
   const roleName = { lambda: 'kubesweep', stepfunctions: PARAMETERS.stepfunctions.memberRole }[engine];
   const roleIn = (account: string): Json =>
@@ -28,12 +28,12 @@ describe.each(ENGINES)('with engine %s', async (engine) => {
       parameters: { FunctionRoleArn, RoleName: roleName, ExternalId: EXTERNAL_ID },
     });
 
-  function isAllowed(call: Call<Json>): boolean {
+  async function isAllowed(call: Call<Json>): Promise<boolean> {
     const request = requestOf(call);
     // This one needs no permission.
     if (request.action === 'sts:GetCallerIdentity') return true;
     if (call.account !== aws.account) return allows(statementsOf(roleIn(call.account)), request);
-    if (!allows(own, request)) return false;
+    if (!(await allows(own, request))) return false;
     if (request.action !== 'sts:AssumeRole') return true;
     return admits(roleIn(request.resource.split(':')[4]!), FunctionRoleArn, call.input.ExternalId);
   }
@@ -48,7 +48,7 @@ describe.each(ENGINES)('with engine %s', async (engine) => {
     if (engine === 'lambda') return run('sweep', SCHEDULED);
     const { runId, bucket, itemsKey } = await run('discover', SCHEDULED);
     const read = { action: 's3:GetObject', resource: `arn:aws:s3:::${bucket}/${itemsKey}` };
-    expect(allows(statementsOf(Resources.StateMachineRole!.Properties), read)).toBe(true);
+    expect(await allows(statementsOf(Resources.StateMachineRole!.Properties), read)).toBe(true);
     for (const item of JSON.parse(String(aws.s3.bucket(bucket).get(itemsKey)))) await run('worker', item);
     return run('summarize', { runId });
   }
@@ -61,12 +61,19 @@ describe.each(ENGINES)('with engine %s', async (engine) => {
       roleName,
       externalId: EXTERNAL_ID,
     };
-    const policy = JSON.stringify({ mode: 'apply', clusters });
+    const policy = JSON.stringify({
+      mode: 'apply',
+      clusters,
+      overrides: [{ match: { name: 'private*' }, via: 'relay' }],
+    });
     aws.ssm.put(`${variables.KUBESWEEP_SSM_PREFIX}/policy`, policy, { type: 'SecureString' });
     for (const account of MEMBERS) aws.addAccount(account, { roleName, externalId: EXTERNAL_ID });
     await aws.eks.add('home', plane, { status: 'CREATING', region: 'eu-west-1' });
     await aws.eks.add('littered', plane, { account: MEMBERS[0], region: 'eu-west-1' });
-    await aws.eks.add('locked', plane, { account: MEMBERS[1], user: null });
+    await aws.eks.add('locked', plane, { account: MEMBERS[1], hook: () => faults.status(403) });
+    for (const account of [aws.account, MEMBERS[1]]) {
+      addRelay(aws, await aws.eks.add('private', plane, { account, user: 'alice' }));
+    }
     await plane.seed([evictedPod('shop/evicted')]);
 
     expect(await sweep()).toMatchObject({ status: 'partial', totals: { applied: 1 } });
@@ -76,11 +83,12 @@ describe.each(ENGINES)('with engine %s', async (engine) => {
     aws.ssm.put(`${variables.KUBESWEEP_SSM_PREFIX}/policy`, narrowed, { type: 'SecureString' });
     await sweep();
 
-    expect(aws.calls.filter((call) => !isAllowed(call)).map(requestOf)).toEqual([]);
+    expect((await refused(aws.calls, isAllowed)).map(requestOf)).toEqual([]);
     const used = new Set(aws.calls.map((call) => requestOf(call).action));
     // One invocation may end before it polls `paused`; a worker always asks.
     if (engine === 'lambda') used.add('ssm:GetParameter');
-    const granted = own.flatMap(({ Action }) => Action).filter((action) => !action.startsWith('logs:'));
+    // AWS's own services use these in the role's name.
+    const granted = own.flatMap(({ Action }) => Action).filter((action) => !/^(logs|kms|ec2):/.test(action));
     expect(granted.filter((action) => !used.has(action))).toEqual([]);
     // A key that no rule covers would keep every version for good.
     const prefixes = Resources.Store!.Properties.LifecycleConfiguration.Rules.map(({ Prefix }: Json) => Prefix);
@@ -93,11 +101,12 @@ describe.each(ENGINES)('with engine %s', async (engine) => {
     ['ssm', 'PutParameter', { Name: `${variables.KUBESWEEP_SSM_PREFIX}/policy` }],
     ['s3', 'DeleteObject', { Bucket: 'store', Key: 'archive/a' }],
     ['s3', 'GetObject', { Bucket: 'another', Key: 'archive/a' }],
+    ['lambda', 'Invoke', { FunctionName: 'kubesweep-prod-sweep' }],
     ['sns', 'Publish', { TopicArn: 'arn:aws:sns:us-east-1:111111111111:another' }],
     ['sts', 'AssumeRole', { RoleArn: 'arn:aws:iam::333333333333:role/admin', ExternalId: EXTERNAL_ID }],
     ['sts', 'AssumeRole', { RoleArn: `arn:aws:iam::333333333333:role/${roleName}` }],
-  ] as const)('%s:%s %j is not allowed', (service, action, input) => {
-    expect(isAllowed({ service, action, input, account: aws.account, region: aws.region })).toBe(false);
+  ] as const)('%s:%s %j is not allowed', async (service, action, input) => {
+    expect(await isAllowed({ service, action, input, account: aws.account, region: aws.region })).toBe(false);
   });
 });
 
@@ -110,19 +119,36 @@ describe('the member role', () => {
       parameters: { FunctionRoleArn: arn('function'), ...parameters },
     });
 
-  test("has the policy's default name, and trusts the function's role alone", () => {
+  test("has the policy's default name, and trusts the function's role alone", async () => {
     expect(role().RoleName).toBe('kubesweep');
     const callers = [arn('function'), arn('admin'), arn('function', MEMBERS[1])];
-    expect(callers.map((caller) => admits(role(), caller))).toEqual([true, false, false]);
+    expect(await Promise.all(callers.map((caller) => admits(role(), caller)))).toEqual([true, false, false]);
   });
 
-  test("trusts an operator's role on request", () => {
+  test("trusts an operator's role on request", async () => {
     const trusting = role({ OperatorRoleArn: arn('operator') });
-    expect(['function', 'operator', 'admin'].map((name) => admits(trusting, arn(name)))).toEqual([true, true, false]);
+    const answers = ['function', 'operator', 'admin'].map((name) => admits(trusting, arn(name)));
+    expect(await Promise.all(answers)).toEqual([true, true, false]);
   });
 
-  test('may only find clusters', () => {
+  test.each(['sts:TagSession', 'sts:SetSourceIdentity'])('allows %s to the same callers', async (action) => {
+    const trusting = role({ ExternalId: EXTERNAL_ID });
+    const answers = ['function', 'admin'].map((name) => admits(trusting, arn(name), undefined, action));
+    expect([await Promise.all(answers), await admits(trusting, arn('function'))]).toEqual([[true, false], false]);
+  });
+
+  test('may only find clusters and invoke their relays', async () => {
+    const mayInvoke = (name: string) =>
+      allows(statementsOf(role()), {
+        action: 'lambda:InvokeFunction',
+        resource: `arn:aws-cn:lambda:cn-northwest-1:${MEMBERS[0]}:function:${name}`,
+      });
+    expect([await mayInvoke('kubesweep-relay-prod'), await mayInvoke('billing')]).toEqual([true, false]);
     expect(Object.keys(memberTemplate().Resources)).toEqual(['MemberRole']);
-    expect(statementsOf(role()).map(({ Action }) => Action)).toEqual(['eks:ListClusters', 'eks:DescribeCluster']);
+    expect(statementsOf(role()).map(({ Action }) => Action)).toEqual([
+      'eks:ListClusters',
+      'eks:DescribeCluster',
+      'lambda:InvokeFunction',
+    ]);
   });
 });

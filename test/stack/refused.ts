@@ -13,6 +13,7 @@ export const REFUSED: [Record<string, unknown>, string][] = [
   [{ memberRole: '*' }, 'memberRole: expected a role name'],
   [{ clusterMetrics: 'yes' }, 'clusterMetrics: expected one of true, false'],
   [{ kmsKeyArn: 'alias/policy' }, 'kmsKeyArn: expected the ARN of a KMS key'],
+  [{ chatKeyArn: 'arn:aws:kms:us-east-1:111111111111:key/1a' }, 'chatKeyArn: give chatTopicArn too'],
   [{ subnetIds: 'subnet-0a' }, 'subnetIds and securityGroupIds: give both or neither'],
   [{ subnetIds: 'subnet-0a', securityGroupIds: 'subnet-0b' }, 'securityGroupIds: expected ids such as sg-'],
   [{ schedule: 'rate(7 days)' }, 'would raise the alarm for 168h of silence'],

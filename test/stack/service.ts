@@ -31,6 +31,8 @@ export const PARAMETERS = {
     securityGroupIds: 'sg-0000000c',
     permissionsBoundary: 'arn:aws:iam::111111111111:policy/org/boundary',
     chatTopicArn: 'arn:aws:sns:us-east-1:111111111111:chat',
+    chatKeyArn: 'arn:aws:kms:us-east-1:111111111111:key/5678abcd',
+    shortTlsHello: 'true',
   },
 };
 

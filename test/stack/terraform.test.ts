@@ -4,14 +4,16 @@ import { isDeepStrictEqual } from 'node:util';
 import { beforeAll, describe, expect, test } from 'vitest';
 import { ROOT } from '../package/checkout.ts';
 import { builtFile, invoke, run, tempDir } from '../support/index.ts';
-import { useLocalAws } from '../support/vitest/use.ts';
+import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { deployed, type Json } from './cloudformation.ts';
 import { fromCloudFormation, fromTerraform } from './comparable.ts';
 import { memberTemplate } from './iam.ts';
+import { printedRelay } from './relay-template.ts';
 import { ENGINES, packaged, PARAMETERS, type Engine } from './service.ts';
 import { applyWithoutAws, init, lacksTofu, tofu, variablesOf, writeRoot, type Applied } from './tofu.ts';
 
 const aws = await useLocalAws();
+const plane = await useControlPlane();
 const roleArn = (name: string) => `arn:aws:iam::${aws.account}:role/${name}`;
 const FunctionRoleArn = roleArn('kubesweep-prod-us-east-1-function');
 
@@ -26,6 +28,10 @@ const MEMBERS: Record<string, Record<string, string>> = {
     PermissionsBoundary: 'org/boundary',
   },
 };
+
+/** Too long for a function's name. */
+const RELAYED = 'x'.repeat(60);
+const RELAY_SERVER = 'https://private.example.com';
 
 /** Edits to a copy of the module, each with the part of the comparison that must notice it. */
 const DRIFT = [
@@ -101,9 +107,21 @@ describe.skipIf(lacksTofu)('the Terraform module', () => {
       cluster_name: 'prod',
       principal_arn: '${module.lambda.function_role_arn}',
     };
-    writeRoot(root, { ...stacks, ...Object.fromEntries(members), entry });
+    const relay = {
+      source: `${source}/modules/relay`,
+      cluster_name: RELAYED,
+      cluster_endpoint: RELAY_SERVER,
+      cluster_security_group_id: 'sg-0c',
+      vpc_id: 'vpc-0a',
+      subnet_ids: ['subnet-0a', 'subnet-0b'],
+    };
+    writeRoot(root, { ...stacks, ...Object.fromEntries(members), entry, relay });
     await init(root);
-    applied = await applyWithoutAws(root, aws, Object.fromEntries(Object.keys(stacks).flatMap(assignedIn)));
+    applied = await applyWithoutAws(root, aws, {
+      ...Object.fromEntries(Object.keys(stacks).flatMap(assignedIn)),
+      'module.relay.aws_iam_role.relay': { name: 'relay-role', arn: roleArn('role') },
+      'module.relay.aws_security_group.relay': { id: 'sg-0d' },
+    });
   }, 900_000);
 
   test('is formatted, and valid without a warning', async () => {
@@ -134,6 +152,14 @@ describe.skipIf(lacksTofu)('the Terraform module', () => {
   test.each(Object.keys(MEMBERS))("makes the template's member role: %s", (name) => {
     const stack = deployed(memberTemplate(), { account: aws.account, region: aws.region, parameters: MEMBERS[name]! });
     expect(fromTerraform(applied[name]!.resources)).toEqual(fromCloudFormation(stack));
+  });
+
+  test('makes the relay that `kubesweep relay` prints', async () => {
+    const { template } = await printedRelay(aws, plane, RELAYED);
+    template.Resources.Relay!.Properties.Environment.Variables.KUBESWEEP_RELAY_SERVER = RELAY_SERVER;
+    expect(fromTerraform(applied.relay!.resources)).toEqual(fromCloudFormation(deployed(template, aws)));
+    const zip = join(root, valuesOf('relay', 'aws_lambda_function').filename);
+    expect(await run('unzip', ['-p', zip, 'index.mjs'])).toBe(readFileSync(builtFile('relay'), 'utf8'));
   });
 
   test('puts the role in the group that rbac binds, with no access policy', () => {

@@ -1,5 +1,6 @@
 import type { Command } from 'commander';
 import { InputError } from '../../base/errors.ts';
+import type { Problem } from '../../base/problem.ts';
 import { approvedBy, heldTo } from '../../fleet/approval.ts';
 import type { Run } from '../../fleet/run.ts';
 import { describeChanges } from '../../render/fates.ts';
@@ -41,6 +42,7 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   shell.mustBeAbleToAsk(flags.yes);
   const whole = await prepareRun(shell, flags, config, { ...narrowingOf(flags), defaultMode: 'apply' });
   whole.warnings.push(...warnings);
+  if (!flags.fleet) whole.errors.push(...nothingToSweep(whole));
   const run = saved ? heldTo(saved, whole) : whole;
   const options = { prefix, paused, store, topics: topicsOf(shell, flags, { store, prefix }) };
   shell.catchInterrupts();
@@ -65,6 +67,14 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   if (!(await shell.confirm(question))) return undefined;
   // A person may take minutes to answer, so everything is read and judged again. What they saw is the limit.
   return printReport(shell, await runSweeps(shell, run, { ...options, approved }), flags);
+}
+
+/** Whoever names clusters expects one to be swept. A script must not take it for success that none was. */
+function nothingToSweep({ sweeps }: Run): Problem[] {
+  if (sweeps.length === 0 || sweeps.some(({ target }) => !target.skip)) return [];
+  const hint =
+    'To hand a cluster from the fleet to another runner, keep it in the clusters section and give it `via: elsewhere`.';
+  return [{ message: 'every cluster that was named is left out, so nothing was swept', hint }];
 }
 
 function onlyPlanning(run: Run): Run {

@@ -1,6 +1,5 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import { visit } from 'yaml';
 import { accessEntryCommand, DEFAULT_GROUP } from '../../aws/eks-hints.ts';
 import { unique } from '../../base/collections.ts';
 import { problemOf } from '../../base/errors.ts';
@@ -10,17 +9,24 @@ import { kindsFor } from '../../inspect/kinds.ts';
 import { possibleKinds, possibleSettings } from '../../inspect/possible.ts';
 import { rbacFor } from '../../inspect/rbac.ts';
 import type { RoleOrBinding } from '../../inspect/rbac.ts';
-import { printable } from '../../render/terminal.ts';
-import { toYaml, yamlDocument } from '../../render/yaml.ts';
+import { yamlFile } from '../../render/yaml.ts';
 import { checkedBy, command, configOptions, hasTarget, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { loadConfig } from '../policy.ts';
 import { inspectRun } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 
-type RbacFlags = TargetFlags & ConfigFlags & { readOnly?: boolean; group: string };
+type RbacFlags = TargetFlags & ConfigFlags & { readOnly?: boolean; group: string; serviceAccount?: ServiceAccount };
+type ServiceAccount = Record<'namespace' | 'name', string>;
 
 const groupSchema = text(/^(?!system:)\w[\w:.@-]*$/, 'a group name that does not start with system:');
+const serviceAccountSchema = text(
+  /^[a-z0-9][a-z0-9-]*\/[a-z0-9][a-z0-9.-]*$/,
+  'NAMESPACE/NAME, such as kubesweep/kubesweep',
+).transform((typed): ServiceAccount => {
+  const [namespace = '', name = ''] = typed.split('/');
+  return { namespace, name };
+});
 
 const WHY_SECRETS = [
   'This may list Secrets, and Kubernetes has no right to list them without their data. kubesweep asks only for their',
@@ -40,10 +46,13 @@ export function rbacCommand(shell: Shell): Command {
     new Option('--group <name>', 'the Kubernetes group to bind')
       .default(DEFAULT_GROUP)
       .argParser(checkedBy(groupSchema)),
+    new Option('--service-account <namespace/name>', 'bind this account, and no group')
+      .conflicts('group')
+      .argParser(checkedBy(serviceAccountSchema)),
     targetOptions(),
     configOptions(),
   ).action(async (flags: RbacFlags) => {
-    const { group, readOnly = false } = flags;
+    const { group, serviceAccount, readOnly = false } = flags;
     const { config, warnings: leftOut } = await loadConfig(shell, flags);
     shell.tell('warning', leftOut);
     const run = hasTarget(flags) ? await inspectRun(shell, flags, config) : undefined;
@@ -53,19 +62,22 @@ export function rbacCommand(shell: Shell): Command {
     shell.tell('warning', warnings);
     shell.tell('error', [...(run?.errors ?? []), ...errors.map(problemOf)]);
 
-    const objects = rbacFor(possible, { group, readOnly, kinds });
+    const objects = rbacFor(possible, { subject: serviceAccount ?? { group }, readOnly, kinds });
     const names = unique(possibleKinds(possible, COLLECTOR_NAMES).map(({ name }) => name));
     const [only] = clusters?.length === 1 ? clusters : [];
     const cluster = only?.region ? { name: only.name, region: only.region } : { name: 'CLUSTER', region: 'REGION' };
-    const comment = [
-      `What kubesweep needs to ${readOnly ? 'plan' : 'plan and apply'} by ${printable(config.base.origin)}.`,
+    const onEks = [
       "On EKS, put kubesweep's IAM role in the group with an access entry:",
       `  ${accessEntryCommand(cluster, 'ROLE_ARN', group)}`,
+    ];
+    const comment = [
+      `What kubesweep needs to ${readOnly ? 'plan' : 'plan and apply'} by ${config.base.origin}.`,
+      ...(serviceAccount ? [] : onEks),
       ...delegationOf(names, readOnly),
       ...(objects.some(listsSecrets) ? WHY_SECRETS : []),
     ];
     if (objects.length === 0) shell.tell('warning', [{ message: 'the policy sweeps nothing, so it needs no rights' }]);
-    shell.print(comment.map((line) => `# ${line}\n`).join('') + objects.map(render).join(''));
+    shell.print(yamlFile(comment, objects));
   });
 }
 
@@ -81,15 +93,4 @@ function delegationOf(names: readonly string[], readOnly: boolean): string[] {
 function listsSecrets(object: RoleOrBinding): boolean {
   const rules = 'rules' in object ? object.rules : undefined;
   return (rules ?? []).some(({ resources, verbs }) => resources?.includes('secrets') && verbs.includes('list'));
-}
-
-/** Each rule on a line of its own, to be audited and compared. */
-function render(object: object): string {
-  const document = yamlDocument(object);
-  visit(document, {
-    Map: (_, map) => {
-      if (map !== document.contents) map.flow = true;
-    },
-  });
-  return `---\n${toYaml(document)}`;
 }

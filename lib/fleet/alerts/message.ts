@@ -1,7 +1,7 @@
 import { groupBy } from '../../base/collections.ts';
 import { accountLabel } from '../../contract/account.ts';
 import { clusterId } from '../../contract/cluster.ts';
-import type { SeenBlockage, StatusCondition } from '../../contract/status.ts';
+import type { SeenBlockage } from '../../contract/status.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
 import type { Run } from '../run.ts';
 import type { News } from '../status/news.ts';
@@ -119,10 +119,10 @@ class Paragraph {
     return [title, ...lines.map((line) => `  ${line}`)];
   }
 
-  #ready({ status, reason, message, hint, lastTransitionTime }: StatusCondition): string[] {
+  #ready({ status, reason, message, hint, lastTransitionTime, isReminder }: News['ready'][number]): string[] {
     if (status === 'True') return [`Ready again at ${lastTransitionTime}`];
     return [
-      `Not ready at ${lastTransitionTime} (${reason}): ${this.#medium.foreign(message)}`,
+      `${isReminder ? 'Still not ready, since' : 'Not ready at'} ${lastTransitionTime} (${reason}): ${this.#medium.foreign(message)}`,
       ...(hint ? [`Fix: ${this.#hint(hint)}`] : []),
     ];
   }

@@ -13,7 +13,8 @@ export function targetsOf(contexts: readonly KubeContext[], fleet: FleetSettings
     const [first] = same;
     if (!first) return [];
     const eks = eksIdentity(clusterName);
-    const identity = { ...(eks ?? { name: first.name, knownAs: same.map(({ name }) => name) }), context: first.name };
+    const other = { name: first.name, knownAs: same.map(({ name }) => name), isNameless: first.isOwnPod };
+    const identity = { ...(eks ?? other), context: first.name };
     // A cluster that the policy leaves out of the fleet is not let back in by reaching it another way.
     const admissions = admissionsOf(fleet, identity, eks !== undefined);
     const [key] = admissions.find(([, admits]) => admits === false) ?? [];

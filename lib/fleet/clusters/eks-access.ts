@@ -1,11 +1,15 @@
-import { accessEntryHint, unreachableHint } from '../../aws/eks-hints.ts';
+import { accessEntryHint, deployRelayHint, relayBlockedHint, unreachableHint } from '../../aws/eks-hints.ts';
 import { Eks } from '../../aws/eks.ts';
 import type { EksCluster } from '../../aws/eks.ts';
 import type { Caller, Sts, TemporaryCredentials } from '../../aws/identity.ts';
+import { failedWith } from '../../aws/session.ts';
 import type { AwsSession } from '../../aws/session.ts';
 import { getOrAdd } from '../../base/collections.ts';
 import { MINUTE } from '../../base/duration.ts';
+import { Failure, messageOf } from '../../base/errors.ts';
+import { regionsOf } from '../../config/fleet.ts';
 import type { FleetSettings } from '../../config/fleet.ts';
+import type { Endpoint } from '../../kube/endpoint.ts';
 import type { Target } from '../../sweep/target.ts';
 
 /** An account and region. What is unset is our own; `roleArn` is set for another account. */
@@ -17,13 +21,17 @@ export interface Place {
 /** The SDK asks for new credentials five minutes before the old ones expire. */
 const RENEW_BEFORE_MS = 6 * MINUTE;
 
+const REGION_OFF_HINT =
+  'The account has these regions turned off. Give it one that is on, in clusters.accountRegions, or add it to clusters.excludeAccounts.';
+const SILENT_RELAY_HINT = "Check that we can reach Lambda's API in the cluster's region, and look in the relay's log.";
+
 /** Our way into each account and region of a fleet. */
 export class EksAccess {
   readonly session: AwsSession;
   readonly settings: FleetSettings;
   readonly #clients = new Map<string, Eks>();
   readonly #assumed = new Map<string, Promise<TemporaryCredentials>>();
-  #sts: Promise<Sts> | undefined;
+  readonly #sts = new Map<string | undefined, Promise<Sts>>();
   #caller: Promise<Caller> | undefined;
 
   constructor(session: AwsSession, settings: FleetSettings) {
@@ -43,8 +51,7 @@ export class EksAccess {
 
   /** One session for each account, shared by its regions. */
   async assume(roleArn: string): Promise<TemporaryCredentials> {
-    const assume = async (): Promise<TemporaryCredentials> =>
-      (await this.#loadSts()).assumeRole(roleArn, this.settings.externalId);
+    const assume = (): Promise<TemporaryCredentials> => this.#enter(roleArn);
     const held = getOrAdd(this.#assumed, roleArn, assume);
     const { expiration } = await held;
     if (expiration && expiration.getTime() - Date.now() < RENEW_BEFORE_MS && this.#assumed.get(roleArn) === held)
@@ -67,24 +74,40 @@ export class EksAccess {
     const principal = async (): Promise<string> =>
       place.roleArn ?? (await this.caller().catch(() => undefined))?.principalArn ?? 'ROLE_ARN';
     const tls = { ca: Buffer.from(certificateAuthority, 'base64').toString() };
-    return {
-      identity,
-      endpoint: {
-        server: endpoint,
-        credentials: async () => ({
-          tls,
-          headers: { authorization: `Bearer ${await this.eks(place).token(cluster)}` },
-        }),
-        hints: {
-          unauthorized: async () => accessEntryHint(cluster, await principal()),
-          unreachable: unreachableHint(cluster),
-        },
+    const direct: Endpoint = {
+      server: endpoint,
+      mayRefuseInError: true,
+      credentials: async () => ({ tls, headers: { authorization: `Bearer ${await this.eks(place).token(cluster)}` } }),
+      hints: {
+        unauthorized: async () => accessEntryHint(cluster, await principal()),
+        unreachable: unreachableHint(cluster),
       },
     };
+    const relay = {
+      open: () => this.eks(place).openRelay(cluster),
+      hints: { redeploy: deployRelayHint(cluster), blocked: relayBlockedHint(cluster) },
+    };
+    const relayed = { ...direct, relay, hints: { ...direct.hints, unreachable: SILENT_RELAY_HINT } };
+    return { identity, endpoint: direct, eks: { relayed, isPrivate: cluster.isPrivate } };
+  }
+
+  /** STS gives no session in a region that the account has turned off, so its own regions are tried after ours. */
+  async #enter(roleArn: string): Promise<TemporaryCredentials> {
+    let refusal: unknown;
+    for (const region of [undefined, ...regionsOf(this.settings, roleArn.split(':')[4])]) {
+      try {
+        return await (await this.#loadSts(region)).assumeRole(roleArn, this.settings.externalId);
+      } catch (error) {
+        if (!failedWith(error, 'RegionDisabledException')) throw error;
+        refusal = error;
+      }
+    }
+    throw new Failure(messageOf(refusal), { cause: refusal, kind: 'denied', hint: REGION_OFF_HINT });
   }
 
   /** A fleet in our own account never needs STS. */
-  #loadSts(): Promise<Sts> {
-    return (this.#sts ??= import('../../aws/identity.ts').then((identity) => new identity.Sts(this.session)));
+  #loadSts(region?: string): Promise<Sts> {
+    const load = async (): Promise<Sts> => new (await import('../../aws/identity.ts')).Sts(this.session, region);
+    return getOrAdd(this.#sts, region, load);
   }
 }

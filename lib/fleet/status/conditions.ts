@@ -10,6 +10,7 @@ export const NEW_GENERATION = 'NewObservedGenFailure';
 /** A run, at the moment that it writes. */
 export interface Writer extends RunStamp {
   now: string;
+  isByContext?: true | undefined;
 }
 
 const NOT_YET: Finding = { status: 'Unknown', reason: 'NotYetKnown', message: '' };
@@ -96,7 +97,7 @@ export function finish(status: Status, settingsDigest: string, findings: Finding
     conditions,
     lastRun: isOvertaken(run, status.lastRun.startedAt)
       ? status.lastRun
-      : { runId: run.runId, startedAt: run.startedAt, ...findings.counts },
+      : { runId: run.runId, startedAt: run.startedAt, isByContext: run.isByContext, ...findings.counts },
     blocked: blockageAfter(status.blocked, findings.blocked, run),
   };
 }

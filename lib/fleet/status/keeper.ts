@@ -1,4 +1,5 @@
 import pLimit from 'p-limit';
+import type { DurationOrDisabled } from '../../base/duration.ts';
 import { Failure, problemOf } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
 import { clusterId } from '../../contract/cluster.ts';
@@ -17,7 +18,8 @@ import type { ClusterSweep } from '../../sweep/target.ts';
 import type { Run } from '../run.ts';
 import { begin, conditionOf, finish, NEW_GENERATION, noteTurn, withStarvation } from './conditions.ts';
 import type { Writer } from './conditions.ts';
-import { isNewlyLeftOut, knowsAccountIds, leaveOut } from './left-out.ts';
+import { softenFirstRefusal } from './first-refusal.ts';
+import { isNewlyLeftOut, leaveOut } from './left-out.ts';
 import { claimNews, endClaim, markSent, newsFor, queueNews } from './news.ts';
 import type { SendAlert, Topics } from './news.ts';
 
@@ -27,6 +29,9 @@ interface Update {
   /** The cluster could not be described, so the overrides that match its tags or status are missing from `digest`. */
   isGuess?: boolean;
   isNarrowed?: boolean;
+  /** Why it is left to another runner, if it is. */
+  elsewhere?: string | undefined;
+  remindAfter: DurationOrDisabled;
   findings: Findings;
 }
 
@@ -72,10 +77,13 @@ export class StatusKeeper {
       this.#update(update.subject, (stored) => {
         const [digest, writer] = [digestOf(update, stored), this.#writer()];
         const begun = begin(stored, update.subject, digest, writer);
-        const { findings: found, isNarrowed = false } = update;
+        const { isNarrowed = false, elsewhere, remindAfter } = update;
+        // The other runner may keep its status here too, so this run only ends what it began itself.
+        if (elsewhere) return begun.observedGeneration < begun.generation ? leaveOut(begun, writer, elsewhere) : begun;
+        const found = softenFirstRefusal(update.findings, begun);
         const noted = update.subject.kind === 'Cluster' ? noteTurn(begun, found, isNarrowed, writer) : begun;
         const finished = finish(noted, digest, isNarrowed ? found : withStarvation(found, noted), writer);
-        return names.length > 0 ? claimNews(queueNews(finished, names), names, writer) : finished;
+        return names.length > 0 ? claimNews(queueNews(finished, names, remindAfter, writer), names, writer) : finished;
       }),
     );
     const unfinished = statuses
@@ -95,11 +103,11 @@ export class StatusKeeper {
     if (this.#run.discovery?.hasAllAccounts) await this.#leaveOut(keys.filter((key) => !this.#kept.has(key)));
   }
 
-  /** Those that may be an account's, or belong to one that is left out. */
+  /** Those that may be an account's, or belong to something that has left the fleet. */
   async #storedKeys(): Promise<string[]> {
     const { accounts, discovery } = this.#run;
     if (accounts.length === 0 && !discovery?.hasAllAccounts) return [];
-    const folder = discovery?.hasAllAccounts && knowsAccountIds(this.#run) ? STATUS_FOLDER : ACCOUNT_STATUS_FOLDER;
+    const folder = discovery?.hasAllAccounts ? STATUS_FOLDER : ACCOUNT_STATUS_FOLDER;
     return (await this.#forEach([folder], (each) => this.#store.list(each))).flat();
   }
 
@@ -125,7 +133,8 @@ export class StatusKeeper {
   }
 
   #writer(): Writer {
-    return { runId: this.#run.runId, startedAt: this.#run.startedAt, now: new Date().toISOString() };
+    const { runId, startedAt, discovery } = this.#run;
+    return { runId, startedAt, now: new Date().toISOString(), isByContext: discovery ? undefined : true };
   }
 
   /**
@@ -156,10 +165,11 @@ export class StatusKeeper {
 
   /** An account gets a status when it first cannot be entered, and keeps it from then on. */
   #accountUpdates(known: ReadonlySet<string>): Update[] {
+    const remindAfter = this.#run.alerts?.remindAfter ?? 'disabled';
     return this.#run.accounts.flatMap(({ id, failures }) => {
       const subject: StatusSubject = { kind: 'Account', id, name: id };
       return failures.length > 0 || known.has(statusKey(subject))
-        ? [{ subject, digest: '', findings: accountFindings(failures) }]
+        ? [{ subject, digest: '', remindAfter, findings: accountFindings(failures) }]
         : [];
     });
   }
@@ -186,12 +196,14 @@ function subjectOf({ target: { identity } }: ClusterSweep): StatusSubject {
 }
 
 function updateFor(sweep: ClusterSweep, findings: Findings): Update {
-  const { target, policyDigest, isNarrowed } = sweep;
+  const { target, settings, policyDigest, isNarrowed } = sweep;
   return {
     subject: subjectOf(sweep),
     digest: policyDigest,
-    isGuess: target.failure !== undefined,
+    isGuess: target.failure !== undefined && target.identity.status === undefined,
     isNarrowed,
+    elsewhere: target.isElsewhere ? target.skip : undefined,
+    remindAfter: settings.alerts.remindAfter,
     findings,
   };
 }

@@ -1,5 +1,6 @@
 import { MINUTE } from '../../base/duration.ts';
-import type { SeenBlockage, Status, StatusCondition } from '../../contract/status.ts';
+import type { DurationOrDisabled } from '../../base/duration.ts';
+import type { SeenBlockage, Status } from '../../contract/status.ts';
 import type { Run, RunStamp } from '../run.ts';
 import { conditionOf } from './conditions.ts';
 import type { Writer } from './conditions.ts';
@@ -8,7 +9,7 @@ import type { Writer } from './conditions.ts';
 
 /** Of one cluster or account, oldest first. */
 export interface News extends Pick<Status, 'kind' | 'id'> {
-  ready: StatusCondition[];
+  ready: Status['unsent'];
   blocked: SeenBlockage[];
 }
 
@@ -27,8 +28,16 @@ const MOST_UNSENT = 10;
 /** How long a run that dies before it sends can hold back the news. */
 const CLAIM_MS = 5 * MINUTE;
 
-/** Queues what differs from the latest alert. A run with no topic must skip this, so that the next one still has the news. */
-export function queueNews(status: Status, topics: readonly string[]): Status {
+/**
+ * Queues what differs from the latest alert, and a reminder when one is due. A run with no topic must skip this, so that
+ * the next one still has the news.
+ */
+export function queueNews(
+  status: Status,
+  topics: readonly string[],
+  remindAfter: DurationOrDisabled,
+  { now }: Pick<Writer, 'now'>,
+): Status {
   const { blocked, blockedAlerted = false, unsentBlocked = [] } = status;
   const queued = <T extends Owed>(queue: readonly T[], news: NoInfer<T> | false | undefined): T[] =>
     [...queue, ...(news ? [news] : [])]
@@ -37,15 +46,25 @@ export function queueNews(status: Status, topics: readonly string[]): Status {
 
   const ready = conditionOf(status, 'Ready');
   const down = ready && ready.status !== 'Unknown' ? ready.status === 'False' : status.down;
-  const isOverdue = Boolean(blocked?.overdue);
+  const overdue = blocked?.overdue ?? 0;
+  const toldOverdue = Math.min(status.toldOverdue ?? overdue, overdue);
+  // A time still to come is a wrong clock's, and must not put reminders off.
+  const silentMs = Math.abs(Date.parse(now) - Date.parse(status.toldAt ?? ready?.lastTransitionTime ?? now));
+  const isReminderDue = remindAfter !== 'disabled' && silentMs >= remindAfter.ms;
+
+  const isStillDown = isReminderDue && ready?.status === 'False' && status.unsent.length === 0;
+  const readyNews = down === status.down ? isStillDown && { ...ready, isReminder: true } : ready;
   // Turning the alert off is no recovery.
-  const isBlockedNews = isOverdue !== blockedAlerted && blocked?.blockedFor !== 'disabled';
+  const hasTurned = overdue > 0 !== blockedAlerted && blocked?.blockedFor !== 'disabled';
+  const blockedNews = (hasTurned || (isReminderDue && overdue > toldOverdue)) && blocked;
   return {
     ...status,
     down,
-    unsent: queued(status.unsent, down !== status.down && ready),
-    blockedAlerted: isOverdue,
-    unsentBlocked: queued(unsentBlocked, isBlockedNews && blocked),
+    unsent: queued(status.unsent, readyNews),
+    blockedAlerted: overdue > 0,
+    unsentBlocked: queued(unsentBlocked, blockedNews),
+    toldAt: readyNews || blockedNews ? now : status.toldAt,
+    toldOverdue: (blockedNews ? overdue : toldOverdue) || undefined,
   };
 }
 

@@ -1,4 +1,5 @@
 import type { IncomingHttpHeaders, OutgoingHttpHeaders } from 'node:http';
+import type { TlsSettings } from '../endpoint.ts';
 
 export interface Message {
   method: string;
@@ -15,14 +16,27 @@ export interface Head {
   headers: IncomingHttpHeaders;
 }
 
-/** One connection to a server, in either version of HTTP. */
+/** What carries a request. */
 export interface Channel {
-  /** A request would be written now, and would wait in no queue. */
-  readonly isFree: boolean;
-  readonly isClosed: boolean;
   /** Resolves once the whole body has gone to `onData`. */
   send(message: Message): Promise<Head>;
   /** Takes no more requests, and closes after those that it has. */
   retire(): void;
+}
+
+/** One socket to a server, in either version of HTTP. */
+export interface SocketChannel extends Channel {
+  /** A request would be written now, and would wait in no queue. */
+  readonly isFree: boolean;
+  readonly isClosed: boolean;
+  close(): void;
+}
+
+/** The way to one server: our own sockets, or its relay. */
+export interface Channels {
+  /** See `Slots`. */
+  hasRoom(shared: number, mayConnect: boolean): boolean;
+  /** Calls `use` in the same tick in which it finds a channel free. */
+  withChannel<T>(tls: TlsSettings, signal: AbortSignal, use: (channel: Channel) => Promise<T>): Promise<T>;
   close(): void;
 }

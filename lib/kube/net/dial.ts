@@ -5,6 +5,7 @@ import { untilAborted } from '../../base/abort.ts';
 import { getOrAdd } from '../../base/collections.ts';
 import { SECOND } from '../../base/duration.ts';
 import { codeOf } from '../../base/errors.ts';
+import { helloOptions, limitHandshake } from '../../base/tls-hello.ts';
 import type { TlsSettings } from '../endpoint.ts';
 import { addressOf } from './address.ts';
 import { openTunnel } from './tunnel.ts';
@@ -38,7 +39,7 @@ export async function dial(
     );
   const secure = async (socket: net.Socket, to: URL, by: TlsSettings, ALPNProtocols: string[]): Promise<net.Socket> =>
     to.protocol === 'https:'
-      ? whenReady(tls.connect({ ...tlsOptions(to, by), socket, ALPNProtocols }), 'secureConnect')
+      ? whenReady(limitHandshake(tls.connect({ ...tlsOptions(to, by), socket, ALPNProtocols })), 'secureConnect')
       : socket;
 
   const tunnel = async (through: URL): Promise<net.Socket> => {
@@ -77,6 +78,6 @@ function tlsOptions(to: URL, settings: TlsSettings): tls.ConnectionOptions {
     host,
     ...(!net.isIP(host) && { servername: host }),
     rejectUnauthorized,
-    secureContext: getOrAdd(contexts, settings, () => tls.createSecureContext({ ca, cert, key })),
+    secureContext: getOrAdd(contexts, settings, () => tls.createSecureContext({ ca, cert, key, ...helloOptions() })),
   };
 }

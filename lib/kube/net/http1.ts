@@ -1,10 +1,10 @@
 import http from 'node:http';
 import type { Socket } from 'node:net';
 import { untilAborted } from '../../base/abort.ts';
-import type { Channel, Head, Message } from './channel.ts';
+import type { Head, Message, SocketChannel } from './channel.ts';
 
 /** A kept-alive socket that carries one request at a time. */
-export class Http1Channel implements Channel {
+export class Http1Channel implements SocketChannel {
   readonly #socket: Socket;
   readonly #host: string;
   /** An agent of this one socket, since Node keeps none alive without an agent. */

@@ -1,7 +1,7 @@
 import http2 from 'node:http2';
 import type { Socket } from 'node:net';
 import { untilAborted } from '../../base/abort.ts';
-import type { Channel, Head, Message } from './channel.ts';
+import type { Head, Message, SocketChannel } from './channel.ts';
 
 const { NGHTTP2_CANCEL, NGHTTP2_NO_ERROR } = http2.constants;
 
@@ -12,7 +12,7 @@ const SESSION_WINDOW = 4 * STREAM_WINDOW;
 const SESSION_MEMORY = 256;
 
 /** One connection that carries many requests at a time. */
-export class Http2Channel implements Channel {
+export class Http2Channel implements SocketChannel {
   readonly #socket: Socket;
   readonly #session: http2.ClientHttp2Session;
   #streams = 0;

@@ -1,9 +1,9 @@
 import { TLSSocket } from 'node:tls';
 import { anyOf, FINISHED, untilAborted } from '../../base/abort.ts';
-import { SOCKETS_PER_CLUSTER } from '../allowance.ts';
+import { SOCKETS_PER_CLUSTER, SpareSockets } from '../allowance.ts';
 import type { Allowance } from '../allowance.ts';
 import type { TlsSettings } from '../endpoint.ts';
-import type { Channel } from './channel.ts';
+import type { Channel, Channels, SocketChannel } from './channel.ts';
 import { dial } from './dial.ts';
 import type { Route } from './dial.ts';
 import { Http1Channel } from './http1.ts';
@@ -12,36 +12,30 @@ import { PRIORITIES } from './slots.ts';
 import { withTimeout } from './timeout.ts';
 
 /** The connections to one server: one of HTTP/2, or as many of HTTP/1.1 as its requests need and the allowance allows. */
-export class Pool {
+export class Pool implements Channels {
   readonly #route: Route;
-  readonly #extraSockets: Allowance;
+  readonly #spareSockets: SpareSockets;
   readonly #timeoutMs: number | undefined;
   /** Oldest first, each with the client certificate that it was opened with. */
-  readonly #channels = new Map<Channel, string | undefined>();
+  readonly #channels = new Map<SocketChannel, string | undefined>();
   readonly #closing = new AbortController();
   #opening: Promise<void> | undefined;
   #isHttp1 = false;
   /** Until an HTTP/2 server has stated its own. */
   #streamLimit: number = PRIORITIES.length;
-  #borrowed = 0;
 
   constructor(route: Route, extraSockets: Allowance, timeoutMs: number | undefined) {
     this.#route = route;
-    this.#extraSockets = extraSockets;
+    this.#spareSockets = new SpareSockets(extraSockets);
     this.#timeoutMs = timeoutMs;
   }
 
-  /** See `Slots`. Past the server's limit Node would queue a request, and write it long after its last check. */
+  /** Past the server's limit Node would queue a request, and write it long after its last check. */
   hasRoom(shared: number, mayConnect: boolean): boolean {
-    if (!this.#isHttp1) return PRIORITIES.length + shared < this.#streamLimit;
-    if (shared < this.#borrowed) return true;
-    if (!mayConnect || this.#extraSockets.isSpent || this.#closing.signal.aborted) return false;
-    this.#extraSockets.take(1);
-    this.#borrowed += 1;
-    return true;
+    if (this.#isHttp1) return this.#spareSockets.hasRoom(shared, mayConnect);
+    return PRIORITIES.length + shared < this.#streamLimit;
   }
 
-  /** Calls `use` in the same tick in which it finds the channel free. */
   async withChannel<T>(tls: TlsSettings, signal: AbortSignal, use: (channel: Channel) => Promise<T>): Promise<T> {
     for (;;) {
       signal.throwIfAborted();
@@ -55,8 +49,7 @@ export class Pool {
   close(): void {
     this.#closing.abort(FINISHED);
     for (const channel of this.#channels.keys()) channel.close();
-    this.#extraSockets.giveBack(this.#borrowed);
-    this.#borrowed = 0;
+    this.#spareSockets.giveBack();
   }
 
   #findFree({ cert }: TlsSettings): Channel | undefined {
@@ -85,7 +78,7 @@ export class Pool {
     const socket = await dial(this.#route, tls, protocols, anyOf(signal, this.#closing.signal));
     const isHttp2 = socket instanceof TLSSocket && socket.alpnProtocol === 'h2';
     if (!isHttp2) this.#isHttp1 = true;
-    const channel: Channel = isHttp2
+    const channel: SocketChannel = isHttp2
       ? new Http2Channel(socket, server, (limit) => this.#limitStreams(channel, limit))
       : new Http1Channel(socket, server);
     this.#channels.set(channel, tls.cert);

@@ -29,7 +29,14 @@ interface Settings {
   localId?: string;
   /** What DescribeCluster gives. Default: the front's URL. */
   endpoint: string;
-  resourcesVpcConfig: { endpointPublicAccess?: boolean; endpointPrivateAccess?: boolean; publicAccessCidrs?: string[] };
+  resourcesVpcConfig: {
+    endpointPublicAccess?: boolean;
+    endpointPrivateAccess?: boolean;
+    publicAccessCidrs?: string[];
+    vpcId?: string;
+    subnetIds?: string[];
+    clusterSecurityGroupId?: string;
+  };
   accessConfig: { authenticationMode: string };
 }
 

@@ -19,6 +19,7 @@ const THROTTLED: Record<Service, [code: string, status: number]> = {
   sts: ['Throttling', 400],
   sns: ['Throttling', 400],
   s3: ['SlowDown', 503],
+  lambda: ['TooManyRequestsException', 429],
 };
 
 const DENIED: typeof THROTTLED = {
@@ -28,6 +29,7 @@ const DENIED: typeof THROTTLED = {
   sts: ['AccessDenied', 403],
   sns: ['AuthorizationError', 403],
   s3: ['AccessDenied', 403],
+  lambda: ['AccessDeniedException', 403],
 };
 
 /** Also what a region that is not enabled answers, since it does not know the account's keys. */

@@ -6,6 +6,7 @@ import { Accounts, ROOT, type AccountOptions, type Credentials, type Session } f
 import { Clusters, parseEks } from './eks.ts';
 import { awsEnvironment, DUMMY_CREDENTIALS } from './environment.ts';
 import { errorFor, unknownKey, type AwsHook } from './faults.ts';
+import { Functions, parseLambda } from './lambda.ts';
 import {
   AwsError,
   errorReply,
@@ -22,6 +23,7 @@ import { roleOf, whyRefused } from './token.ts';
 
 function parse(service: string, request: HttpRequest): Pick<Call, 'action' | 'input'> {
   if (service === 's3') return parseS3(request);
+  if (service === 'lambda') return parseLambda(request);
   if (service === 'eks') return parseEks(request);
   const target = request.headers['x-amz-target'];
   if (typeof target === 'string') {
@@ -37,6 +39,7 @@ export class LocalAws implements Place {
   readonly region: string;
   readonly ssm: ParameterStore;
   readonly eks: Clusters;
+  readonly lambda: Functions;
   readonly s3 = new Buckets();
   readonly sns = new Topics();
   calls: Call[] = [];
@@ -50,6 +53,7 @@ export class LocalAws implements Place {
     this.account = account;
     this.region = region;
     this.ssm = new ParameterStore(this);
+    this.lambda = new Functions(this);
     const { sessions } = this.#accounts;
     this.eks = new Clusters(this, {
       whyRefused: (token, cluster) => whyRefused(token, cluster, sessions, this.#now()),
@@ -116,7 +120,7 @@ export class LocalAws implements Place {
 
   /** Forgets everything but our own account. */
   async reset(): Promise<void> {
-    await this.eks.clear();
+    await Promise.all([this.eks.clear(), this.lambda.clear()]);
     this.ssm.clear();
     this.s3.clear();
     this.sns.messages.length = 0;
@@ -129,7 +133,7 @@ export class LocalAws implements Place {
   }
 
   async stop(): Promise<void> {
-    await Promise.all([this.eks.clear(), this.#server?.stop()]);
+    await Promise.all([this.eks.clear(), this.lambda.clear(), this.#server?.stop()]);
   }
 
   #now(): number {
@@ -158,7 +162,7 @@ export class LocalAws implements Place {
     let reply: HttpReply;
     try {
       if (fault.error) throw errorFor(fault.error, call);
-      reply = this.#dispatch(call, caller, request);
+      reply = await this.#dispatch(call, caller, request);
     } catch (error) {
       if (!(error instanceof AwsError)) throw error;
       reply = errorReply(service, error);
@@ -166,13 +170,14 @@ export class LocalAws implements Place {
     return fault.reset === 'after' ? cut() : send(reply);
   }
 
-  #dispatch(call: Call, caller: Session, request: HttpRequest): HttpReply {
+  #dispatch(call: Call, caller: Session, request: HttpRequest): HttpReply | Promise<HttpReply> {
     switch (call.service) {
       case 'sts':
       case 'organizations':
         return this.#accounts.handle(call, caller);
       case 's3':
-        return this.s3.handle(call, request);
+      case 'lambda':
+        return this[call.service].handle(call, request);
       case 'ssm':
       case 'eks':
       case 'sns':

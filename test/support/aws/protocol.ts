@@ -1,6 +1,6 @@
 import type { IncomingHttpHeaders } from 'node:http';
 
-export type Service = 'ssm' | 'eks' | 'sts' | 'organizations' | 'sns' | 's3';
+export type Service = 'ssm' | 'eks' | 'sts' | 'organizations' | 'sns' | 's3' | 'lambda';
 
 export interface Call<Input = Record<string, unknown>> {
   service: Service;

@@ -3,14 +3,14 @@ import type { Socket } from 'node:net';
 import { listen } from '../../test/support/index.ts';
 import type { Endpoint } from '../../test/support/kube/api.ts';
 
-export interface Relay extends Endpoint {
+export interface Distance extends Endpoint {
   /** What clients were sent since the last call, with TLS and headers. */
   takeBytes: () => number;
   stop: () => Promise<void>;
 }
 
 /** Puts a server `roundTripMs` away. It relays TCP and not HTTP, so each client speaks to the real server. */
-export async function startRelay({ url, ca }: Endpoint, roundTripMs: number): Promise<Relay> {
+export async function startDistance({ url, ca }: Endpoint, roundTripMs: number): Promise<Distance> {
   const upstream = new URL(url);
   let bytes = 0;
   const forward = (from: Socket, to: Socket): void => {

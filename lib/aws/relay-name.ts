@@ -1,0 +1,12 @@
+import { createHash } from 'node:crypto';
+
+const LONGEST_NAME = 64;
+const HASH_LENGTH = 8;
+
+/** The name of a cluster's relay function. The Terraform submodule works it out in the same way. */
+export function relayName(cluster: string): string {
+  const name = `kubesweep-relay-${cluster}`;
+  if (name.length <= LONGEST_NAME) return name;
+  const hash = createHash('sha256').update(cluster).digest('hex').slice(0, HASH_LENGTH);
+  return `${name.slice(0, LONGEST_NAME - HASH_LENGTH - 1)}-${hash}`;
+}
