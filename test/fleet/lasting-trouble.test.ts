@@ -13,10 +13,7 @@ const { bucket, call, env, policy, status, sweep, takeAlerts } = deployment(aws)
 const alerts = () => takeAlerts().map(({ message }) => message);
 const refuseAll = { hook: () => faults.status(403) };
 
-function sweepLater(hours: number) {
-  aws.clockOffsetMs = hours * 3_600_000;
-  return sweep({}, { nodeArgs: skewClock(aws.clockOffsetMs) });
-}
+const sweepLater = (hours: number) => sweep({}, { nodeArgs: skewClock(hours * 3_600_000) });
 
 describe('a 401', () => {
   test('for a second and a half fails nothing', async () => {

@@ -59,6 +59,7 @@ test('every handler can be imported, and the default one sweeps a fleet', async 
        const { handler } = await import('kubesweep/' + name);
        same[name] = typeof handler === 'function' && handler === all[name];
      }
+     same.relay = (await (await import('kubesweep/relay')).handler({})).outcome === 'refused';
      const { status } = await all.handler({}, { awsRequestId: 'r1', getRemainingTimeInMillis: () => 900_000 });
      writeFileSync('result.json', JSON.stringify({ same, status }));`,
   );
@@ -66,7 +67,7 @@ test('every handler can be imported, and the default one sweeps a fleet', async 
   await run(process.execPath, ['lambda.js'], { cwd: project, env: await safeEnvironment(aws.env) });
 
   expect(JSON.parse(readFileSync(join(project, 'result.json'), 'utf8'))).toEqual({
-    same: { sweep: true, discover: true, worker: true, summarize: true },
+    same: { sweep: true, discover: true, worker: true, summarize: true, relay: true },
     status: 'ok',
   });
   expect(await plane.names('Pod')).toEqual(['shop/running']);

@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { runSimulation } from '@cloud-copilot/iam-simulate';
+import { runSimulation, runUnsafeSimulation } from '@cloud-copilot/iam-simulate';
 import { parseDocument, visit, YAMLMap, Pair, isNode } from 'yaml';
 import { arnOf, partitionOf, type Call } from '../support/aws/protocol.ts';
 import { deployed, type Deployment, type Json, type Template } from './cloudformation.ts';
@@ -24,18 +24,18 @@ export async function allows(statements: Json[], request: Request): Promise<bool
   const accountId = owner || '111111111111';
   const { caller = `arn:${partition}:iam::${accountId}:role/caller` } = request;
   const contextVariables = { 'aws:PrincipalArn': caller, 'aws:SecureTransport': 'true', ...context };
-  const answer = await runSimulation(
-    {
-      request: { principal: caller, action, resource: { resource, accountId }, contextVariables },
-      identityPolicies: [{ name: 'own', policy: policyOf(statements) }],
-      resourcePolicy: resourcePolicy && policyOf(resourcePolicy),
-      serviceControlPolicies: [],
-      resourceControlPolicies: [],
-    },
-    {},
-  );
+  const simulation = {
+    request: { principal: caller, action, resource: { resource, accountId }, contextVariables },
+    identityPolicies: [{ name: 'own', policy: policyOf(statements) }],
+    resourcePolicy: resourcePolicy && policyOf(resourcePolicy),
+    serviceControlPolicies: [],
+    resourceControlPolicies: [],
+  };
+  const answer = await runSimulation(simulation, {});
   if (answer.resultType === 'error') throw new Error(`${action} on ${resource}: ${JSON.stringify(answer.errors)}`);
-  return answer.overallResult === 'Allowed';
+  // Its check of context keys drops those of KMS's encryption context, whose names are free.
+  const hasFreeKeys = Object.keys(contextVariables).some((key) => key.startsWith('kms:EncryptionContext:'));
+  return (hasFreeKeys ? runUnsafeSimulation(simulation, {}) : answer.overallResult) === 'Allowed';
 }
 
 /** Those of the requests that are not allowed. */
@@ -63,6 +63,7 @@ export function requestOf(call: Call<Json>): Request {
   const resource = {
     'ssm:GetParametersByPath': arnOf('ssm', call, `parameter${input.Path}`),
     'ssm:GetParameter': arnOf('ssm', call, `parameter${input.Name}`),
+    'ssm:PutParameter': arnOf('ssm', call, `parameter${input.Name}`),
     'eks:ListClusters': '*',
     'eks:DescribeCluster': arnOf('eks', call, `cluster/${input.name}`),
     'organizations:ListAccounts': '*',
@@ -73,6 +74,7 @@ export function requestOf(call: Call<Json>): Request {
     'sns:Publish': input.TopicArn,
     's3:GetObject': `${bucket}/${input.Key}`,
     's3:PutObject': `${bucket}/${input.Key}`,
+    's3:DeleteObject': `${bucket}/${input.Key}`,
     's3:ListBucket': bucket,
   }[name];
   return { action: name, resource: resource ?? 'an unknown resource' };

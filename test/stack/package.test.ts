@@ -189,6 +189,8 @@ describe('by default', () => {
     expect(sweep).toMatchObject({ MemorySize: 1024, Timeout: 900 });
     expect(sweep).not.toHaveProperty('VpcConfig');
     expect(sweep.Environment.Variables).toEqual({
+      KUBESWEEP_IN_VPC: 'false',
+      KUBESWEEP_SHORT_TLS_HELLO: 'false',
       KUBESWEEP_SSM_PREFIX: '/kubesweep',
       KUBESWEEP_STORE: 's3://store',
       KUBESWEEP_TOPIC_ARN: TOPIC,

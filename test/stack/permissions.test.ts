@@ -96,7 +96,7 @@ describe.each(ENGINES)('with engine %s', async (engine) => {
   });
 
   test.each([
-    ['ssm', 'GetParametersByPath', { Path: '/' }],
+    ['ssm', 'GetParametersByPath', { Path: '/other' }],
     ['ssm', 'GetParameter', { Name: `${variables.KUBESWEEP_SSM_PREFIX}-other/paused` }],
     ['ssm', 'PutParameter', { Name: `${variables.KUBESWEEP_SSM_PREFIX}/policy` }],
     ['s3', 'DeleteObject', { Bucket: 'store', Key: 'archive/a' }],
