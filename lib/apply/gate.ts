@@ -23,6 +23,8 @@ export interface Permission {
 
 /** Facts are read a little early, so that they are still fresh when the request has its connection. */
 const MARGIN_MS = 250;
+/** Less than the shortest time that any fact is trusted for. */
+const LONGEST_MARGIN_MS = 1500;
 const MOST_ROUNDS = 5;
 
 /** Holds one write until it has been decided on again, by facts that are all still fresh. */
@@ -46,12 +48,14 @@ export class WriteGate implements Gate {
     return this.#unanswered > 0;
   }
 
-  /** While a slow fact is read, a quick one can go stale again. */
+  /** While one fact is read, another can go stale. So the next round also reads those that would not outlast it. */
   open(): Promise<void> {
     return this.#pace(async () => {
-      for (let round = 0; round < MOST_ROUNDS; round += 1) {
-        await this.#confirm();
+      for (let [round, marginMs] = [0, MARGIN_MS]; round < MOST_ROUNDS; round += 1) {
+        const startedAt = performance.now();
+        await this.#confirm(marginMs);
         if (this.#isFresh(MARGIN_MS / 2)) return;
+        marginMs = Math.min(MARGIN_MS + performance.now() - startedAt, LONGEST_MARGIN_MS);
       }
       throw new TooSlow();
     });
@@ -75,11 +79,11 @@ export class WriteGate implements Gate {
     return isConfirmed && this.#permission.facts.every((fact) => fact.isFresh(marginMs));
   }
 
-  async #confirm(): Promise<void> {
+  async #confirm(marginMs: number): Promise<void> {
     this.#halt.throwIfAborted();
     this.#confirmedUntil = -Infinity;
-    const facts = new Facts(MARGIN_MS);
-    const stale = this.#permission.facts.filter((fact) => !fact.isFresh(MARGIN_MS));
+    const facts = new Facts(marginMs);
+    const stale = this.#permission.facts.filter((fact) => !fact.isFresh(marginMs));
     const reads = Promise.all([decide(this.#candidate.cases, facts), ...stale.map((fact) => fact.refresh())]);
     const [decision] = await untilAborted(reads, this.#halt).catch((cause: unknown) => {
       throw unconfirmable(cause);

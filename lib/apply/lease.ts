@@ -1,4 +1,3 @@
-import type { V1Lease, V1LeaseSpec, V1ObjectMeta } from '@kubernetes/client-node';
 import * as z from 'zod';
 import { sleep } from '../base/abort.ts';
 import { Cached } from '../base/cached.ts';
@@ -8,6 +7,8 @@ import type { Problem } from '../base/problem.ts';
 import { isConflict, isObjectMissing, isOutOfSpace, OUT_OF_SPACE_HINT } from '../kube/api-error.ts';
 import { TooSlow } from '../kube/client.ts';
 import type { KubeClient } from '../kube/client.ts';
+import { schemaOf } from '../kube/objects/api.ts';
+import type { k8s } from '../kube/objects/api.ts';
 import { microTime, optional, orElse, part, timeSchema } from '../kube/objects/fields.ts';
 import { apiVersionOf, LEASES } from '../kube/objects/resources.ts';
 import type { Right } from '../kube/objects/resources.ts';
@@ -42,7 +43,7 @@ export const LEASE_RIGHTS: readonly Right[] = [
   })),
 ];
 
-const leaseSchema = z.object({
+const leaseSchema = schemaOf<k8s.V1Lease>().object({
   metadata: z.looseObject({ resourceVersion: z.string(), creationTimestamp: z.string() }),
   spec: part({
     holderIdentity: orElse(z.string(), ''),
@@ -52,12 +53,6 @@ const leaseSchema = z.object({
   }),
 });
 type LeaseObject = z.output<typeof leaseSchema>;
-
-/** The client's types are those of its own objects, whose times are not yet text. */
-type LeaseBody = Omit<V1Lease, 'metadata' | 'spec'> & {
-  metadata: Pick<V1ObjectMeta, 'namespace' | 'name' | 'resourceVersion'>;
-  spec: { [Key in keyof V1LeaseSpec]: V1LeaseSpec[Key] extends Date | undefined ? string : V1LeaseSpec[Key] };
-};
 
 /** Another sweep is writing to the cluster. */
 export class LeaseHeld extends Failure {}
@@ -194,7 +189,7 @@ export class Lease {
           acquireTime: microTime(acquired),
           renewTime: microTime(now),
         },
-      } satisfies LeaseBody,
+      },
       expect: leaseSchema,
       priority: 'lease',
       signal,

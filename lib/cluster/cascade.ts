@@ -3,7 +3,7 @@ import { kindOf } from '../kube/objects/meta.ts';
 import type { OwnerReference } from '../kube/objects/meta.ts';
 import { CLAIMS, fullName, isAnyOf, isKind, NAMESPACES, PODS } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
-import { checkedKinds, CORE_KINDS, servedKinds } from './checked-kinds.ts';
+import { checkedKinds, CORE_KINDS, isChecked, servedKinds, STORAGE_KINDS } from './checked-kinds.ts';
 import type { Depth } from './checked-kinds.ts';
 import { anyAge, Fact } from './facts.ts';
 import type { Facts } from './facts.ts';
@@ -17,10 +17,16 @@ export interface Reach {
   unchecked: readonly string[];
 }
 
+/** An object that would go along. */
+export interface Dependent extends ClusterObject {
+  /** Those above it that are in no namespace and have a mark. A Namespace takes it along although they stay. */
+  markedOwners?: readonly ClusterObject[];
+}
+
 /** What a deletion would take along, as far as a protection may object to it. */
 export interface Cascade {
   /** One that has another owner too might stay, and still counts. */
-  along: ClusterObject[];
+  along: Dependent[];
   /** Why there may be more. */
   errors: readonly unknown[];
 }
@@ -30,11 +36,13 @@ interface Index {
   /** Under the uid of each owner above them. */
   byAncestor: ReadonlyMap<string, readonly ClusterObject[]>;
   byNamespace: ReadonlyMap<string | undefined, readonly ClusterObject[]>;
+  /** By the uid of the object beneath them. */
+  markedOwners: ReadonlyMap<string, readonly ClusterObject[]>;
   errors: readonly unknown[];
 }
 
 export async function cascadeOf(object: ClusterObject, reach: Reach, vantage: Vantage, facts: Facts): Promise<Cascade> {
-  const { byAncestor, byNamespace, errors } = await facts.get(
+  const { byAncestor, byNamespace, markedOwners, errors } = await facts.get(
     indexFor(object.resource, object.namespace, reach, vantage),
   );
   const going = new Map([[object.uid, object]]);
@@ -46,7 +54,10 @@ export async function cascadeOf(object: ClusterObject, reach: Reach, vantage: Va
   const own = isKind(object.resource, NAMESPACES) ? await coreIn(object.name, vantage, facts) : [];
   for (const each of own) going.set(each.uid, each);
   going.delete(object.uid);
-  return { along: [...going.values()], errors };
+  const along = [...going.values()].map((each) =>
+    markedOwners.has(each.uid) ? { ...each, markedOwners: markedOwners.get(each.uid) } : each,
+  );
+  return { along, errors };
 }
 
 async function coreIn(namespace: string, vantage: Vantage, facts: Facts): Promise<ClusterObject[]> {
@@ -100,14 +111,31 @@ async function readIndex(
 
   const follows = (named: OwnerReference): boolean => depth !== 'core' || isAnyOf(CORE_KINDS, kindOf(named));
   const byAncestor = new Map<string, ClusterObject[]>();
+  const markedOwners = new Map<string, ClusterObject[]>();
   const climb = async (object: ClusterObject): Promise<void> => {
-    const ancestry = await vantage.ancestry(object, facts, follows);
+    const mayHide = (named: OwnerReference): boolean => !isPrecious(object) && isUnchecked(named, served, unchecked);
+    const ancestry = await vantage.ancestry(object, facts, (named) => follows(named) && !mayHide(named));
     errors.push(...ancestry.errors);
+    const marked = ancestry.owners.filter((owner) => owner.namespace === undefined && owner.marks.length > 0);
+    if (marked.length > 0) markedOwners.set(object.uid, marked);
     const named = [object, ...ancestry.owners].flatMap(({ ownerReferences }) => ownerReferences.map(({ uid }) => uid));
     for (const uid of unique(named)) getOrAdd(byAncestor, uid, () => []).push(object);
   };
   await Promise.all(objects.filter(({ ownerReferences }) => ownerReferences.length > 0).map(climb));
-  return { byAncestor, byNamespace: groupBy(objects, (each) => each.namespace), errors: unique(errors) };
+  return { byAncestor, byNamespace: groupBy(objects, (each) => each.namespace), markedOwners, errors: unique(errors) };
+}
+
+/** The owners of such an object are followed even through a kind that is unchecked. */
+function isPrecious({ resource, marks }: ClusterObject): boolean {
+  return marks.length > 0 || isAnyOf(CORE_KINDS, resource) || isAnyOf([...STORAGE_KINDS, NAMESPACES], resource);
+}
+
+/** A reference has no plural. Where discovery was not asked for it, a pattern can match only by the group. */
+function isUnchecked(named: OwnerReference, served: readonly Resource[], unchecked: readonly string[]): boolean {
+  if (unchecked.length === 0) return false;
+  const kind = kindOf(named);
+  const guess = { ...kind, version: '', plural: kind.kind.toLowerCase(), isNamespaced: true };
+  return !isChecked(served.find((each) => isKind(each, kind)) ?? guess, unchecked);
 }
 
 /** A large kind of which nothing can go along is read once in a sweep: a million reports are not worth a second look. */

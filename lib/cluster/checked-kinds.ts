@@ -24,6 +24,8 @@ export type Depth = 'core' | 'valuable' | 'all';
 
 export const CORE_KINDS = [PODS, CLAIMS, ...WORKLOAD_KINDS];
 export const STORAGE_KINDS = [CLAIMS, VOLUMES, SNAPSHOTS, SNAPSHOT_CONTENTS];
+/** What a claim or a snapshot is bound to. Kubernetes deletes it after them, though they do not own it. */
+export const BACKING_KINDS = [VOLUMES, SNAPSHOT_CONTENTS];
 export const VALUABLE_KINDS = [VOLUMES, SNAPSHOTS, SNAPSHOT_CONTENTS, ...KNATIVE_KINDS];
 
 /** Kubernetes makes these by itself, some with copies of other objects' labels. */

@@ -14,20 +14,23 @@ export const CONFIG_KINDS = [CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS];
 const MATTER_IF_OWNED = [...CONFIG_KINDS, NAMESPACES];
 
 /** An object that a protection may object to losing. Few are, so these are held and their owners are climbed. */
-function matters(resource: Resource, metadata: Stub): boolean {
+function matters(resource: Resource, metadata: Stub, isForNamespaces: boolean): boolean {
+  const isOwned = metadata.ownerReferences.length > 0;
+  if (isAnyOf(STORAGE_KINDS, resource)) return true;
+  // Without an owner, an object goes along only with its Namespace.
+  if (!isOwned && !(resource.isNamespaced && (isForNamespaces || isAnyOf(CORE_KINDS, resource)))) return false;
   return (
-    isAnyOf(STORAGE_KINDS, resource) ||
-    (metadata.ownerReferences.length > 0 && isAnyOf(MATTER_IF_OWNED, resource)) ||
+    (isOwned && isAnyOf(MATTER_IF_OWNED, resource)) ||
     keepMarksOn(metadata).length + noGcMarkOn(metadata).length + holdingAlong(metadata.finalizers, []).length > 0
   );
 }
 
-/** `alsoMatters` picks further objects. */
+/** `alsoMatters` is for candidates outside all namespaces, and picks further objects. */
 export function dependentsView(alsoMatters?: (metadata: Stub) => boolean): View<ClusterObject> {
   return {
     form: 'stub',
     pick(resource, metadata) {
-      if (!matters(resource, metadata) && !alsoMatters?.(metadata)) return undefined;
+      if (!matters(resource, metadata, alsoMatters !== undefined) && !alsoMatters?.(metadata)) return undefined;
       const object = clusterObject(resource, metadata);
       return Object.assign(object, { marks: [...object.marks, ...noGcMarkOn(metadata)] });
     },

@@ -6,8 +6,8 @@ import { fullName, PODS, REVISIONS, WORKLOAD_KINDS } from '../kube/objects/resou
 import type { Resource } from '../kube/objects/resources.ts';
 import { findByName } from '../kube/reads.ts';
 import { cascadeOf } from './cascade.ts';
-import type { Reach } from './cascade.ts';
-import { isChecked } from './checked-kinds.ts';
+import type { Dependent, Reach } from './cascade.ts';
+import { BACKING_KINDS, isChecked } from './checked-kinds.ts';
 import { Fact } from './facts.ts';
 import type { Facts } from './facts.ts';
 import type { Listings } from './listing.ts';
@@ -41,7 +41,7 @@ export class Evidence {
   readonly #vantage: Vantage;
   readonly #reach: Reach | undefined;
   #above: Promise<Owner[]> | undefined;
-  #along: Promise<ClusterObject[]> | undefined;
+  #along: Promise<Dependent[]> | undefined;
 
   /** With no `reach`, the change takes nothing along. */
   constructor(object: ClusterObject, vantage: Vantage, reach: Reach | undefined, facts: Facts) {
@@ -81,8 +81,19 @@ export class Evidence {
   }
 
   /** What its deletion would take along, as far as a protection may object to it. */
-  along(): Promise<ClusterObject[]> {
+  along(): Promise<Dependent[]> {
     return (this.#along ??= this.#readAlong());
+  }
+
+  /** The cluster's volumes and snapshot contents that have a mark. */
+  async markedBacking(): Promise<ClusterObject[]> {
+    const { cluster } = this.#vantage;
+    const read = async (facts: Facts): Promise<ClusterObject[]> => {
+      const kinds = await cluster.listable(await this.servedAmong(BACKING_KINDS));
+      const lists = await Promise.all(kinds.map((kind) => facts.get(cluster.dependents.of(kind, undefined))));
+      return lists.flatMap((listing) => listing.all()).filter(({ marks }) => marks.length > 0);
+    };
+    return this.#reach ? this.facts.get(this.#vantage.derived('backing', () => new Fact(Infinity, read))) : [];
   }
 
   /** The pods and templates that name an object. */
@@ -134,7 +145,7 @@ export class Evidence {
     return listedIn(listings, kinds, namespace, this.#vantage, this.facts);
   }
 
-  async #readAlong(): Promise<ClusterObject[]> {
+  async #readAlong(): Promise<Dependent[]> {
     if (!this.#reach) return [];
     const { along, errors } = await cascadeOf(this.#object, this.#reach, this.#vantage, this.facts);
     for (const error of errors) this.errors.add(error);

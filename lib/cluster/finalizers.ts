@@ -1,5 +1,8 @@
 import { matchesAny } from '../base/match.ts';
 
+export const STUCK_FINALIZER_HINT =
+  'Find the controller that owns the finalizer, and mend it so that it finishes its clean-up. Remove the finalizer by hand only once that work is done.';
+
 /** Kubernetes's own on claims and volumes, and the snapshotter's. Each is removed without anyone's help. */
 const ROUTINE = [
   'kubernetes.io/pvc-protection',

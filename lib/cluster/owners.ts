@@ -26,6 +26,10 @@ import { Forbidden, naming } from './unread.ts';
 const MAX_AGE_MS = 10 * SECOND;
 /** Up to this many owners of one kind are got one by one. */
 const MOST_GETS = 20;
+/** Getting one owner costs about as much as listing this many. */
+const OWNERS_PER_GET = 25;
+/** A kind with more objects is not listed again and again while an apply lasts. Each owner is got before its write. */
+const MOST_LISTED_AGAIN = 5000;
 /** A backlog can have as many owners as objects. Past this many all are forgotten, and read again when they are needed. */
 const MOST_REMEMBERED = 30_000;
 
@@ -67,6 +71,8 @@ export class Owners {
   readonly #kinds = new Map<string, Promise<Resource | undefined>>();
   readonly #sources = new Map<string, Promise<Source>>();
   readonly #batches = new Map<string, Batch>();
+  /** How many objects each list had, by the key of its batches. */
+  readonly #sizes = new Map<string, number>();
 
   constructor(reader: ClusterReader, gaps: DumpGaps) {
     this.#reader = reader;
@@ -100,27 +106,33 @@ export class Owners {
     const batch = getOrAdd(this.#batches, key, (): Batch => {
       const list = new Promise((resolve) => setImmediate(resolve)).then(() => {
         this.#batches.delete(key);
-        return this.#listIfMany(resource, batch.wanted);
+        return this.#listIfMany(resource, key, batch.wanted);
       });
       return { wanted: [], list };
     });
     batch.wanted.push(wanted);
-    return (await batch.list) ?? new Fact(MAX_AGE_MS, () => this.#get(resource, wanted));
+    const list = await batch.list;
+    if (list && (this.#sizes.get(key) ?? 0) <= MOST_LISTED_AGAIN) return list;
+    return new Fact(MAX_AGE_MS, (facts, last) => (list && !last ? facts.get(list) : this.#get(resource, wanted)));
   }
 
   /** A dump costs no requests, and only a get lets it say that it may merely lack an owner. */
-  async #listIfMany(resource: Resource, wanted: readonly Wanted[]): Promise<Source | undefined> {
-    if (wanted.length <= MOST_GETS || this.#reader.isDump) return undefined;
+  async #listIfMany(resource: Resource, key: string, wanted: readonly Wanted[]): Promise<Source | undefined> {
+    const mostGets = Math.max(MOST_GETS, (this.#sizes.get(key) ?? 0) / OWNERS_PER_GET);
+    if (wanted.length <= mostGets || this.#reader.isDump) return undefined;
     const namespaces = unique(wanted.map(({ namespace }) => namespace));
     const namespace = namespaces.length === 1 ? namespaces[0] : undefined;
     const keys = new Set(wanted.map(keyOf));
     const source: Source = new Fact<ReadonlyMap<string, Lookup>>(MAX_AGE_MS, async () => {
+      let size = 0;
       const owners = await inServedVersion(this.#reader, resource, (served) =>
         this.#reader.list(served, { namespace, form: formOf(resource), mayResume: true }, (raw) => {
+          size += 1;
           const owner = ownerOf(resource, raw);
           return keys.has(keyOf(owner)) ? owner : undefined;
         }),
       ).catch(naming('list', resource, namespace));
+      this.#sizes.set(key, size);
       return new Map(owners.map((owner) => [keyOf(owner), owner]));
     });
     // Of an add-on's kind, we may have only the right to get.

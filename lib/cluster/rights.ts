@@ -6,7 +6,7 @@ import type { ClusterReader } from '../kube/reader.ts';
 import { inServedVersion, listIn } from '../kube/reads.ts';
 import type { Places } from '../kube/reads.ts';
 import type { Reach } from './cascade.ts';
-import { checkedKinds, isChecked } from './checked-kinds.ts';
+import { BACKING_KINDS, checkedKinds, isChecked } from './checked-kinds.ts';
 import { resolveOwnerKind } from './owners.ts';
 
 // The rights that the protections need, whichever collector proposes the change.
@@ -60,6 +60,14 @@ export function protectionRights(candidate: Resource, reach: Reach | undefined, 
     ...[PODS, ...WORKLOAD_KINDS].map((kind) => right(kind, 'get')),
     ...toGet(kinds.owners.filter((kind) => !isAnyOf([PODS, ...WORKLOAD_KINDS, ...NODE_OWNERS], kind))),
   ];
+}
+
+/** For whoever may delete storage: a mark on a volume, or on a snapshot's content, protects what is bound to it. */
+export function backingRights(unchecked: readonly string[]): Right[] {
+  return BACKING_KINDS.filter((kind) => isChecked(kind, unchecked)).flatMap((resource): Right[] => [
+    { resource, verb: 'list', where: 'cluster' },
+    { resource, verb: 'watch', where: 'cluster', applyOnly: true, ifMissing: WITHOUT_WATCH },
+  ]);
 }
 
 /** The kinds that own objects of some kinds, and the kinds above those. What cannot be read is in `errors`. */

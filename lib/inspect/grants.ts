@@ -5,7 +5,7 @@ import { depthForNamedKind } from '../cluster/checked-kinds.ts';
 import type { Depth } from '../cluster/checked-kinds.ts';
 import { fewNamespaces, namedNamespaces, scopeRights } from '../cluster/namespaces.ts';
 import type { Narrowing, Selection } from '../cluster/namespaces.ts';
-import { protectionRights } from '../cluster/rights.ts';
+import { backingRights, protectionRights } from '../cluster/rights.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import type { Settings } from '../config/schema.ts';
@@ -46,24 +46,27 @@ export function grantsFor(possible: readonly Settings[], options: GrantOptions):
   const selections = distinct(possible.map(({ namespaces }) => namespaces));
   const events = possible.map((settings) => settings.events);
 
-  const grants = needsOf(possible, options).flatMap(({ rights, depth, narrowings, unchecked, mayApply }) => {
-    const writes = rights.filter(({ applyOnly }) => applyOnly);
-    const changed = writes.map(({ resource }) => resource);
-    const all = [
-      ...rights,
-      ...writes.flatMap(({ resource, verb }) =>
-        unchecked.flatMap((each) =>
-          protectionRights(resource, verb === 'patch' ? undefined : { depth, unchecked: each }, kinds),
+  const grants = needsOf(possible, options).flatMap(
+    ({ rights, depth, narrowings, unchecked, mayApply, mayDeleteVolumes }) => {
+      const writes = rights.filter(({ applyOnly }) => applyOnly);
+      const changed = writes.map(({ resource }) => resource);
+      const all = [
+        ...rights,
+        ...writes.flatMap(({ resource, verb }) =>
+          unchecked.flatMap((each) =>
+            protectionRights(resource, verb === 'patch' ? undefined : { depth, unchecked: each }, kinds),
+          ),
         ),
-      ),
-      ...(writes.length > 0 ? [...LEASE_RIGHTS, ...eventRights(events, changed)] : []),
-    ].filter(({ applyOnly }) => !applyOnly || (mayApply && !readOnly));
-    // What belongs to an object outside all namespaces is kept by the marks of its own Namespace.
-    const forScope = all.some(({ resource, verb }) => verb === 'list' && resource.isNamespaced)
-      ? selections.flatMap(scopeRights)
-      : [];
-    return distinct([...forScope, ...all]).flatMap((right) => place(right, selections, narrowings));
-  });
+        ...(mayDeleteVolumes && writes.some(({ verb }) => verb === 'delete') ? unchecked.flatMap(backingRights) : []),
+        ...(writes.length > 0 ? [...LEASE_RIGHTS, ...eventRights(events, changed)] : []),
+      ].filter(({ applyOnly }) => !applyOnly || (mayApply && !readOnly));
+      // What belongs to an object outside all namespaces is kept by the marks of its own Namespace.
+      const forScope = all.some(({ resource, verb }) => verb === 'list' && resource.isNamespaced)
+        ? selections.flatMap(scopeRights)
+        : [];
+      return distinct([...forScope, ...all]).flatMap((right) => place(right, selections, narrowings));
+    },
+  );
   return distinct(grants);
 }
 

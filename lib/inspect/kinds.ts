@@ -63,7 +63,8 @@ export async function kindsIn(
   );
 
   const places = unique(possible.flatMap(({ namespaces }) => fewNamespaces(namespaces) ?? [undefined]));
-  const owned = [...CORE_KINDS, ...groups.map(({ resource }) => resource)];
+  const along = groups.length > 0 ? (served[0] ?? []) : [];
+  const owned = [...CORE_KINDS, ...along, ...groups.map(({ resource }) => resource)];
   const above = await ownerKindsAbove(reader, owned, places.includes(undefined) ? [undefined] : places);
   return {
     kinds: { meanings, served: unique(served.flatMap((kinds) => kinds ?? [])), owners: above.owners },

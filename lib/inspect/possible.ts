@@ -33,6 +33,7 @@ export interface PossibleOptions {
   narrowings: Narrowing[];
   unchecked: (readonly string[])[];
   mayApply: boolean;
+  mayDeleteVolumes: boolean;
 }
 
 export interface PossibleKind extends PossibleOptions {
@@ -54,6 +55,7 @@ export function possibleOptions(
     narrowings: distinct(options.map(({ namespaces }) => namespaces)),
     unchecked: distinct(options.map(({ unchecked }) => unchecked)),
     mayApply: options.some(({ isTrial }) => !isTrial),
+    mayDeleteVolumes: [...possible, ...options].some(({ deleteVolumes }) => deleteVolumes),
   };
 }
 

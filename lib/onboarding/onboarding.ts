@@ -12,6 +12,7 @@ import { kindsFor } from '../inspect/kinds.ts';
 import { possibleSettings } from '../inspect/possible.ts';
 import { rbacFor } from '../inspect/rbac.ts';
 import { ApiError } from '../kube/api-error.ts';
+import { configMapSchema } from '../kube/objects/meta.ts';
 import { CONFIG_MAPS, NAMESPACES } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { withConnection } from '../sweep/target.ts';
@@ -35,8 +36,6 @@ export interface OnboardingPlan {
   rbac: RbacChange[];
   warnings: Problem[];
 }
-
-const awsAuthSchema = z.object({ data: z.object({ mapRoles: z.string() }) });
 
 /** Lets a role into one cluster. Whatever can be seen to stand in the way fails the plan, before any change. */
 export class Onboarding {
@@ -117,10 +116,10 @@ export class Onboarding {
   /** An access entry takes the place of the role's line in aws-auth, and so of the rights that came by it. */
   async #checkAwsAuth(reader: ClusterReader): Promise<Problem[]> {
     const role = withoutPath(this.#options.principalArn);
-    const awsAuth = awsAuthSchema.safeParse(
+    const awsAuth = configMapSchema.safeParse(
       await reader.get(CONFIG_MAPS, { namespace: 'kube-system', name: 'aws-auth' }),
     );
-    if (!awsAuth.data?.data.mapRoles.match(/arn:[\w+=.@:/-]+/g)?.includes(role)) return [];
+    if (!awsAuth.data?.data.mapRoles?.match(/arn:[\w+=.@:/-]+/g)?.includes(role)) return [];
     if (role !== this.#options.caller.principalArn)
       return [{ message: `the access entry overrides what the aws-auth ConfigMap gives ${role}` }];
     throw new Failure(

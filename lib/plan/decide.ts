@@ -2,7 +2,7 @@ import type { Reach } from '../cluster/cascade.ts';
 import { depthForNamedKind } from '../cluster/checked-kinds.ts';
 import { Evidence } from '../cluster/evidence.ts';
 import type { Facts } from '../cluster/facts.ts';
-import { block, eligibleAt, keptBy } from '../collectors/verdict.ts';
+import { block, eligibleAt, guardsOf, keptBy } from '../collectors/verdict.ts';
 import type { Block, Change, Guard, Verdict } from '../collectors/verdict.ts';
 import { controllerOf } from '../kube/objects/meta.ts';
 import { hasEnded } from '../kube/objects/pod.ts';
@@ -51,7 +51,8 @@ async function decideCase(own: Case, facts: Facts): Promise<Decision> {
     node,
     isTrial,
     verdict,
-    isProtected: verdict.decision === 'keep' && proposed.decision !== 'keep',
+    // That it is being deleted leaves this collector nothing to do. The one for stuck pods may still have.
+    isProtected: proposed.decision !== 'keep' && guardsOf(verdict).some(({ reason }) => reason !== 'BeingDeleted'),
     allowedFinalizers: proposer.options.finalizers,
     errors: evidence.errors.size > 0 ? [...evidence.errors] : NO_ERRORS,
     cases: [own],

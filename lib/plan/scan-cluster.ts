@@ -8,7 +8,9 @@ import { COLLECTORS } from '../collectors/index.ts';
 import { isAnyOf } from '../kube/objects/resources.ts';
 import { readerOver } from '../kube/reader-over.ts';
 import type { ClusterReader } from '../kube/reader.ts';
+import { arbitrate } from './arbitrate.ts';
 import type { Unlisted } from './backlog.ts';
+import { capOf } from './choose.ts';
 import { CollectorScan } from './collector-scan.ts';
 import type { CollectorRun } from './collector-scan.ts';
 import { isCandidate } from './decision.ts';
@@ -29,6 +31,28 @@ export interface ScanResult {
 
 /** Runs the collectors side by side. One that fails yields no decisions, and stops no other that takes other kinds. */
 export async function scanCluster(reader: ClusterReader, asked: ScanRequest): Promise<ScanResult> {
+  const scan = await scanOnce(reader, asked);
+  const crowding = crowdingIn(scan, asked);
+  if (crowding.length === 0) return scan;
+  // What is pinned takes no place in a backlog. Notice has been given already.
+  const pinnedUids = new Set([...(asked.pinnedUids ?? []), ...crowding]);
+  return scanOnce(reader, { ...asked, pinnedUids, upcoming: undefined });
+}
+
+/** The uids that one collector stops, where they took the places that another's candidates would need to fill the cap. */
+function crowdingIn({ decisions, unlisted }: ScanResult, { settings }: ScanRequest): string[] {
+  const isDue = (decision: Decision): boolean => isCandidate(decision) && !decision.isTrial;
+  if (unlisted.every(({ line }) => line !== 'candidate')) return [];
+  const due = new Set(
+    arbitrate(decisions)
+      .filter(isDue)
+      .map(({ uid }) => uid),
+  );
+  if (due.size >= capOf(settings.limits) || decisions.every((each) => !isDue(each) || due.has(each.uid))) return [];
+  return decisions.filter(({ uid }) => !due.has(uid)).map(({ uid }) => uid);
+}
+
+async function scanOnce(reader: ClusterReader, asked: ScanRequest): Promise<ScanResult> {
   const { settings, namespaces, now = reader.now, slowReadDeadline } = asked;
   const collectors = asked.collectors.filter((name) => !COLLECTORS[name].whyIdle?.(settings[name], reader.version));
   const request = { ...asked, collectors, now };
@@ -112,15 +136,24 @@ async function runCollector(run: CollectorRun): Promise<ScanResult> {
 /** One collector never takes every request in flight, or its API, if that hung, would hold up the reads of the others. */
 function readerFor(reader: ClusterReader, { settings, onHeld }: ScanRequest): ClusterReader {
   const limit = pLimit(Math.max(settings.limits.concurrency - 1, 1));
+  const takeSlot = (): Promise<() => void> =>
+    new Promise((taken) => void limit(() => new Promise<void>((release) => taken(release))));
   return readerOver(reader, {
-    list: (resource, options, pick) =>
-      limit(() =>
-        reader.list(resource, options, (item) => {
-          const picked = pick(item);
-          if (picked !== undefined) onHeld?.(1);
-          return picked;
-        }),
-      ),
+    async list(resource, options, pick) {
+      let release = await takeSlot();
+      // Between two pages, decisions may need the slot for reads of their own.
+      const onPage = async (resourceVersion: string | undefined): Promise<void> => {
+        release();
+        await options.onPage?.(resourceVersion);
+        release = await takeSlot();
+      };
+      const counting: typeof pick = (item) => {
+        const picked = pick(item);
+        if (picked !== undefined) onHeld?.(1);
+        return picked;
+      };
+      return reader.list(resource, { ...options, onPage }, counting).finally(() => release());
+    },
     get: (...request) => limit(() => reader.get(...request)),
   });
 }

@@ -1,7 +1,7 @@
 import { HOUR, human } from '../base/duration.ts';
 import { shorten } from '../base/text.ts';
+import { STUCK_FINALIZER_HINT } from '../cluster/finalizers.ts';
 import { isKind, NAMESPACES, PODS } from '../kube/objects/resources.ts';
-import { STUCK_FINALIZER_HINT } from './finalizers.ts';
 import type { Objection, Question } from './protection.ts';
 import { stateOf } from './subject.ts';
 

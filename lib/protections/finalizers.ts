@@ -1,12 +1,9 @@
-import { holding, holdingAlong } from '../cluster/finalizers.ts';
+import { holding, holdingAlong, STUCK_FINALIZER_HINT } from '../cluster/finalizers.ts';
 import { titleOf } from '../cluster/object.ts';
 import { isKind, NAMESPACES, PODS } from '../kube/objects/resources.ts';
 import { listFew } from './protection.ts';
 import type { Obstacle, Question } from './protection.ts';
 import { stateOf } from './subject.ts';
-
-export const STUCK_FINALIZER_HINT =
-  'Find the controller that owns the finalizer, and mend it so that it finishes its clean-up. Remove the finalizer by hand only once that work is done.';
 
 const JOB_TRACKING = 'batch.kubernetes.io/job-tracking';
 const JOB_HINT = 'Its Job is still waiting for it. Mend the Job, or give it an activeDeadlineSeconds so that it ends.';

@@ -2,7 +2,7 @@ import { beingDeleted } from './being-deleted.ts';
 import { bound } from './bound.ts';
 import { finalizers } from './finalizers.ts';
 import { inUse } from './in-use.ts';
-import { markAbove, markAlong, ownMark } from './keep-mark.ts';
+import { markAbove, markAlong, markBehind, ownMark } from './keep-mark.ts';
 import { leftToStatefulSet } from './left-to-stateful-set.ts';
 import { managed } from './managed.ts';
 import { mirrorPod } from './mirror-pod.ts';
@@ -27,6 +27,7 @@ export const PROTECTIONS: readonly Protection[] = [
   systemNamespace,
   namespaceAlong,
   markAlong,
+  markBehind,
   bound,
   inUse,
   mounted,

@@ -1,4 +1,5 @@
 import { unique } from '../base/collections.ts';
+import { matchesAny } from '../base/match.ts';
 import { scopeOf } from '../cluster/namespaces.ts';
 import type { Standing } from '../cluster/scope.ts';
 import { markGuards } from '../collectors/marks.ts';
@@ -26,10 +27,12 @@ export async function ownNamespace({ object, now, evidence }: Question): Promise
 }
 
 /** An object outside all namespaces can own what is in any of them, and Namespaces themselves. */
-export async function namespaceAlong({ object, now, evidence }: Question): Promise<Guard[]> {
+export async function namespaceAlong({ object, options, now, evidence }: Question): Promise<Guard[]> {
   if (object.resource.isNamespaced) return [];
   const reached = unique((await evidence.along()).flatMap((each) => scopeOf(each.resource, each) ?? []));
   const others = reached.filter((name) => name !== scopeOf(object.resource, object));
+  const beyond = others.find((name) => !matchesAny(options.namespaces, name));
+  if (beyond) return [{ reason: 'OutOfScope', message: `${options.key}.namespaces leaves out ${beyond}` }];
   const standings = await Promise.all(others.map((name) => evidence.standing(name)));
   return firstFew(standings.flatMap((standing) => namespaceGuards(standing, now)));
 }

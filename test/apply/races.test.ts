@@ -37,7 +37,7 @@ import {
 import type { Sandbox } from './sandbox.ts';
 import { startSlowLink } from './slow-link.ts';
 
-const { plane, open } = await useSandboxes(10);
+const { plane, open } = await useSandboxes(6);
 
 const ONE_AT_A_TIME = { limits: { concurrency: 1 } };
 
@@ -227,6 +227,10 @@ describe.concurrent('the Lease', () => {
     await plane.seed(box.pods(pods));
     box.proxy.hook = once(isDelete, async () => {
       await lose(box);
+      // Renewals go one at a time, so none that succeeded is still on its way after this.
+      const before = leaseWrites(box).length;
+      box.advance('2s');
+      await waitFor('a renewal', () => leaseWrites(box).length > before);
       // As long as a renewal is trusted.
       box.advance('5s');
     });
@@ -336,7 +340,7 @@ describe.concurrent('the Lease', () => {
       {
         concurrency: 1,
         requestTimeout: 'disabled',
-        budget: new NetworkAllowance(),
+        allowance: new NetworkAllowance(),
         signal: new AbortController().signal,
       },
     );

@@ -49,3 +49,17 @@ test('the page grows again by steps once items are small', () => {
   const after = (bytesEach: number) => (size.learn(size.items, size.items * bytesEach), size.items);
   expect([20_000, 1_000_000, 9_000_000, 6000, 6000].map(after)).toEqual([209, 4, 1, 2, 4]);
 });
+
+test('a deadline ends a list in the middle of a page that is slow to judge', async () => {
+  const client = clientOf(endpointOf(plane, plane.tokens.admin));
+  const deadline = new AbortController();
+  const seen: string[] = [];
+  const judgeSlowly = (pod) => {
+    seen.push(pod.metadata.name);
+    setImmediate(() => deadline.abort(new Error('time is up')));
+    Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 60);
+  };
+  const listing = listPages(client, PODS, { namespace: 'big', form: 'stub', signal: deadline.signal }, judgeSlowly);
+  await expect(listing).rejects.toThrow('time is up');
+  expect(seen).toEqual(['p00']);
+});

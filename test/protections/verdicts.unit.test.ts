@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { stopClock } from '../collectors/judge.ts';
+import { served, stopClock } from '../collectors/judge.ts';
 import { expired, judge, written } from '../plan/verdicts.ts';
 import * as make from '../support/fixtures/index.ts';
 
@@ -269,5 +269,61 @@ test('a Revision that has been terminating for over an hour is blocked', async (
   expect((await judge([family, leaving(1, '2h'), leaving(2, '5m')], {}, ['revisions'])).verdicts).toMatchObject({
     'web-1': 'block StuckDeleting',
     'web-2': 'keep BeingDeleted',
+  });
+});
+
+describe('a Namespace that has expired stays', () => {
+  const preview = make.namespace('pr-1', expired());
+  const ownedBy = (owner) => ({ metadata: { ownerReferences: [make.ownerReference(owner, false)] } });
+
+  test('for an object in it whose owner, outside it, is marked', async () => {
+    const owner = make.namespace('platform', { labels: KEEP });
+    const objects = [owner, preview, make.deployment('pr-1/app', { ...written(), ...ownedBy(owner) })];
+    expect((await judge(objects, { expiry: { resources: ['ns'] } })).verdicts['pr-1']).toBe('keep KeepMark');
+  });
+
+  test("for a Namespace that it owns, and that the collector's own namespaces leave out", async () => {
+    const objects = [preview, make.namespace('prod', ownedBy(preview))];
+    const { verdicts } = await judge(objects, { expiry: { resources: ['ns'], namespaces: ['pr-*'] } });
+    expect(verdicts['pr-1']).toBe('keep OutOfScope');
+  });
+
+  test.each([
+    ['Delete', 'keep KeepMark'],
+    ['Retain', 'delete Expired'],
+  ])('and so does its claim, for a marked volume whose policy is %s: %s', async (policy, verdict) => {
+    const data = claim('pr-1/data', expired());
+    const spec = { persistentVolumeReclaimPolicy: policy, claimRef: { uid: served(data).metadata.uid } };
+    const volume = make.persistentVolume('disk', { labels: KEEP, spec, status: { phase: 'Bound' } });
+    const objects = [preview, data, volume, make.namespace('other'), claim('other/free', expired())];
+    const { verdicts } = await judge(objects, { deleteVolumes: true, expiry: { resources: ['ns', 'pvc'] } });
+    expect(verdicts).toMatchObject({ 'pr-1': verdict, data: verdict, free: 'delete Expired' });
+  });
+});
+
+describe('a stuck pod', () => {
+  const [web, db] = [make.replicaSet('a/web'), make.statefulSet('a/db')];
+  const stuck = (name, controller, options = {}) =>
+    make.stuckPod(`a/${name}`, { controller, spec: { nodeName: 'n' }, ...options });
+  const verdicts = async (pods, policy) =>
+    (await judge([web, db, make.node('n'), pods], policy, ['pods', 'rules'])).verdicts;
+
+  test('is still forced, or blocked, where a rule matches it too', async () => {
+    const labels = { swept: 'yes' };
+    const rules = [{ name: 'r', resource: 'pods', labels, after: '1h', mode: 'apply' }];
+    expect(await verdicts([stuck('web-1', web, { labels }), stuck('db-0', db, { labels })], { rules })).toEqual({
+      'web-1': 'forceDelete StuckTerminating',
+      'db-0': 'block MayStillRun',
+    });
+  });
+
+  test('with an allowed finalizer counts towards an outage, and is not forced twice', async () => {
+    const finalizers = ['example.com/hold'];
+    const forced = stuck('forced', web, { finalizers });
+    forced.metadata.deletionGracePeriodSeconds = 0;
+    const pods = [stuck('one', web, { finalizers }), forced];
+    const under = (outageAbove) => verdicts(pods, { pods: { finalizers, stuck: { outageAbove } } });
+    expect(await under(2)).toEqual({ one: 'forceDelete StuckTerminating', forced: 'block StuckDeleting' });
+    expect((await under(1)).one).toBe('block Outage');
   });
 });

@@ -1,4 +1,5 @@
 import { getOrAdd } from '../../base/collections.ts';
+import { holding } from '../../cluster/finalizers.ts';
 import { stubSchema } from '../../kube/objects/meta.ts';
 import type { Named, Stub } from '../../kube/objects/meta.ts';
 import { ENDED_PHASES, hasEnded, ownerKindOf, podSchema } from '../../kube/objects/pod.ts';
@@ -111,7 +112,7 @@ export async function countStuckPods(scan: Scan, settings: PodSettings, scope: S
 export function countsAsStuck({ now }: Scan, settings: PodSettings, scope: ScanScope, stub: Stub): boolean {
   return (
     isOverdue(stub.deletionTimestamp, settings.stuck, now) &&
-    stub.finalizers.length === 0 &&
+    holding(stub.finalizers, settings.finalizers).length === 0 &&
     scope.selects(stub.namespace)
   );
 }

@@ -1,5 +1,6 @@
 import { human } from '../../base/duration.ts';
 import { matchesAny } from '../../base/match.ts';
+import { STUCK_FINALIZER_HINT } from '../../cluster/finalizers.ts';
 import { controllerOf, isTrue } from '../../kube/objects/meta.ts';
 import type { Node } from '../../kube/objects/node.ts';
 import { hasEnded } from '../../kube/objects/pod.ts';
@@ -29,6 +30,14 @@ export function judgeStuckPod(pod: Pod, deadline: number, settings: StuckSetting
 
   const force = (why = ''): Change<PodReason> =>
     change('forceDelete', 'StuckTerminating', story + why, deadline, deadline + after.ms);
+  const { finalizers } = pod.metadata;
+  if (pod.isForced && finalizers.length > 0)
+    return block(
+      force(),
+      'StuckDeleting',
+      `${story}; held by finalizers: ${finalizers.join(', ')}`,
+      STUCK_FINALIZER_HINT,
+    );
   if (!mayStillRun(pod)) return force();
   if (facts.nodeIsDead) return force(`; node ${pod.nodeName} is dead`);
 
@@ -70,7 +79,7 @@ export function riskOfRunningTwice(pod: Pod, { ownerKinds }: StuckSettings): str
   return undefined;
 }
 
-/** `stuck` counts the overdue pods without finalizers in the policy's whole scope. */
+/** `stuck` counts the overdue pods that no finalizer blocks, in the collector's whole scope. */
 export function describeOutage(stuck: number, { outageAbove }: StuckSettings): string | undefined {
   if (outageAbove === 'disabled' || stuck <= outageAbove) return undefined;
   return `${stuck} pods are stuck, which looks like an outage`;

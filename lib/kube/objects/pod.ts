@@ -14,6 +14,8 @@ export interface Pod {
   volumeKinds: readonly string[];
   /** Its node has given it a device, which Kubernetes hands on once the pod is gone. */
   holdsDevice: boolean;
+  /** Its grace period is 0, so only finalizers keep it. */
+  isForced: boolean;
   phase: string | undefined;
   reason: string | undefined;
   message: string | undefined;
@@ -35,7 +37,7 @@ const containersSchema = listOf(z.object({ state: stateSchema, lastState: stateS
 
 export const podSchema: z.ZodType<Pod> = schemaOf<k8s.V1Pod>()
   .object({
-    metadata: metaSchema,
+    metadata: metaSchema.extend({ deletionGracePeriodSeconds: optional(z.number()) }),
     spec: z.object({
       nodeName: optional(z.string()),
       volumes: listOf(z.record(z.string(), z.unknown())),
@@ -63,6 +65,7 @@ export const podSchema: z.ZodType<Pod> = schemaOf<k8s.V1Pod>()
         Object.keys(volume).filter((key) => key !== 'name' && volume[key] !== null),
       ),
       holdsDevice: spec.resourceClaims.length > 0 || status.extendedResourceClaimStatus !== undefined,
+      isForced: metadata.deletionGracePeriodSeconds === 0,
       phase: status.phase,
       reason: status.reason,
       message: status.message,
