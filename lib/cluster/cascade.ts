@@ -9,6 +9,7 @@ import { anyAge, Fact } from './facts.ts';
 import type { Facts } from './facts.ts';
 import type { Listing } from './listing.ts';
 import type { ClusterObject } from './object.ts';
+import { stepsOf } from './runs.ts';
 import type { Vantage } from './vantage.ts';
 
 /** How far to look for what a candidate would take along. */
@@ -80,12 +81,13 @@ async function readIndex(
   ]);
   const kinds = await cluster.listable(checkedKinds(candidate, depth, unchecked, served));
 
+  const steps = depth === 'steps' ? stepsOf(candidate) : [];
   const errors: unknown[] = [];
   const readKind = async (kind: Resource): Promise<ClusterObject[]> => {
     // The collector of pods has listed them all. A large list is trusted for longer, so only that collector makes do with one.
     const hasAll = isKind(kind, PODS) && listings.has(kind, undefined);
     const isListed = hasAll && (isKind(candidate, PODS) || (namespace !== undefined && (await vantage.isSmall())));
-    const fact = listings.of(kind, isListed ? undefined : place);
+    const fact = (isAnyOf(steps, kind) ? cluster.steps : listings).of(kind, isListed ? undefined : place);
     const first = await anyAge(fact);
     const listing = isWorthFollowing(kind, first, candidate) ? await facts.get(fact) : first;
     return namespace === undefined ? listing.all() : listing.in(namespace);
@@ -98,7 +100,8 @@ async function readIndex(
   );
   const objects = (await Promise.all(lists)).flat();
 
-  const follows = (named: OwnerReference): boolean => depth !== 'core' || isAnyOf(CORE_KINDS, kindOf(named));
+  const followed = depth === 'core' || depth === 'steps' ? [...CORE_KINDS, ...steps] : undefined;
+  const follows = (named: OwnerReference): boolean => !followed || isAnyOf(followed, kindOf(named));
   const byAncestor = new Map<string, ClusterObject[]>();
   const climb = async (object: ClusterObject): Promise<void> => {
     const ancestry = await vantage.ancestry(object, facts, follows);

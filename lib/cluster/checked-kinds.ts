@@ -16,11 +16,12 @@ import {
 } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
+import { RUN_KINDS, stepsOf } from './runs.ts';
 
 // Which kinds are looked at before a deletion takes them along.
 
-/** `core` is for a collector that knows its kinds. The others are for a kind that the policy names. */
-export type Depth = 'core' | 'valuable' | 'all';
+/** `core` is for a collector that knows its kinds, and `steps` for its pipeline runs. The others are for a kind that the policy names. */
+export type Depth = 'core' | 'steps' | 'valuable' | 'all';
 
 export const CORE_KINDS = [PODS, CLAIMS, ...WORKLOAD_KINDS];
 export const STORAGE_KINDS = [CLAIMS, VOLUMES, SNAPSHOTS, SNAPSHOT_CONTENTS];
@@ -36,6 +37,10 @@ const NEVER_CHECKED = [
   '*.metrics.k8s.io',
 ];
 
+export function depthForOwnKind(resource: Resource): Depth {
+  return stepsOf(resource).length > 0 ? 'steps' : 'core';
+}
+
 export function depthForNamedKind(resource: Resource): Depth {
   return isKind(resource, NAMESPACES) || isAddOnGroup(resource.group) ? 'all' : 'valuable';
 }
@@ -49,7 +54,7 @@ export function isChecked(resource: Resource, unchecked: readonly string[]): boo
 
 /**
  * The kinds that a candidate of this kind may take along, and that are looked at. `served` are the cluster's: all of them
- * for the depth `all`, and otherwise at least those of `VALUABLE_KINDS`.
+ * for the depth `all`, and otherwise at least those that the depth adds.
  */
 export function checkedKinds(
   candidate: Resource,
@@ -57,7 +62,8 @@ export function checkedKinds(
   unchecked: readonly string[],
   served: readonly Resource[],
 ): Resource[] {
-  const further = served.filter((kind) => depth === 'all' || (depth === 'valuable' && isAnyOf(VALUABLE_KINDS, kind)));
+  const added = { core: [], steps: stepsOf(candidate), valuable: VALUABLE_KINDS, all: served }[depth];
+  const further = served.filter((kind) => depth === 'all' || isAnyOf(added, kind));
   const always = [...CORE_KINDS, NAMESPACES];
   return [...always, ...further.filter((kind) => !isAnyOf(always, kind))].filter(
     (kind) => isChecked(kind, unchecked) && (kind.isNamespaced || !candidate.isNamespaced),
@@ -71,8 +77,8 @@ export async function servedKinds(
   unchecked: readonly string[],
 ): Promise<Resource[]> {
   if (depth === 'core') return [];
-  if (depth === 'valuable' || unchecked.includes('*')) {
-    const wanted = VALUABLE_KINDS.filter((kind) => isChecked(kind, unchecked));
+  if (depth !== 'all' || unchecked.includes('*')) {
+    const wanted = (depth === 'steps' ? RUN_KINDS : VALUABLE_KINDS).filter((kind) => isChecked(kind, unchecked));
     return (await Promise.all(wanted.map((kind) => reader.resolve(fullName(kind))))).filter((kind) => !!kind);
   }
 

@@ -7,7 +7,7 @@ import { fullName, isAnyOf } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import { readerOver } from '../kube/reader-over.ts';
 import type { ClusterReader } from '../kube/reader.ts';
-import { dependentsView } from './dependents.ts';
+import { dependentsView, STEPS_VIEW } from './dependents.ts';
 import { DumpGaps } from './dump-gaps.ts';
 import { Listings } from './listing.ts';
 import type { ClusterObject } from './object.ts';
@@ -22,6 +22,8 @@ export class Cluster {
   readonly scope: Scope;
   readonly owners: Owners;
   readonly dependents: Listings<ClusterObject>;
+  /** The same for the steps of pipeline runs. */
+  readonly steps: Listings<ClusterObject>;
   readonly users: Listings<User>;
   #dependentsAcross: Promise<Listings<ClusterObject>> | undefined;
   readonly #gaps = new DumpGaps();
@@ -31,6 +33,7 @@ export class Cluster {
     this.scope = scope;
     this.owners = new Owners(this.reader, this.#gaps);
     this.dependents = new Listings(this.reader, dependentsView());
+    this.steps = new Listings(this.reader, STEPS_VIEW);
     this.users = new Listings(this.reader, USERS_VIEW);
   }
 

@@ -7,6 +7,7 @@ import type { View } from './listing.ts';
 import { keepMarksOn, noGcMarkOn } from './marks.ts';
 import { clusterObject } from './object.ts';
 import type { ClusterObject } from './object.ts';
+import { isRunFinalizer } from './runs.ts';
 
 /** The kinds that a pod names, claims aside. */
 export const CONFIG_KINDS = [CONFIG_MAPS, SECRETS, SERVICE_ACCOUNTS];
@@ -34,3 +35,12 @@ export function dependentsView(alsoMatters?: (metadata: Stub) => boolean): View<
     isLeisurely: (resource) => !isAnyOf(CORE_KINDS, resource) && !isAnyOf(VALUABLE_KINDS, resource),
   };
 }
+
+const { pick } = dependentsView();
+
+/** Every step may have its project's finalizers. Those are allowed, and would have all steps held. */
+export const STEPS_VIEW: View<ClusterObject> = {
+  form: 'stub',
+  pick: (resource, metadata, raw) =>
+    pick(resource, { ...metadata, finalizers: metadata.finalizers.filter((each) => !isRunFinalizer(each)) }, raw),
+};

@@ -1,19 +1,15 @@
 import { getOrAdd } from '../base/collections.ts';
-import { SECOND } from '../base/duration.ts';
 import { stubSchema } from '../kube/objects/meta.ts';
 import type { Stub } from '../kube/objects/meta.ts';
 import { parseOrFail } from '../kube/objects/parse.ts';
 import { fullName } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
-import { inServedVersion } from '../kube/reads.ts';
 import type { Form } from '../kube/wire.ts';
-import { anyAge, Fact } from './facts.ts';
-import { naming } from './unread.ts';
-
-/** How long a change can go unseen. A list of more than a page or two takes too long for the first. */
-const MAX_AGE_MS = { short: 2 * SECOND, long: 10 * SECOND };
-const MOST_IN_A_SMALL_LIST = 1000;
+import { anyAge } from './facts.ts';
+import type { Fact } from './facts.ts';
+import { follow, Followed } from './follow.ts';
+import type { Follower } from './follow.ts';
 
 /** What is held of each object of a list. Nothing is held of one for which `pick` gives undefined. */
 export interface View<T> {
@@ -24,17 +20,10 @@ export interface View<T> {
 }
 
 /** The objects of one kind in one namespace, or in all, as a view holds them. */
-export class Listing<T> {
-  /** Of all that were listed, whether held or not. */
-  count = 0;
+export class Listing<T> extends Followed {
   hasOwned = false;
-  resourceVersion: string | undefined;
   /** By namespace and uid. */
   readonly #held = new Map<string | undefined, Map<string, T>>();
-
-  get isLarge(): boolean {
-    return this.count > MOST_IN_A_SMALL_LIST;
-  }
 
   in(namespace: string | undefined): T[] {
     return [...(this.#held.get(namespace)?.values() ?? [])];
@@ -78,43 +67,18 @@ export class Listings<T> {
   }
 
   #factFor(resource: Resource, namespace?: string, onListed?: (metadata: Stub) => void): Fact<Listing<T>> {
-    const maxAgeMs = ({ isLarge }: Listing<T>): number =>
-      isLarge || this.#view.isLeisurely?.(resource) ? MAX_AGE_MS.long : MAX_AGE_MS.short;
-    const read = async (served: Resource, last: Listing<T> | undefined): Promise<Listing<T>> =>
-      last?.isLarge && (await this.#catchUp(served, namespace, last))
-        ? last
-        : this.#list(served, namespace, last ? undefined : onListed);
-    return new Fact(maxAgeMs, (_, last: Listing<T> | undefined) =>
-      inServedVersion(this.#reader, resource, (served) => read(served, last)).catch(
-        naming('list', resource, namespace),
-      ),
-    );
-  }
-
-  /** An object that cannot be understood may protect another, so it fails the list. */
-  async #list(resource: Resource, namespace?: string, onListed?: (metadata: Stub) => void): Promise<Listing<T>> {
-    const listing = new Listing<T>();
-    const onPage = (version: string | undefined): void => void (listing.resourceVersion ??= version);
-    await this.#reader.list(resource, { namespace, form: this.#view.form, mayResume: true, onPage }, (raw) => {
-      const { metadata } = parseOrFail(resource, stubSchema, raw);
-      listing.count += 1;
-      listing.set(metadata, this.#view.pick(resource, metadata, raw));
-      onListed?.(metadata);
-    });
-    return listing;
-  }
-
-  async #catchUp(resource: Resource, namespace: string | undefined, listing: Listing<T>): Promise<boolean> {
-    const { form, pick } = this.#view;
-    const since = listing.resourceVersion;
-    const news = since && (await this.#reader.changesSince(resource, { namespace, form }, since));
-    if (!news) return false;
-    for (const { isDeleted, object } of news.changes) {
-      const { metadata } = parseOrFail(resource, stubSchema, object);
-      listing.set(metadata, isDeleted ? undefined : pick(resource, metadata, object));
-    }
-    listing.resourceVersion = news.resourceVersion;
-    return true;
+    const { form, pick, isLeisurely } = this.#view;
+    const follower: Follower<Listing<T>> = {
+      create: () => new Listing<T>(),
+      isLeisurely: isLeisurely?.(resource),
+      take(listing, served, raw, event) {
+        // An object that cannot be understood may protect another, so it fails the list.
+        const { metadata } = parseOrFail(served, stubSchema, raw);
+        listing.set(metadata, event === 'deleted' ? undefined : pick(served, metadata, raw));
+        if (event === 'first') onListed?.(metadata);
+      },
+    };
+    return follow(this.#reader, resource, { namespace, form }, follower);
   }
 }
 

@@ -8,6 +8,7 @@ import type { Places } from '../kube/reads.ts';
 import type { Reach } from './cascade.ts';
 import { checkedKinds, isChecked } from './checked-kinds.ts';
 import { resolveOwnerKind } from './owners.ts';
+import { RUN_KINDS, stepsOf } from './runs.ts';
 
 // The rights that the protections need, whichever collector proposes the change.
 
@@ -37,7 +38,7 @@ export interface FurtherKinds {
 }
 
 const WITHOUT_OWNER = 'litter beneath such an owner is blocked';
-const WITHOUT_WATCH = 'a long apply lists a large kind again and again';
+export const WITHOUT_WATCH = 'a long apply lists a large kind again and again';
 
 /** For a change to an object of one kind. With no `reach`, the change takes nothing along. */
 export function protectionRights(candidate: Resource, reach: Reach | undefined, kinds: FurtherKinds): Right[] {
@@ -53,11 +54,13 @@ export function protectionRights(candidate: Resource, reach: Reach | undefined, 
   const { depth, unchecked } = reach;
   // A Revision is a template for pods, and so may name a claim that would go along.
   const templates = isAnyOf(kinds.served, REVISIONS) && isChecked(REVISIONS, unchecked) ? [REVISIONS] : [];
-  const listed = [...checkedKinds(candidate, depth, unchecked, kinds.served), ...templates];
+  const isRun = depth === 'steps';
+  const listed = [...checkedKinds(candidate, depth, unchecked, isRun ? RUN_KINDS : kinds.served), ...templates];
   return [
     ...listed.map((kind) => right(kind, 'list')),
     ...listed.map((kind) => ({ ...right(kind, 'watch'), applyOnly: true, ifMissing: WITHOUT_WATCH })),
     ...[PODS, ...WORKLOAD_KINDS].map((kind) => right(kind, 'get')),
+    ...toGet(isRun ? stepsOf(candidate) : []),
     ...toGet(kinds.owners.filter((kind) => !isAnyOf([PODS, ...WORKLOAD_KINDS, ...NODE_OWNERS], kind))),
   ];
 }

@@ -20,6 +20,10 @@ export interface Collector<S = unknown> {
   namedKinds?(settings: S): NamedKind[];
   /** An add-on's resource. A cluster that does not serve it has none of this litter, and needs none of these rights. */
   requires?: Resource;
+  /** Patterns for the finalizers that it allows without being told to. */
+  finalizers?: readonly string[];
+  /** For one that is off by default: the cautious settings that `survey` tries, and what a newcomer should know of them. */
+  suggestion?: { settings: Readonly<Record<string, string>>; note: string };
 
   /**
    * `possible` has an entry for each value that each key may take in the clusters that the rights are for. The keys of one
@@ -53,6 +57,8 @@ export interface NamedKind {
   name: string;
   /** For an entry that has options of its own, and a name that reports give. */
   rule?: OptionKeys & { name: string };
+  /** Its verdicts turn on other objects of the kind, so a long apply watches those. */
+  isWatched?: true | undefined;
 }
 
 /** A cluster that `doctor` is looking at. */

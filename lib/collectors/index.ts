@@ -2,8 +2,10 @@ import type * as z from 'zod';
 import { keysOf, mapValues } from '../base/collections.ts';
 import type { Collector, NamedKind } from './collector.ts';
 import { expiry } from './expiry/index.ts';
+import { helm } from './helm/index.ts';
 import { jobs } from './jobs/index.ts';
 import { nodes } from './nodes/index.ts';
+import { pipelines } from './pipelines/index.ts';
 import { pods } from './pods/index.ts';
 import { COMMON_REASONS } from './reasons.ts';
 import type { Reasons } from './reasons.ts';
@@ -21,6 +23,8 @@ const LIST = {
   nodes,
   jobs,
   replicaSets,
+  helm,
+  pipelines,
   expiry,
   rules,
 };
@@ -58,7 +62,7 @@ export function optionsOf(settings: CollectorPolicy, name: CollectorName, entry?
     namespaces: keys.namespaces ?? ['*'],
     deleteVolumes: keys.deleteVolumes ?? settings.deleteVolumes,
     deleteManaged: settings.jobs.deleteManaged,
-    finalizers: keys.finalizers ?? [],
+    finalizers: [...(COLLECTORS[name].finalizers ?? []), ...(keys.finalizers ?? [])],
     unchecked: keys.unchecked ?? settings.unchecked,
   };
 }

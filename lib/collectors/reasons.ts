@@ -13,6 +13,7 @@ export const COMMON_REASONS = {
     Disabled: 'the setting that would collect it is disabled',
     BeingDeleted: 'already being deleted',
     Controlled: 'it has a controller, which decides how long it lives, or a controller copied its expiry mark',
+    AmongNewest: 'one of the newest of its group, which the policy keeps',
     WriteTimeUnknown: 'it has no managedFields, so when it was written is not known',
     SystemNamespace: 'a namespace of Kubernetes itself',
     Managed: 'a Job or a bare pod that the tool which deployed it would run again',

@@ -49,6 +49,11 @@ export interface Scan {
    * the cluster lacks is a warning. One that is refused or cannot be read is an error, and stops no other.
    */
   eachKind(scanKind: (scan: Scan, resource: Resource, entries: number[]) => Promise<void>): Promise<void>;
+  /**
+   * The same for each of the collector's own kinds that the cluster serves, in the version that it prefers. The others
+   * are passed over in silence. False where none was read.
+   */
+  eachServed(scanKind: (scan: Scan, resource: Resource) => Promise<void>): Promise<boolean>;
 
   /** Hands in what the rules make of one object. Several proposals are for several rules that each choose it. */
   propose(resource: Resource, metadata: Meta, raw: Raw | undefined, ...proposals: [Proposal, ...Proposal[]]): void;

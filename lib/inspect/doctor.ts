@@ -11,7 +11,9 @@ import type { Check } from '../contract/check.ts';
 import { ApiError, RBAC_HINT } from '../kube/api-error.ts';
 import { schemaOf } from '../kube/objects/api.ts';
 import type { k8s } from '../kube/objects/api.ts';
+import { isAddOnGroup } from '../kube/objects/kinds.ts';
 import { ACCESS_REVIEWS, apiVersionOf, fullName } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
 import { pathOf } from '../kube/wire.ts';
 import { scanCluster } from '../plan/scan-cluster.ts';
 import { withConnection } from '../sweep/target.ts';
@@ -62,6 +64,7 @@ async function diagnoseConnected(
     serverVersion: reader.version,
     collectors: installed,
     kinds,
+    absent: await absentKinds(connection, installed),
   });
   checks.push(...(await checkRights(connection, grants).catch((error: unknown) => [failed('rights', error)])));
   if (mode === 'apply') checks.push(...(await checkEtcdSpace(connection)));
@@ -79,6 +82,13 @@ async function diagnoseConnected(
     checks.push(...(found ?? []));
   }
   return checks;
+}
+
+/** A cluster may have one of a collector's add-ons and not another. One whose API is down is still installed. */
+async function absentKinds({ reader }: Connection, collectors: readonly CollectorName[]): Promise<Resource[]> {
+  const ofAddOns = collectors.flatMap((name) => COLLECTORS[name].kinds).filter(({ group }) => isAddOnGroup(group));
+  const served = await Promise.all(ofAddOns.map((kind) => reader.resolve(fullName(kind)).catch(() => kind)));
+  return ofAddOns.filter((_, at) => !served[at]);
 }
 
 async function checkRights({ client }: Connection, grants: readonly Grant[]): Promise<Check[]> {

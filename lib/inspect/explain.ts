@@ -61,7 +61,7 @@ const UNKNOWN = {
 export async function explain(sweep: ClusterSweep, live: ClusterReader, object: ObjectName): Promise<Explanation> {
   const { resource, namespace, name } = object;
   const reader = remembering(live);
-  const raw = await getOrFind(reader, resource, object);
+  const raw = await getOrFind(reader, resource, object, 'metadata');
   if (raw === undefined) {
     throw new Failure(`there is no ${resource.kind} ${qualifiedName(object)} in ${sweep.target.identity.name}`, {
       hint: 'Check the name and -n. If it was swept, `kubesweep history` tells when and why.',

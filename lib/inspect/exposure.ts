@@ -4,6 +4,7 @@ import { Cluster } from '../cluster/cluster.ts';
 import { Facts } from '../cluster/facts.ts';
 import { titleOf } from '../cluster/object.ts';
 import type { ClusterObject } from '../cluster/object.ts';
+import { stepsOf } from '../cluster/runs.ts';
 import { Scope } from '../cluster/scope.ts';
 import { Vantage } from '../cluster/vantage.ts';
 import { COLLECTORS, enabledCollectors, namedKindsOf, optionsOf } from '../collectors/index.ts';
@@ -47,7 +48,7 @@ function overlooks(
   between: readonly Resource[],
 ): boolean {
   if (isAnyOf(COLLECTORS[name].kinds, owner))
-    return name !== 'nodes' && [marked, ...between].some((kind) => !isAnyOf(CORE_KINDS, kind));
+    return name !== 'nodes' && [marked, ...between].some((kind) => !isAnyOf([...CORE_KINDS, ...stepsOf(owner)], kind));
   return namedKindsOf(settings, name).some((kind, entry) => {
     const { unchecked } = optionsOf(settings, name, entry);
     const checked = checkedKinds(owner, depthForNamedKind(owner), unchecked, [marked]);

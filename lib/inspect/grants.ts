@@ -1,21 +1,21 @@
 import { eventRights } from '../apply/events/drafts.ts';
 import { LEASE_RIGHTS } from '../apply/lease.ts';
 import { unique } from '../base/collections.ts';
-import { depthForNamedKind } from '../cluster/checked-kinds.ts';
+import { depthForNamedKind, depthForOwnKind } from '../cluster/checked-kinds.ts';
 import type { Depth } from '../cluster/checked-kinds.ts';
 import { fewNamespaces, namedNamespaces, scopeRights } from '../cluster/namespaces.ts';
 import type { Narrowing, Selection } from '../cluster/namespaces.ts';
-import { protectionRights } from '../cluster/rights.ts';
+import { protectionRights, WITHOUT_WATCH } from '../cluster/rights.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import type { Settings } from '../config/schema.ts';
-import { isKind, NAMESPACES } from '../kube/objects/resources.ts';
+import { isAnyOf, isKind, NAMESPACES } from '../kube/objects/resources.ts';
 import type { Resource, Right } from '../kube/objects/resources.ts';
 import { namedKindRights } from '../plan/named-kinds.ts';
 import { ANY_CLUSTER } from './kinds.ts';
 import type { ClusterKinds } from './kinds.ts';
 import { distinct, mayBeEnabled, possibleKinds, possibleOptions } from './possible.ts';
-import type { PossibleOptions } from './possible.ts';
+import type { PossibleKind, PossibleOptions } from './possible.ts';
 
 /** A right in one namespace, or everywhere. */
 export interface Grant extends Omit<Right, 'where'> {
@@ -29,12 +29,15 @@ export interface GrantOptions {
   serverVersion?: string | undefined;
   collectors?: readonly CollectorName[] | undefined;
   kinds?: ClusterKinds | undefined;
+  /** Those of the collectors' own kinds that the cluster does not serve. */
+  absent?: readonly Resource[] | undefined;
 }
 
 /** What a collector, or one of its rules, needs for its own reads and writes. */
 interface Need extends PossibleOptions {
   rights: Right[];
-  depth: Depth;
+  /** Unset for a collector's own kinds, of which each has its own. */
+  depth?: Depth;
 }
 
 /**
@@ -47,13 +50,13 @@ export function grantsFor(possible: readonly Settings[], options: GrantOptions):
   const events = possible.map((settings) => settings.events);
 
   const grants = needsOf(possible, options).flatMap(({ rights, depth, narrowings, unchecked, mayApply }) => {
-    const writes = rights.filter(({ applyOnly }) => applyOnly);
+    const writes = rights.filter(({ applyOnly, verb }) => applyOnly && verb !== 'watch');
     const changed = writes.map(({ resource }) => resource);
     const all = [
       ...rights,
       ...writes.flatMap(({ resource, verb }) =>
         unchecked.flatMap((each) =>
-          protectionRights(resource, verb === 'patch' ? undefined : { depth, unchecked: each }, kinds),
+          protectionRights(resource, verb === 'patch' ? undefined : { depth: depth ?? depthForOwnKind(resource), unchecked: each }, kinds),
         ),
       ),
       ...(writes.length > 0 ? [...LEASE_RIGHTS, ...eventRights(events, changed)] : []),
@@ -68,13 +71,12 @@ export function grantsFor(possible: readonly Settings[], options: GrantOptions):
 }
 
 function needsOf(possible: readonly Settings[], options: GrantOptions): Need[] {
-  const { collectors = COLLECTOR_NAMES, serverVersion, kinds = ANY_CLUSTER } = options;
+  const { collectors = COLLECTOR_NAMES, serverVersion, kinds = ANY_CLUSTER, absent = [] } = options;
   const own = mayBeEnabled(possible, collectors).map((name): Need => {
     const sections = possible.map((settings) => settings[name]);
     return {
       ...possibleOptions(possible, name),
-      rights: COLLECTORS[name].rights(sections, serverVersion),
-      depth: 'core',
+      rights: COLLECTORS[name].rights(sections, serverVersion).filter(({ resource }) => !isAnyOf(absent, resource)),
     };
   });
   const named = possibleKinds(possible, collectors).flatMap((each) =>
@@ -91,14 +93,16 @@ function needsOf(possible: readonly Settings[], options: GrantOptions): Need[] {
   ];
 }
 
-type Named = PossibleOptions & { collector: CollectorName; resource: Resource };
+type Named = PossibleKind & { resource: Resource };
 
 /** One list serves all the rules for a kind. Where they name many namespaces between them, it is of the whole cluster. */
 function sharedList(one: Named, all: readonly Named[]): Need {
   const { collector, resource } = one;
   const together = all.filter((each) => each.collector === collector && isKind(each.resource, resource));
-  const rights = namedKindRights(resource).filter(({ verb }) => verb === 'list');
-  return { ...one, narrowings: [together.flatMap(({ narrowings }) => narrowings.flat())], rights, depth: 'core' };
+  const lists = namedKindRights(resource).filter(({ verb }) => verb === 'list');
+  const watches = lists.map((list): Right => ({ ...list, verb: 'watch', applyOnly: true, ifMissing: WITHOUT_WATCH }));
+  const rights = one.isWatched ? [...lists, ...watches] : lists;
+  return { ...one, narrowings: [together.flatMap(({ narrowings }) => narrowings.flat())], rights };
 }
 
 function place(

@@ -38,6 +38,7 @@ export interface PossibleOptions {
 export interface PossibleKind extends PossibleOptions {
   collector: CollectorName;
   name: string;
+  isWatched?: true | undefined;
 }
 
 /** `holders` are the settings whose section, or whose rule at `entry`, is meant. */
@@ -66,9 +67,10 @@ export function possibleKinds(possible: readonly Settings[], collectors: readonl
   return mayBeEnabled(possible, collectors).flatMap((collector) => {
     const shared = possibleOptions(possible, collector);
     const named = possible.flatMap((settings) =>
-      namedKindsOf(settings, collector).map(({ name, rule }, entry) => ({
+      namedKindsOf(settings, collector).map(({ name, rule, isWatched }, entry) => ({
         collector,
         name,
+        isWatched,
         ...(rule ? possibleOptions(possible, collector, [settings], entry) : shared),
       })),
     );

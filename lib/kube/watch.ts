@@ -25,7 +25,7 @@ const eventsSchema = z.array(
 export async function watchBriefly(
   client: KubeClient,
   resource: Resource,
-  { namespace, form = 'whole', signal }: ListOptions & { signal: AbortSignal | undefined },
+  { namespace, labelSelector, form = 'whole', signal }: ListOptions & { signal: AbortSignal | undefined },
   since: string,
 ): Promise<WatchEvents | undefined> {
   const all: WatchEvents = { changes: [], resourceVersion: since };
@@ -35,6 +35,7 @@ export async function watchBriefly(
       resourceVersion: all.resourceVersion,
       timeoutSeconds: String(SECONDS),
       allowWatchBookmarks: 'true',
+      ...(labelSelector && { labelSelector }),
     });
     const startedAt = performance.now();
     const answer = await client

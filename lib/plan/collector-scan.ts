@@ -44,10 +44,11 @@ export interface CollectorRun {
   warnings: Problem[];
 }
 
-/** A kind that the policy names, and the places in `namedKinds` of the entries that name it. */
-interface NamedPart {
+/** One kind that is scanned by itself. */
+interface Part {
   resource: Resource;
-  entries: number[];
+  /** The places in `namedKinds` of the entries that name it. Unset for one of the collector's own kinds. */
+  entries?: number[];
   /** Other entries name it in another version. */
   hasTwin: boolean;
 }
@@ -59,7 +60,7 @@ export class CollectorScan implements Scan {
   readonly isDetailed: boolean;
   readonly scope: ScanScope;
   readonly #run: CollectorRun;
-  readonly #part: NamedPart | undefined;
+  readonly #part: Part | undefined;
   readonly #kinds: readonly Resource[];
   readonly #docket: Docket;
   readonly #proposers = new Map<number | undefined, Proposer>();
@@ -67,7 +68,7 @@ export class CollectorScan implements Scan {
   /** The objects that could not be understood, in words. */
   readonly #unreadable = new Set<string>();
 
-  constructor(run: CollectorRun, part?: NamedPart) {
+  constructor(run: CollectorRun, part?: Part) {
     const { name, request, cluster } = run;
     this.reader = run.reader;
     this.now = request.now;
@@ -117,6 +118,21 @@ export class CollectorScan implements Scan {
       await scan.complete(() => scanKind(scan, resource, entries).then(() => true));
     });
     for (const outcome of await Promise.allSettled(scans)) if (outcome.status === 'rejected') this.fail(outcome.reason);
+  }
+
+  async eachServed(scanKind: (scan: Scan, resource: Resource) => Promise<void>): Promise<boolean> {
+    const { onlyKind } = this.#run.request;
+    const wanted = this.#kinds.filter((kind) => isKind(kind, onlyKind ?? kind));
+    const scans = wanted.map((kind) => {
+      const scan = new CollectorScan(this.#run, { resource: kind, hasTwin: false });
+      const read = async (): Promise<boolean> => {
+        const served = await this.reader.resolve(fullName(kind));
+        if (served) await scanKind(scan, served);
+        return served !== undefined;
+      };
+      return scan.complete(read).catch((error: unknown) => this.fail(error));
+    });
+    return (await Promise.all(scans)).includes(true);
   }
 
   async each<T extends { metadata: Named }>(
@@ -267,7 +283,7 @@ export class CollectorScan implements Scan {
         rule: entry === undefined ? undefined : namedKindsOf(request.settings, collector)[entry]?.rule?.name,
         options,
         vantage: new Vantage(cluster, options.namespaces),
-        isForNamedKind: this.#part !== undefined,
+        isForNamedKind: this.#part?.entries !== undefined,
         now: this.now,
         isDetailed: this.isDetailed,
       };

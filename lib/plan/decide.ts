@@ -1,5 +1,5 @@
 import type { Reach } from '../cluster/cascade.ts';
-import { depthForNamedKind } from '../cluster/checked-kinds.ts';
+import { depthForNamedKind, depthForOwnKind } from '../cluster/checked-kinds.ts';
 import { Evidence } from '../cluster/evidence.ts';
 import type { Facts } from '../cluster/facts.ts';
 import { block, eligibleAt, keptBy } from '../collectors/verdict.ts';
@@ -62,7 +62,7 @@ async function decideCase(own: Case, facts: Facts): Promise<Decision> {
 function reachOf({ object, verdict, proposer }: Case): Reach | undefined {
   const action = verdict.decision === 'keep' ? undefined : verdict.action;
   const deletes = action === 'forceDelete' || (action !== 'removeCondition' && object.deletionTimestamp === undefined);
-  const depth = proposer.isForNamedKind ? depthForNamedKind(object.resource) : 'core';
+  const depth = (proposer.isForNamedKind ? depthForNamedKind : depthForOwnKind)(object.resource);
   return deletes ? { depth, unchecked: proposer.options.unchecked } : undefined;
 }
 

@@ -2,6 +2,7 @@ import { STORAGE_KINDS } from '../cluster/checked-kinds.ts';
 import type { Evidence } from '../cluster/evidence.ts';
 import { titleOf } from '../cluster/object.ts';
 import type { ClusterObject } from '../cluster/object.ts';
+import { RUN_KINDS } from '../cluster/runs.ts';
 import { controllerOf, kindOf } from '../kube/objects/meta.ts';
 import { CLAIMS, isAnyOf, isKind, PODS } from '../kube/objects/resources.ts';
 import { listFew } from './protection.ts';
@@ -9,12 +10,6 @@ import type { Obstacle, Question } from './protection.ts';
 
 const HINT =
   'Data may be lost with it. Delete it by hand once the data is not needed, set deleteVolumes: true, or mark it kubesweep/keep.';
-
-const PIPELINE_RUNS = [
-  { group: 'tekton.dev', kind: 'PipelineRun' },
-  { group: 'tekton.dev', kind: 'TaskRun' },
-  { group: 'argoproj.io', kind: 'Workflow' },
-];
 
 export async function volumes({ object, wanted, options, evidence }: Question): Promise<Obstacle[]> {
   if (options.deleteVolumes) return [];
@@ -35,7 +30,7 @@ function isStorage({ resource }: ClusterObject): boolean {
 async function isScratch(claim: ClusterObject, evidence: Evidence): Promise<boolean> {
   const controller = isKind(claim.resource, CLAIMS) ? controllerOf(claim) : undefined;
   if (!controller) return false;
-  if (!isKind(kindOf(controller), PODS)) return PIPELINE_RUNS.some((run) => isKind(run, kindOf(controller)));
+  if (!isKind(kindOf(controller), PODS)) return isAnyOf(RUN_KINDS, kindOf(controller));
   const users = await evidence.usersOf(claim);
   return users.some(({ uid, ephemeralClaims }) => uid === controller.uid && ephemeralClaims.includes(claim.name));
 }

@@ -24,8 +24,8 @@ const groupSchema = text(/^(?!system:)\w[\w:.@-]*$/, 'a group name that does not
 
 const WHY_SECRETS = [
   'This may list Secrets, and Kubernetes has no right to list them without their data. kubesweep asks only for their',
-  'metadata, unless a rule reads more. Where no rule sweeps Secrets, the right is for seeing whether a marked one would',
-  'go along with a deletion: `unchecked: [secrets]` does without it.',
+  'metadata, unless a rule reads more. Where neither `helm` nor a rule sweeps Secrets, the right is for seeing whether a',
+  'marked one would go along with a deletion: `unchecked: [secrets]` does without it.',
 ];
 
 export function rbacCommand(shell: Shell): Command {

@@ -25,6 +25,10 @@ export const jobs: Collector<JobSettings> = {
   whyIdle: (settings) =>
     takesJobs(settings) ? undefined : keep('Disabled', 'jobs.completeAfter and jobs.failedAfter are disabled'),
   scan: scanJobs,
+  suggestion: {
+    settings: { completeAfter: '7d', failedAfter: '30d' },
+    note: 'Their pods and logs go with them. A Job stays if it has an owner, or its deployer would run it again.',
+  },
   advise: ({ ownerKinds }) => (ownerKinds.length === 0 ? ['jobs.ownerKinds is empty, so no Job is collected'] : []),
   decidedBy: {
     Disabled: ['jobs.completeAfter', 'jobs.failedAfter'],

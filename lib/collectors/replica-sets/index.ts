@@ -21,6 +21,10 @@ export const replicaSets: Collector<ReplicaSetSettings> = {
       : [],
   whyIdle: ({ after }) => (after === 'disabled' ? keep('Disabled', 'replicaSets.after is disabled') : undefined),
   scan: scanReplicaSets,
+  suggestion: {
+    settings: { after: '30d' },
+    note: 'The current one and the newest old ones of each Deployment always stay, so `rollout undo` works.',
+  },
   decidedBy: {
     Disabled: ['replicaSets.after'],
     RecentlyWritten: ['replicaSets.after'],

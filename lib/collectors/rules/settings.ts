@@ -1,11 +1,14 @@
 import * as z from 'zod';
-import { duration, emptyByDefault, expected, mapOf, pairs, text, word } from '../../base/values.ts';
+import { duration, emptyByDefault, expected, list, mapOf, pairs, text, wholeNumber, word } from '../../base/values.ts';
 import { MODES } from '../../contract/event.ts';
+import { kindPattern } from '../../kube/objects/names.ts';
 import { deletableKind } from '../never.ts';
 import { optionKeys } from '../section.ts';
 
 const MOST_RULES = 100;
 const LONGEST_EXPRESSION = 2000;
+
+const LABEL_KEY = /^([a-z0-9]([a-z0-9.-]{0,251}[a-z0-9])?\/)?[A-Za-z0-9]([\w.-]{0,61}[A-Za-z0-9])?$/;
 
 const expression = z
   .string(expected('a CEL expression'))
@@ -20,15 +23,26 @@ const rule = mapOf({
   resource: deletableKind.describe('As kubectl names it.'),
   ...optionKeys,
   labels: pairs.optional().describe('All must match.'),
+  ownerKinds: list(kindPattern)
+    .optional()
+    .describe('The kinds of controller whose objects it may take. Unset: None, but any for pods.'),
   when: expression.optional().describe('CEL over object and now, which gives true for what should go.'),
   since: expression.optional().describe('CEL that gives the timestamp which after counts from. Unset: its creation.'),
   after: duration,
+  keep: wholeNumber(0).optional().describe('The newest by since of those that it selects stay, however old.'),
+  per: text(LABEL_KEY, "owner, or one label's key")
+    .optional()
+    .describe('What keep counts by. Unset: each namespace is one group.'),
   mode: word(MODES).prefault('plan').describe('A rule only plans until this says apply.'),
 })
   .refine(
     ({ when, labels = {} }) => when !== undefined || Object.keys(labels).length > 0,
     'a rule needs when or labels, or it would choose every object of its kind',
   )
+  .refine(({ keep, per }) => per === undefined || keep !== undefined, {
+    path: ['per'],
+    message: 'per does nothing without keep; add keep, or take per out',
+  })
   .meta({ required: ['name', 'resource', 'after'] });
 
 export const ruleSettings = emptyByDefault(rule)

@@ -43,6 +43,10 @@ export const CONFIGURATIONS = resource('Configuration', 'serving.knative.dev');
 export const ROUTES = resource('Route', 'serving.knative.dev');
 export const SERVICES = resource('Service', 'serving.knative.dev');
 export const AUTOSCALERS = resource('PodAutoscaler', 'autoscaling.internal.knative.dev', 'v1alpha1');
+export const WORKFLOWS = resource('Workflow', 'argoproj.io', 'v1alpha1');
+export const PIPELINE_RUNS = resource('PipelineRun', 'tekton.dev');
+export const TASK_RUNS = resource('TaskRun', 'tekton.dev');
+export const CUSTOM_RUNS = resource('CustomRun', 'tekton.dev', 'v1beta1');
 
 export const WORKLOAD_KINDS = [REPLICA_SETS, DEPLOYMENTS, STATEFUL_SETS, DAEMON_SETS, JOBS, CRON_JOBS];
 

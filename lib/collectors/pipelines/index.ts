@@ -1,0 +1,66 @@
+import { WITHOUT_WATCH } from '../../cluster/rights.ts';
+import { RUN_FINALIZERS, RUN_KINDS } from '../../cluster/runs.ts';
+import { isKind, WORKFLOWS } from '../../kube/objects/resources.ts';
+import type { Resource, Right } from '../../kube/objects/resources.ts';
+import type { Collector } from '../collector.ts';
+import { Newest } from '../newest.ts';
+import { readPeers } from '../peers.ts';
+import type { Peers, Summary } from '../peers.ts';
+import type { Proposal, Scan } from '../scan.ts';
+import { keep } from '../verdict.ts';
+import type { Verdict } from '../verdict.ts';
+import { workflowSchema } from './argo.ts';
+import { judgeRun, PIPELINE_REASONS, placeOf } from './judge.ts';
+import type { PipelineRun } from './run.ts';
+import { pipelineSettings, takesRuns } from './settings.ts';
+import type { PipelineSettings } from './settings.ts';
+import { tektonRunSchema } from './tekton.ts';
+
+export const pipelines: Collector<PipelineSettings> = {
+  settings: pipelineSettings,
+  reasons: PIPELINE_REASONS,
+  kinds: RUN_KINDS,
+  finalizers: RUN_FINALIZERS,
+  rights: (possible) =>
+    (possible.some(takesRuns) ? RUN_KINDS : []).flatMap((resource): Right[] => [
+      { resource, verb: 'list', where: 'scope' },
+      { resource, verb: 'watch', where: 'scope', applyOnly: true, ifMissing: WITHOUT_WATCH },
+      { resource, verb: 'delete', where: 'scope', applyOnly: true },
+    ]),
+  whyIdle: (settings) =>
+    takesRuns(settings)
+      ? undefined
+      : keep('Disabled', 'pipelines.succeededAfter and pipelines.failedAfter are disabled'),
+  scan: (scan, settings) => scan.eachServed((ofKind, resource) => scanRuns(ofKind, resource, settings)),
+  suggestion: {
+    settings: { succeededAfter: '7d', failedAfter: '30d' },
+    note: "Their pods and logs go with them. Each pipeline's newest runs, and those still to be archived, always stay.",
+  },
+  decidedBy: {
+    Disabled: ['pipelines.succeededAfter', 'pipelines.failedAfter'],
+    RecentRun: ['pipelines.succeededAfter', 'pipelines.failedAfter'],
+    AmongNewest: ['pipelines.keep'],
+    RunSucceeded: ['pipelines.succeededAfter', 'pipelines.keep'],
+    RunFailed: ['pipelines.failedAfter', 'pipelines.keep'],
+  },
+};
+
+type NewestRuns = Summary<PipelineRun> & { newest: Newest };
+
+async function scanRuns(scan: Scan, resource: Resource, settings: PipelineSettings): Promise<void> {
+  const schema = isKind(resource, WORKFLOWS) ? workflowSchema : tektonRunSchema;
+  const summarize = (): NewestRuns => {
+    const newest = new Newest(settings.keep);
+    return { newest, set: (uid, run) => newest.set(uid, run && placeOf(run)) };
+  };
+  const peersIn = settings.keep > 0 ? await readPeers(scan, resource, schema, {}, summarize) : undefined;
+  await scan.each(resource, schema, {}, (run, raw) => {
+    const { metadata } = run;
+    const proposal = proposalFor(judgeRun(run, settings, scan.now), placeOf(run), peersIn?.(metadata.namespace));
+    scan.propose(resource, metadata, () => raw, proposal);
+  });
+}
+
+function proposalFor(verdict: Verdict, place: ReturnType<typeof placeOf>, peers?: Peers<NewestRuns>): Proposal {
+  return place && peers ? peers.unless(({ newest }) => newest.guards(place, place.of), verdict) : { verdict };
+}
