@@ -17,11 +17,13 @@ import { reportCommand } from './commands/report.ts';
 import { restoreCommand } from './commands/restore.ts';
 import { runsCommand } from './commands/runs.ts';
 import { statusCommand } from './commands/status.ts';
+import { surveyCommand } from './commands/survey.ts';
 import { topCommand } from './commands/top.ts';
 import { command } from './flags.ts';
 import { EXIT, Shell } from './shell.ts';
 
 const COMMANDS = [
+  surveyCommand,
   planCommand,
   applyCommand,
   diffCommand,
@@ -62,6 +64,7 @@ export function createProgram(name: string, shell: Shell): Command {
   const program = command(
     name,
     `${manifest.description}.`,
+    'survey                      # what fills the current context, and what is safe to sweep',
     'plan                        # what would go from the current context',
     'explain pod/web-1 -n shop   # why this one goes or stays',
     'doctor                      # why it does not work here',

@@ -14,6 +14,8 @@ import type { Keep, Verdict } from './verdict.ts';
 export interface Collector<S = unknown> {
   settings: z.ZodType<S>;
   reasons: Reasons;
+  /** Its litter in a few words, to follow "It takes". */
+  takes: string;
   /** What it may change. */
   kinds: readonly Resource[];
   /** Further kinds that it may delete, as its settings name them. The engine resolves them, and asks for their rights. */

@@ -17,6 +17,8 @@ export interface ConditionalLayer extends Layer {
 
 /** Everything that was configured, checked. */
 export interface Config {
+  /** The policy, as it was written. */
+  text: string;
   fleet: FleetSettings;
   base: Layer;
   overrides: ConditionalLayer[];
@@ -53,6 +55,7 @@ export function parsePolicy(source: Source): Config {
       ),
   ]);
   return {
+    text: source.text,
     fleet: policy.clusters,
     base,
     overrides: policy.overrides.map(({ match }, at) => ({ ...(overrides[at] ?? base), match })),

@@ -28,7 +28,7 @@ export class Docket {
     const { maxChanges } = request.settings.limits;
     // A write that is refused gives its turn to the next, so more are held than the cap.
     const most = maxChanges === 'disabled' || request.holdsAll ? Infinity : Math.max(2 * maxChanges, LEAST_HELD);
-    this.backlog = new Backlog(most, (objects) => request.onHeld?.(objects));
+    this.backlog = new Backlog(request.onlyCounts && !isContested ? 0 : most, (objects) => request.onHeld?.(objects));
     this.#request = request;
     this.#isContested = isContested;
   }
@@ -62,9 +62,9 @@ export class Docket {
 
   /** `abortAbove` is for what would really go, so until it is passed every object is decided. */
   #mayOnlyCount({ object }: Case): boolean {
-    const { settings, pinnedUids } = this.#request;
+    const { settings, pinnedUids, onlyCounts } = this.#request;
     const { abortAbove } = settings.limits;
-    const isCountNeeded = abortAbove !== 'disabled' && this.backlog.candidates <= abortAbove;
+    const isCountNeeded = onlyCounts || (abortAbove !== 'disabled' && this.backlog.candidates <= abortAbove);
     return !isCountNeeded && !this.#isContested && !pinnedUids?.has(object.uid);
   }
 

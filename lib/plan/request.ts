@@ -16,6 +16,8 @@ export interface ScanRequest {
   isDetailed?: boolean;
   /** Hold all litter, and not only what the limits let a run reach. */
   holdsAll?: boolean;
+  /** Decide on every object, however far back, and hold only what another collector may choose too. */
+  onlyCounts?: boolean;
   /** These are held too, if they are litter. */
   pinnedUids?: ReadonlySet<string> | undefined;
   /** Nothing is decided for any other object. */

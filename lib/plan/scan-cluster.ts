@@ -5,6 +5,7 @@ import { Cluster } from '../cluster/cluster.ts';
 import { Scope } from '../cluster/scope.ts';
 import { gatherErrors } from '../cluster/unread.ts';
 import { COLLECTORS } from '../collectors/index.ts';
+import type { CollectorName } from '../collectors/index.ts';
 import { isAnyOf } from '../kube/objects/resources.ts';
 import { readerOver } from '../kube/reader-over.ts';
 import type { ClusterReader } from '../kube/reader.ts';
@@ -19,6 +20,8 @@ import type { ScanRequest } from './request.ts';
 export interface ScanResult {
   /** Some collector read all that it needs. */
   isScanned: boolean;
+  /** The collectors that could not. */
+  incomplete: CollectorName[];
   /** The litter that is held, and in a detailed scan what stays too. An object can be here once for each collector. */
   decisions: Decision[];
   unlisted: Unlisted[];
@@ -77,6 +80,7 @@ export async function scanCluster(reader: ClusterReader, asked: ScanRequest): Pr
   const unseen = { message: `kept ${kept.NamespaceUnknown} objects whose Namespace was not seen, or not understood` };
   return {
     isScanned: all.some(({ isScanned }) => isScanned),
+    incomplete: collectors.filter((_, at) => all[at]?.errors.length),
     decisions: decisions.filter((decision) => !isWithheld(decision)),
     unlisted: all.flatMap(({ unlisted }) => unlisted),
     kept,
@@ -89,7 +93,7 @@ export async function scanCluster(reader: ClusterReader, asked: ScanRequest): Pr
   };
 }
 
-async function runCollector(run: CollectorRun): Promise<ScanResult> {
+async function runCollector(run: CollectorRun): Promise<Omit<ScanResult, 'incomplete'>> {
   const { name, request } = run;
   const scan = new CollectorScan(run);
   const isScanned = await scan

@@ -8,7 +8,7 @@ import { stateOf } from './subject.ts';
 const STUCK_AFTER_MS = HOUR;
 const LONGEST_CAUSE = 600;
 
-const NAMESPACE_HINT =
+export const NAMESPACE_HINT =
   "Mend the controller or the API that is named, and Kubernetes finishes by itself. Do not remove the Namespace's own finalizer: that strands its objects in etcd.";
 
 /** A second delete does nothing. Only a stuck pod can be hurried, by its own rules. */

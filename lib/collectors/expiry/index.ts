@@ -12,6 +12,7 @@ import type { ExpirySettings } from './settings.ts';
 export const expiry: Collector<ExpirySettings> = {
   settings: expirySettings,
   reasons: EXPIRY_REASONS,
+  takes: 'objects whose expiry mark has run out',
   kinds: [],
   namedKinds: ({ resources }) => resources.map((name) => ({ name })),
   rights: () => [],

@@ -19,6 +19,7 @@ const NO_RECORD = { verdict: keep('NotHelmRecord', "it lacks the name or the lab
 export const helm: Collector<HelmSettings> = {
   settings: helmSettings,
   reasons: HELM_REASONS,
+  takes: 'old records of Helm releases',
   kinds: [SECRETS],
   rights: (possible) =>
     possible.some(({ after }) => after !== 'disabled')

@@ -14,6 +14,7 @@ const NEWEST = { reason: 'NewestOfCronJob', message: 'without its newest Job, a 
 export const jobs: Collector<JobSettings> = {
   settings: jobSettings,
   reasons: JOB_REASONS,
+  takes: 'finished Jobs',
   kinds: [JOBS],
   rights: (possible) =>
     possible.some(takesJobs)

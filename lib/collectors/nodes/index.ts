@@ -14,6 +14,7 @@ const EKS_VERSIONS = '>=1.23.0';
 export const nodes: Collector<NodeSettings> = {
   settings: nodeSettings,
   reasons: NODE_REASONS,
+  takes: 'stale node conditions',
   kinds: [NODES],
   decidedBy: { StaleCondition: ['nodes.conditions'], NoStaleCondition: ['nodes.conditions'] },
 

@@ -19,6 +19,7 @@ import { tektonRunSchema } from './tekton.ts';
 export const pipelines: Collector<PipelineSettings> = {
   settings: pipelineSettings,
   reasons: PIPELINE_REASONS,
+  takes: 'finished Argo and Tekton runs',
   kinds: RUN_KINDS,
   finalizers: RUN_FINALIZERS,
   rights: (possible) =>

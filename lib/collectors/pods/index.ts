@@ -26,6 +26,7 @@ function rightsFor(possible: readonly PodSettings[]): Right[] {
 export const pods: Collector<PodSettings> = {
   settings: podSettings,
   reasons: POD_REASONS,
+  takes: 'dead and stuck pods',
   decidedBy: DECIDED_BY,
   kinds: [PODS],
   rights: rightsFor,

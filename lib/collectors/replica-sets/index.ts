@@ -9,6 +9,7 @@ import type { ReplicaSetSettings } from './settings.ts';
 export const replicaSets: Collector<ReplicaSetSettings> = {
   settings: replicaSetSettings,
   reasons: REPLICA_SET_REASONS,
+  takes: 'old ReplicaSets',
   kinds: [REPLICA_SETS],
   rights: (possible) =>
     possible.some(({ after }) => after !== 'disabled')

@@ -17,6 +17,7 @@ import type { RevisionSettings } from './settings.ts';
 export const revisions: Collector<RevisionSettings> = {
   settings: revisionSettings,
   reasons: REVISION_REASONS,
+  takes: 'old Knative Revisions',
   kinds: [REVISIONS],
   requires: REVISIONS,
 

@@ -18,6 +18,7 @@ import type { Rule } from './settings.ts';
 export const rules: Collector<Rule[]> = {
   settings: ruleSettings,
   reasons: RULE_REASONS,
+  takes: 'what your rules select',
   kinds: [],
   namedKinds: (written) => written.map((rule) => ({ name: rule.resource, rule, isWatched: rule.keep ? true : undefined })),
   rights: () => [],

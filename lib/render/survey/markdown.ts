@@ -1,0 +1,46 @@
+import type { Survey } from '../../contract/survey.ts';
+import { markdownCode, markdownTable } from '../markdown-text.ts';
+import { problemsTable, section } from '../markdown.ts';
+import { describeNothing, describeStorage, describeUntapped, nextCommands, overviewOf, sumOf } from './overview.ts';
+import type { Flags } from './overview.ts';
+
+const MOST_KINDS = 15;
+
+/** Fits a pull request comment. */
+export function renderSurveyMarkdown(survey: Survey, flags: Flags): string {
+  const overview = overviewOf(survey);
+  const clusters = overview.clusters.map((cluster) => [
+    cluster.label,
+    { markdown: describeStorage(cluster) },
+    sumOf(cluster.kinds),
+    sumOf(cluster.litter),
+    cluster.stuck.length,
+  ]);
+  const kinds = overview.kinds
+    .filter(({ needsRule }, at) => at < MOST_KINDS || needsRule)
+    .map(({ resource, count, collectors, needsRule }) => [
+      resource,
+      count,
+      { markdown: collectors.join(', ') || (needsRule ? '**none**: a rule can sweep it' : 'none') },
+    ]);
+  const litter = overview.litter.map(({ collector, found, blocked, state, takes }) => [
+    collector,
+    { markdown: found },
+    blocked,
+    { markdown: state },
+    { markdown: takes },
+  ]);
+  const stuck = overview.stuck.map(({ cluster, kind, name, why, hint }) => [cluster, `${kind}/${name}`, why, hint]);
+  const next = nextCommands(overview, flags).map(([command, why], at) => `${at + 1}. ${markdownCode(command)} ${why}.\n`);
+
+  const sections = [
+    '### kubesweep survey\n',
+    markdownTable(['Cluster', 'etcd', 'Objects', 'Litter', 'Stuck'], clusters),
+    section('The largest kinds', markdownTable(['Kind', 'Objects', 'Collector'], kinds)),
+    section('Litter', markdownTable(['Collector', 'Litter', 'Blocked', 'Now', 'It takes'], litter), describeUntapped(overview)),
+    section('Stuck', markdownTable(['Cluster', 'Object', 'Why', 'Fix'], stuck)),
+    section('Problems', problemsTable(survey)),
+    section('Next', next.join('')) || `${describeNothing(overview, survey)}\n`,
+  ];
+  return sections.filter(Boolean).join('\n');
+}
