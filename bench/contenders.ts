@@ -30,14 +30,15 @@ export function policyFlags(policy: string): string[] {
 export async function prepareKubectl(
   plane: ControlPlane,
   server: Endpoint,
-  { kind, selector }: { kind: string; selector: string },
+  { kind, selector, labels = '' }: { kind: string; selector: string; labels?: string },
 ): Promise<() => Promise<Measured>> {
   const env = await safeEnvironment({ KUBECONFIG: plane.kubeconfig({ server }), HOME: KUBECTL_HOME });
   const kubectl = (...args: string[]): Promise<Measured> => measure(plane.programs.kubectl, args, env);
   await kubectl('api-resources');
   return async () => {
     const got = await kubectl('get', kind, '-A');
-    const deleted = await kubectl('delete', kind, '-A', `--field-selector=${selector}`, '--wait=false');
+    const selectors = [`--field-selector=${selector}`, `--selector=${labels}`];
+    const deleted = await kubectl('delete', kind, '-A', ...selectors, '--wait=false');
     return {
       seconds: got.seconds + deleted.seconds,
       cpuSeconds: got.cpuSeconds + deleted.cpuSeconds,

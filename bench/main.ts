@@ -13,6 +13,7 @@ import { benchBacklog } from './scenarios/backlog.ts';
 import { benchCustomBacklog } from './scenarios/custom-backlog.ts';
 import { benchFleetApply } from './scenarios/fleet-apply.ts';
 import { benchFleetPlan } from './scenarios/fleet-plan.ts';
+import { benchHelm } from './scenarios/helm.ts';
 import { benchHugePods } from './scenarios/huge-pods.ts';
 import { benchJobs } from './scenarios/jobs.ts';
 import { benchPaced } from './scenarios/paced.ts';
@@ -29,6 +30,7 @@ const SCENARIOS = [
   { name: 'revisions', knative: true, run: benchRevisions },
   { name: 'pods', knative: false, run: benchPods },
   { name: 'jobs', knative: false, run: benchJobs },
+  { name: 'helm', knative: false, run: benchHelm },
 ];
 
 const { values, positionals } = parseArgs({

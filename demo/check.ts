@@ -3,7 +3,8 @@ import type { Action, ClusterReport } from '../lib/contract/report.ts';
 import { idOf, type ControlPlane, type Fixture, type Kind, type KubeObject } from '../test/support/index.ts';
 import type { Scene } from './scene.ts';
 
-const KINDS: Kind[] = ['Pod', 'Node', 'Job', 'ReplicaSet', 'Namespace', 'Secret'];
+const KINDS: Kind[] = ['Pod', 'Node', 'Job', 'ReplicaSet', 'Namespace', 'Secret', 'ConfigMap'];
+const RUNS: Kind[] = ['Workflow', 'PipelineRun', 'TaskRun'];
 
 /** Every cluster has `default` and three `kube-*` Namespaces, and `expiry` looks at them too. */
 const KEPT_EVERYWHERE = { NoExpiryMark: 4 };
@@ -26,12 +27,13 @@ function holds(objects: KubeObject[], { kind, metadata, status }: Fixture): bool
 
 /** Where the report, or what the API server now holds, departs from the scene. */
 export async function mismatches(
-  { knative, specimens }: Scene,
+  { knative, addOns, specimens }: Scene,
   plane: ControlPlane,
   report: ClusterReport,
   done: 'planned' | 'applied',
 ): Promise<string[]> {
-  const lists = [...KINDS.map((kind) => plane.list(kind)), ...(knative ? [plane.list('Revision')] : [])];
+  const kinds: Kind[] = [...KINDS, ...(knative ? ['Revision' as const] : []), ...(addOns ? RUNS : [])];
+  const lists = kinds.map((kind) => plane.list(kind));
   const objects = (await Promise.all(lists)).flat();
   const problems = report.errors.map(({ message }) => message);
   const compare = (what: string, actual: unknown, expected: unknown): void => {

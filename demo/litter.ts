@@ -10,9 +10,11 @@ export const POLICY = `pods:
 nodes: { conditions: [{ type: KernelDeadlock, heartbeatOlderThan: 1d }] }
 jobs: { completeAfter: 1d }
 replicaSets: { after: 14d, keep: 1 }
+helm: { after: 30d, keep: 3 }
+pipelines: { succeededAfter: 7d, failedAfter: 30d, keep: 1 }
 expiry: { resources: [namespaces] }
 rules:
-  - { name: old-releases, resource: secrets, labels: { owner: helm, status: superseded }, after: 90d, mode: apply }
+  - { name: old-settings, resource: configmaps, labels: { generated: kustomize }, keep: 1, after: 14d, mode: apply }
 `;
 
 function production(): Scene {
@@ -26,8 +28,10 @@ function production(): Scene {
   const transcode = job('media/transcode');
   const reindex = job('shop/reindex', { outcome: 'Complete', ended: '6d' });
   const evicted = (suffix: string, ended: string): Fixture => checkout.pod(evictedPod, suffix, { ...on, ended });
-  const release = (version: number, status: string, created: string): Fixture =>
-    make.secret(`shop/sh.helm.release.v1.shop.v${version}`, {}, { labels: { owner: 'helm', status }, created });
+  const record = (revision: number, status = 'superseded'): Fixture =>
+    make.helmRecord('shop/shop', revision, status, { created: `${200 - 10 * revision}d` });
+  const settings = (hash: string, created: string): Fixture =>
+    make.configMap(`shop/settings-${hash}`, {}, { labels: { generated: 'kustomize' }, created });
   const thumbs = (generation: number, lastActive: string, options = {}): Fixture =>
     make.revision(`media/thumbs-000${generation}`, { lastActive, service: 'thumbs', ...options });
   const traffic = [
@@ -37,6 +41,7 @@ function production(): Scene {
   return {
     name: 'prod-eu',
     knative: true,
+    addOns: false,
     specimens: [
       goes('Evicted', evicted('x2k4q', '3h'), evicted('m8wzt', '10h'), evicted('b5rnc', '17h'), evicted('q7hdl', '1d')),
       goes('DeadReason', search.pod(endedPod, 't9vfp', { ...on, reason: 'OutOfcpu' })),
@@ -68,8 +73,13 @@ function production(): Scene {
       stays('RolloutHistory', '`rollout undo` needs it', checkout.old('5b8cc', 1, '16d')),
       bystanders('CurrentReplicaSet', checkout.current, search.current),
 
-      goes('RuleMatched', release(3, 'superseded', '120d')),
-      bystanders('RuleNotDue', release(4, 'superseded', '30d')),
+      goes('OldRecord', record(1), ...[2, 3, 4, 5, 6, 7, 8, 9, 10, 11].map((revision) => record(revision))),
+      stays('RollbackTarget', '`helm rollback` needs it', record(12)),
+      bystanders('DeployedRecord', record(13, 'deployed')),
+      bystanders('AmongNewest', record(14, 'failed'), record(15, 'failed')),
+
+      goes('RuleMatched', settings('7g5m2k8hft', '60d')),
+      stays('AmongNewest', 'the rule keeps the newest', settings('dc96b4gtm2', '40d')),
       bystanders(
         'NoExpiryMark',
         namespace('shop'),
@@ -106,9 +116,15 @@ function staging(): Scene {
   const executor = (n: number): Fixture =>
     endedPod(`etl-nightly/orders-exec-${n}`, { ...spark, controller: driver, labels: { 'spark-role': 'executor' } });
   const preview = (name: string): Fixture => namespace(name, { labels: { 'kubesweep/ttl': '3d' }, ...written('8d') });
+  const build = (n: number, options = {}): Fixture =>
+    make.workflow(`ci/build-${n}`, { template: 'build', ended: `${20 - n}d`, ...options });
+  const deploy = (n: number): Fixture =>
+    make.tektonRun('PipelineRun', `ci/deploy-${n}`, { ended: `${20 - n}d`, spec: { pipelineRef: { name: 'deploy' } } });
+  const lastDeploy = deploy(2);
   return {
     name: 'staging',
     knative: false,
+    addOns: true,
     specimens: [
       goes('Rule', executor(1), executor(2), executor(3)),
       goes(
@@ -124,10 +140,28 @@ function staging(): Scene {
       bystanders('CurrentReplicaSet', web.current),
       bystanders('KeepMark', api.current, namespace('forensics', { labels: make.KEEP })),
 
+      goes('RunSucceeded', build(1), ...[2, 3, 4, 5, 6, 7].map((n) => build(n))),
+      goes('RunSucceeded', deploy(1)),
+      stays(
+        'AwaitingArchive',
+        'Argo has yet to archive it',
+        build(8, { labels: { 'workflows.argoproj.io/workflow-archiving-status': 'Pending' } }),
+      ),
+      stays(
+        'AmongNewest',
+        'the last of a rare pipeline',
+        make.workflow('ci/release-1', { template: 'release', ended: '25d' }),
+      ),
+      bystanders('AmongNewest', build(9), lastDeploy),
+      bystanders(
+        'Controlled',
+        make.tektonRun('TaskRun', 'ci/deploy-2-apply', { ended: '18d', controller: lastDeploy }),
+      ),
+
       goes('Expired', preview('pr-1187')),
       blocked('Volumes', preview('pr-1192')),
       stays('NotExpired', 'a deploy yesterday renewed its ttl', preview('pr-1204')),
-      bystanders('NoExpiryMark', namespace('qa'), namespace('etl-nightly')),
+      bystanders('NoExpiryMark', namespace('qa'), namespace('ci'), namespace('etl-nightly')),
     ],
     props: [
       web.deployment,

@@ -6,7 +6,14 @@ import type { Mode } from '../lib/contract/event.ts';
 import type { ClusterReport, Report } from '../lib/contract/report.ts';
 import { renderHtml } from '../lib/render/html.ts';
 import { build } from '../scripts/build.ts';
-import { invoke, kubernetesPrograms, startControlPlane, startLocalAws, tempDir } from '../test/support/index.ts';
+import {
+  invoke,
+  kubernetesPrograms,
+  runCli,
+  startControlPlane,
+  startLocalAws,
+  tempDir,
+} from '../test/support/index.ts';
 import type { ControlPlane, LocalAws } from '../test/support/index.ts';
 import { mismatches } from './check.ts';
 import { POLICY, scenes } from './litter.ts';
@@ -21,7 +28,7 @@ interface Cluster {
 const SCHEDULED_EVENT = { source: 'aws.events', 'detail-type': 'Scheduled Event', detail: {} };
 
 async function startCluster(scene: Scene, aws: LocalAws): Promise<Cluster> {
-  const plane = await startControlPlane({ knative: scene.knative });
+  const plane = await startControlPlane({ knative: scene.knative, addOns: scene.addOns });
   await plane.seed([scene.props, scene.specimens.flatMap(({ objects }) => objects)]);
   await aws.eks.add(scene.name, plane);
   return { scene, plane };
@@ -54,6 +61,11 @@ async function main(): Promise<void> {
   const dist = tempDir('dist');
   const [aws] = await Promise.all([startLocalAws(), kubernetesPrograms(), build(dist)]);
   const clusters = await Promise.all(scenes().map((scene) => startCluster(scene, aws)));
+
+  heading('A first look, with no policy: `kubesweep survey --fleet`');
+  const survey = await runCli(['survey', '--fleet'], { env: aws.env, dist });
+  if (survey.code !== 0) throw new Error(`The survey failed:\n${survey.stdout}${survey.stderr}`);
+  console.log(survey.stdout.trimEnd().replaceAll(/^(?=.)/gm, '  '));
 
   heading('The policy in Parameter Store; all else is the default');
   console.log(POLICY.trimEnd().replaceAll(/^/gm, '  '));

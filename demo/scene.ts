@@ -13,6 +13,8 @@ export interface Specimen {
 export interface Scene {
   name: string;
   knative: boolean;
+  /** It has the kinds of Argo and Tekton. */
+  addOns: boolean;
   specimens: Specimen[];
   /** Objects that are not judged themselves. */
   props: Fixture[];

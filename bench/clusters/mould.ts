@@ -1,7 +1,7 @@
 import { randomUUID } from 'node:crypto';
 import { idOf, namespace, waitFor } from '../../test/support/index.ts';
 import type { ControlPlane, Kind, KubeObject } from '../../test/support/index.ts';
-import { objectPath, resourceOf } from '../../test/support/kube/kinds.ts';
+import { kindOf, objectPath, resourceOf } from '../../test/support/kube/kinds.ts';
 
 /** Pairs of a text in the mould and what replaces it. Both are of one length, so that the protobuf stays valid. */
 export type Filling = readonly (readonly [string, string])[];
@@ -21,13 +21,13 @@ export class Mould {
     this.#stored = stored;
   }
 
-  static async of(plane: ControlPlane, object: KubeObject & { kind: Kind }, status: object): Promise<Mould> {
-    const { kind } = object;
+  static async of(plane: ControlPlane, object: KubeObject, status?: object): Promise<Mould> {
+    const kind = kindOf(object);
     const { prefix } = resourceOf(kind);
     const home = object.metadata.namespace ?? '';
     await plane.seed([namespace(home)]);
-    await plane.create(object);
-    const served = await plane.patch(kind, idOf(object), { status }, 'status');
+    const created = await plane.create(object);
+    const served = status ? await plane.patch(kind, idOf(object), { status }, 'status') : created;
     const stored = (await plane.etcd.read(`${prefix}${home}/`)).get(prefix + idOf(object));
     await plane.delete(kind, idOf(object), { gracePeriodSeconds: 0, propagationPolicy: 'Background' });
     await plane.etcd.write([{ delete: resourceOf('Namespace').prefix + home }]);

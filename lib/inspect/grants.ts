@@ -56,7 +56,11 @@ export function grantsFor(possible: readonly Settings[], options: GrantOptions):
       ...rights,
       ...writes.flatMap(({ resource, verb }) =>
         unchecked.flatMap((each) =>
-          protectionRights(resource, verb === 'patch' ? undefined : { depth: depth ?? depthForOwnKind(resource), unchecked: each }, kinds),
+          protectionRights(
+            resource,
+            verb === 'patch' ? undefined : { depth: depth ?? depthForOwnKind(resource), unchecked: each },
+            kinds,
+          ),
         ),
       ),
       ...(writes.length > 0 ? [...LEASE_RIGHTS, ...eventRights(events, changed)] : []),

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readdirSync, readFileSync } from 'node:fs';
 import { Ajv } from 'ajv';
 import { expect, test } from 'vitest';
 import { parse } from 'yaml';
@@ -27,9 +27,14 @@ test('the Lambda applies a rule, and counts its changes by collector', async () 
 test('the JSON schema takes the examples, and misses no required key of a rule', async () => {
   const schema = JSON.parse((await runCli(['config', 'schema'])).stdout);
   const accepts = new Ajv({ strict: false, validateFormats: false }).compile(schema);
-  const examples = ['preview-namespaces', 'released-volumes', 'helm-releases', 'pods-by-exit-code'].map((name) =>
-    parse(readFileSync(new URL(`../../examples/${name}.yaml`, import.meta.url), 'utf8')),
-  );
-  expect([...examples, { rules: [rule] }].filter((policy) => !accepts(policy))).toEqual([]);
+  const folder = new URL('../../examples/', import.meta.url);
+  const examples = readdirSync(folder)
+    .filter((file) => file.endsWith('.yaml'))
+    .map((file) => parse(readFileSync(new URL(file, folder), 'utf8')));
+  expect(
+    [...examples, { rules: [rule, { ...rule, name: 'newest', keep: 5, per: 'owner' }] }].filter(
+      (policy) => !accepts(policy),
+    ),
+  ).toEqual([]);
   expect(accepts({ rules: [{ ...rule, after: undefined }] })).toBe(false);
 });

@@ -279,19 +279,65 @@ describe('the examples', () => {
     });
   });
 
+  const going = async (objects, name) =>
+    Object.entries((await judge(objects, example(name))).verdicts).flatMap(([each, verdict]) =>
+      verdict.startsWith('delete') ? each : [],
+    );
+
   test('helm-releases', async () => {
-    const release = (name, status, created) =>
-      make.secret(`shop/${name}`, {}, { created, labels: { owner: 'helm', status } });
+    const objects = [make.helmHistory('shop/web', 12), make.helmHistory('blog/api', 12)];
+    expect(await going(objects, 'helm-releases')).toEqual(['sh.helm.release.v1.web.v1', 'sh.helm.release.v1.web.v2']);
+  });
+
+  test('ci-runs', async () => {
+    const runs = (id, days, failed = false) =>
+      days.map((n) => make.workflow(`${id}-${n}`, { template: id, ended: `${n}d`, failed }));
     const objects = [
-      release('v1', 'superseded', '99d'),
-      release('v2', 'superseded', '9d'),
-      release('v3', 'deployed', '99d'),
+      runs('ci/build', [1, 2, 4, 5]),
+      runs('ci/flaky', [1, 2, 3, 13, 15], true),
+      runs('ci-web/release', [300]),
+      runs('shop/report', [11, 12, 13, 14]),
     ];
-    expect((await judge(objects, example('helm-releases'))).verdicts).toEqual({
-      v1: 'delete RuleMatched',
-      v2: 'keep RuleNotDue',
-      v3: 'keep NotSelected',
+    expect(await going(objects, 'ci-runs')).toEqual(['build-5', 'flaky-15']);
+  });
+
+  test('kustomize-configmaps', async () => {
+    const names = ['web-7g5m2k8hft', 'web-dc96b4gtm2', 'web-production'];
+    const objects = [
+      names.map((name) => make.configMap(`shop/${name}`, {}, { created: '40d' })),
+      make.replicaSet('shop/old', {
+        replicas: 0,
+        podSpec: { volumes: [{ name: 'c', configMap: { name: names[1] } }] },
+      }),
+    ];
+    expect(await going(objects, 'kustomize-configmaps')).toEqual(['web-7g5m2k8hft']);
+  });
+
+  test.each([
+    [3, ['cache-runner-3', 'cache-runner-10']],
+    [0, ['cache-runner-2', 'cache-runner-3', 'cache-runner-10']],
+  ])('statefulset-claims, at %i replicas', async (replicas, expected) => {
+    const set = make.statefulSet('ci/runner', { replicas, claims: ['cache'] });
+    const claims = [0, 1, 2, 3, 10].map((n) =>
+      make.persistentVolumeClaim(`ci/cache-runner-${n}`, { controller: n === 10 ? set : undefined }),
+    );
+    expect(await going([set, claims, make.persistentVolumeClaim('ci/data-db-5')], 'statefulset-claims')).toEqual(
+      expected,
+    );
+  });
+
+  test('kyverno-reports', async () => {
+    const report = (kind, id, created, metadata = {}) => ({
+      ...make.addOn('Widget', id, { created, metadata, labels: { 'app.kubernetes.io/managed-by': 'kyverno' } }),
+      apiVersion: 'reports.kyverno.io/v1',
+      kind,
     });
+    const objects = [
+      report('EphemeralReport', 'shop/old', '2d'),
+      report('EphemeralReport', 'shop/new', '1m'),
+      report('ClusterEphemeralReport', 'wide', '2d', { namespace: undefined }),
+    ];
+    expect((await going(objects, 'kyverno-reports')).toSorted()).toEqual(['old', 'wide']);
   });
 
   test('finished-jobs-by-label', async () => {

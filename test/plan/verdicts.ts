@@ -14,7 +14,7 @@ import type { Age } from '../support/fixtures/time.ts';
 /** Leaves only what a test's policy turns on. */
 export const ONLY = { pods: { enabled: false }, revisions: { enabled: false }, nodes: { enabled: false } };
 
-const OPT_IN: readonly CollectorName[] = ['jobs', 'replicaSets', 'expiry', 'rules'];
+const OPT_IN: readonly CollectorName[] = ['jobs', 'replicaSets', 'helm', 'pipelines', 'expiry', 'rules'];
 
 /** The engine's verdicts on some objects, with no server. `policy` may be the text of a file. */
 export async function judge(objects: (Fixture | Fixture[])[], policy: object | string, collectors = OPT_IN) {

@@ -19,7 +19,11 @@ export const workflowSchema: z.ZodType<PipelineRun> = z
     metadata: runMetaSchema,
     spec: part({
       workflowTemplateRef: part({ name: optional(z.string()), clusterScope: optional(z.boolean()) }),
-      ttlStrategy: part({ secondsAfterCompletion: seconds, secondsAfterSuccess: seconds, secondsAfterFailure: seconds }),
+      ttlStrategy: part({
+        secondsAfterCompletion: seconds,
+        secondsAfterSuccess: seconds,
+        secondsAfterFailure: seconds,
+      }),
     }),
     status: part({ phase: optional(z.string()), finishedAt: optional(timeSchema) }),
   })

@@ -20,7 +20,8 @@ export const rules: Collector<Rule[]> = {
   reasons: RULE_REASONS,
   takes: 'what your rules select',
   kinds: [],
-  namedKinds: (written) => written.map((rule) => ({ name: rule.resource, rule, isWatched: rule.keep ? true : undefined })),
+  namedKinds: (written) =>
+    written.map((rule) => ({ name: rule.resource, rule, isWatched: rule.keep ? true : undefined })),
   rights: () => [],
   whyIdle: (written) => (written.length === 0 ? keep('Disabled', 'the policy has no rules') : undefined),
   verify: async (written) => (await compileRules(written)).faults,

@@ -1,6 +1,13 @@
 import { problemOf } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
-import { COLLECTOR_NAMES, COLLECTORS, enabledCollectors, isEnabled, namedKindsOf, optionsOf } from '../../collectors/index.ts';
+import {
+  COLLECTOR_NAMES,
+  COLLECTORS,
+  enabledCollectors,
+  isEnabled,
+  namedKindsOf,
+  optionsOf,
+} from '../../collectors/index.ts';
 import type { CollectorName } from '../../collectors/index.ts';
 import { mergeLayers, originOf } from '../../config/layers.ts';
 import { settingsSchema } from '../../config/schema.ts';

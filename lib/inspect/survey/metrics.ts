@@ -21,7 +21,9 @@ export async function readStorageMetrics(client: KubeClient): Promise<StorageMet
     .request({ path: '/metrics', decode: (reply) => reply.body.toString(), expect: z.string() })
     .catch((cause: unknown) => {
       const failure = Failure.within("etcd's size is not known", cause);
-      throw isForbidden(failure) ? new Failure("may not read /metrics, so etcd's size is not known", { hint: METRICS_HINT }) : failure;
+      throw isForbidden(failure)
+        ? new Failure("may not read /metrics, so etcd's size is not known", { hint: METRICS_HINT })
+        : failure;
     });
   return parseStorageMetrics(body);
 }

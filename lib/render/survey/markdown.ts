@@ -31,13 +31,19 @@ export function renderSurveyMarkdown(survey: Survey, flags: Flags): string {
     { markdown: takes },
   ]);
   const stuck = overview.stuck.map(({ cluster, kind, name, why, hint }) => [cluster, `${kind}/${name}`, why, hint]);
-  const next = nextCommands(overview, flags).map(([command, why], at) => `${at + 1}. ${markdownCode(command)} ${why}.\n`);
+  const next = nextCommands(overview, flags).map(
+    ([command, why], at) => `${at + 1}. ${markdownCode(command)} ${why}.\n`,
+  );
 
   const sections = [
     '### kubesweep survey\n',
     markdownTable(['Cluster', 'etcd', 'Objects', 'Litter', 'Stuck'], clusters),
     section('The largest kinds', markdownTable(['Kind', 'Objects', 'Collector'], kinds)),
-    section('Litter', markdownTable(['Collector', 'Litter', 'Blocked', 'Now', 'It takes'], litter), describeUntapped(overview)),
+    section(
+      'Litter',
+      markdownTable(['Collector', 'Litter', 'Blocked', 'Now', 'It takes'], litter),
+      describeUntapped(overview),
+    ),
     section('Stuck', markdownTable(['Cluster', 'Object', 'Why', 'Fix'], stuck)),
     section('Problems', problemsTable(survey)),
     section('Next', next.join('')) || `${describeNothing(overview, survey)}\n`,

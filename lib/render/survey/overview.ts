@@ -41,7 +41,9 @@ export function overviewOf(survey: Survey): Overview {
     .filter(({ kinds, litter }) => kinds.length + litter.length > 0)
     .toSorted((a, b) => (b.storageBytes ?? 0) - (a.storageBytes ?? 0));
   const kinds = sumKinds(clusters.flatMap((each) => each.kinds));
-  const large = kinds.filter(({ needsRule }) => needsRule).map(({ resource, count }) => `${resource} (${formatCount(count)})`);
+  const large = kinds
+    .filter(({ needsRule }) => needsRule)
+    .map(({ resource, count }) => `${resource} (${formatCount(count)})`);
   return {
     clusters,
     heading: headingOf(clusters, survey.clusters.length),
@@ -58,7 +60,8 @@ function headingOf(clusters: Overview['clusters'], asked: number): string {
   if (!fullest) return 'No cluster was surveyed.';
   const objects = plural(sumOf(clusters.flatMap(({ kinds }) => kinds)), 'object');
   const size = fullest.storageBytes === undefined ? undefined : describeStorage(fullest);
-  if (asked === 1) return `${fullest.label} holds ${objects}. ${size ? `etcd is at ${size}.` : "etcd's size is not known."}`;
+  if (asked === 1)
+    return `${fullest.label} holds ${objects}. ${size ? `etcd is at ${size}.` : "etcd's size is not known."}`;
   const which = clusters.length < asked ? `${clusters.length} of ${asked} clusters` : plural(asked, 'cluster');
   return `There are ${objects} in ${which}.${size ? ` The largest etcd is that of ${fullest.label}, at ${size}.` : ''}`;
 }
@@ -98,7 +101,9 @@ function sumLitter(all: readonly LitterCount[]): LitterRow[] {
     const isWhole = own.every(({ incomplete }) => !incomplete);
     const found = isWhole ? formatCount(count) : count > 0 ? `${formatCount(count)}+` : 'unknown';
     const untapped = sumOf(own.filter(({ state }) => state === 'off'));
-    return [{ collector, count, blocked, found, takes: COLLECTORS[collector].takes, state: describeState(own), untapped }];
+    return [
+      { collector, count, blocked, found, takes: COLLECTORS[collector].takes, state: describeState(own), untapped },
+    ];
   });
   return rows.toSorted((a, b) => b.count - a.count);
 }
@@ -110,12 +115,16 @@ function describeState(own: readonly LitterCount[]): string {
 
 /** "helm (after: 30d)", for each collector that is off and found something. */
 export function describeUntapped({ litter }: Overview): string | undefined {
-  const off = COLLECTOR_NAMES.filter((name) => litter.some(({ collector, untapped }) => collector === name && untapped));
+  const off = COLLECTOR_NAMES.filter((name) =>
+    litter.some(({ collector, untapped }) => collector === name && untapped),
+  );
   const settings = off.flatMap((name) =>
     Object.entries(COLLECTORS[name].suggestion?.settings ?? {}).map(([key, value]) => `${name}.${key}: ${value}`),
   );
   const count = litter.reduce((sum, { untapped }) => sum + untapped, 0);
-  return count > 0 ? `Collectors that are off would take ${plural(count, 'object')}, with ${settings.join(', ')}.` : undefined;
+  return count > 0
+    ? `Collectors that are off would take ${plural(count, 'object')}, with ${settings.join(', ')}.`
+    : undefined;
 }
 
 /** The commands to run next, each with what it is for. */
@@ -134,6 +143,7 @@ export function nextCommands({ litter }: Overview, { target, policy, file, param
 /** For when there is no command to run. Only a survey that saw everything may say that there is nothing. */
 export function describeNothing({ litter }: Overview, survey: Survey): string {
   const isWhole =
-    litter.every(({ found }) => found === '0') && [survey, ...survey.clusters].every(({ errors }) => errors.length === 0);
+    litter.every(({ found }) => found === '0') &&
+    [survey, ...survey.clusters].every(({ errors }) => errors.length === 0);
   return isWhole ? 'There is no litter to sweep.' : 'No litter was found in what could be read.';
 }

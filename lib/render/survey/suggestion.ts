@@ -28,7 +28,9 @@ export function renderSuggestion(survey: Survey, { text, base, overrides, cluste
     if (!suggestion || !found) continue;
     // Such a layer could make the new settings apply, or our `mode: plan` could stop what it has turned on.
     if ([...overrides, ...clusterLayers].some(({ values }) => valueAt(values, [name]) !== undefined)) {
-      notes.push(`${name} would take ${formatCount(found)}. It is left as it is, since some clusters have their own settings for it.`);
+      notes.push(
+        `${name} would take ${formatCount(found)}. It is left as it is, since some clusters have their own settings for it.`,
+      );
       continue;
     }
     const key = new Scalar(name);

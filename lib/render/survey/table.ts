@@ -90,7 +90,11 @@ function renderStuck(stuck: Overview['stuck'], isFleet: boolean, terminal: Termi
 function renderAdvice(overview: Overview, survey: Survey, flags: Flags, terminal: Terminal): string {
   const commands = nextCommands(overview, flags);
   const width = Math.max(...commands.map(([command]) => command.length));
-  const notes = [overview.uncovered, describeUntapped(overview), commands.length === 0 && describeNothing(overview, survey)];
+  const notes = [
+    overview.uncovered,
+    describeUntapped(overview),
+    commands.length === 0 && describeNothing(overview, survey),
+  ];
   return [
     ...notes.map((note) => (note ? renderNote('note:', 'strong', note, terminal) : '')),
     ...commands.map(([command, why], at) =>

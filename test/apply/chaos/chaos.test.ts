@@ -12,7 +12,7 @@ import { POLICY } from './sorts.ts';
 
 // A collector joins in through sorts.ts, and any new way to save its objects through rescues.ts.
 
-const [plane, aws] = await Promise.all([useControlPlane({ knative: true }), useLocalAws()]);
+const [plane, aws] = await Promise.all([useControlPlane({ knative: true, addOns: true }), useLocalAws()]);
 
 /** One seed, `17`, or a range, `1-200`. */
 function seedsOf(text: string): number[] {

@@ -13,6 +13,8 @@ export const SWEPT_KINDS: Kind[] = [
   'Deployment',
   'Namespace',
   'Secret',
+  'Workflow',
+  'PipelineRun',
 ];
 
 export interface Litter {

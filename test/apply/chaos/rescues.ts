@@ -59,6 +59,7 @@ const add =
 
 const NEW = { created: '0s', ...written('0s') };
 const MARK = { metadata: { labels: make.KEEP } };
+const RETRY = { metadata: { labels: { 'workflows.argoproj.io/completed': 'false' } } };
 
 const SUCCESSORS: Record<string, (id: string) => Fixture> = {
   Pod: (id) => make.runningPod(id, NEW),
@@ -69,6 +70,8 @@ const SUCCESSORS: Record<string, (id: string) => Fixture> = {
   Deployment: (id) => make.deployment(id, NEW),
   Namespace: (id) => make.namespace(id, NEW),
   Secret: (id) => release(id, 'superseded', NEW),
+  Workflow: (id) => make.workflow(id, NEW),
+  PipelineRun: (id) => make.tektonRun('PipelineRun', id, NEW),
 };
 
 /** What people and controllers do that makes litter wanted again. Every seed plays each of them at least once. */
@@ -110,7 +113,18 @@ export const RESCUES: Rescue[] = [
     act: edit({ metadata: { labels: { commit: 'f00d' } } }),
   },
   { name: 'leaving the rule', sorts: ["rule's Secret"], act: edit({ metadata: { labels: { status: 'deployed' } } }) },
+  { name: 'a retry', sorts: ['Workflow'], act: edit(RETRY) },
 
+  { name: "a retry of its pipeline's newest run", sorts: ['Workflow'], windowSeconds: 2, act: editRelative(RETRY) },
+  {
+    name: 'a helm rollback that has begun',
+    sorts: ['Helm record'],
+    windowSeconds: 2,
+    act: add(({ metadata }) =>
+      make.helmRecord(`${metadata.namespace}/${metadata.labels?.name}`, 5, 'pending-rollback', NEW),
+    ),
+  },
+  { name: "a keep mark on its step's pod", sorts: ['PipelineRun'], windowSeconds: 2, act: editRelative(MARK) },
   {
     name: 'a Route that rolls back to it',
     sorts: ['Revision'],

@@ -15,11 +15,14 @@ export const POLICY = {
   nodes: { conditions: [{ type: CONDITION, heartbeatOlderThan: '1d' }] },
   jobs: { completeAfter: '1h', failedAfter: '1h', ownerKinds: ['None', 'CronJob'] },
   replicaSets: { after: '1d', keep: 1 },
+  helm: { after: '1d', keep: 2 },
+  pipelines: { succeededAfter: '1d', failedAfter: '1d', keep: 1 },
   expiry: { resources: ['namespaces', 'deployments.apps'] },
   rules: [
     {
       name: 'superseded',
       resource: 'secrets',
+      labels: { owner: 'ci' },
       when: 'object.metadata.labels.status == "superseded"',
       after: '1d',
       mode: 'apply',
@@ -42,7 +45,7 @@ export const sickNode = (name: string, heartbeat: string) =>
   make.node(name, { conditions: [{ type: CONDITION, heartbeat }] });
 
 export const release = (id: string, status: string, options: make.ObjectOptions = {}) =>
-  make.secret(id, {}, { ...options, labels: { status } });
+  make.secret(id, {}, { ...options, labels: { owner: 'ci', status } });
 
 /** For a pod, or as `podSpec` for a workload: it names this Secret. */
 export const reading = (id: string) => ({ spec: { imagePullSecrets: [{ name: id.split('/')[1] }] } });
@@ -86,6 +89,26 @@ function staleRevision(id: string, options: make.RevisionOptions = {}): Family {
   return [make.revision(`${id}-1`, options), make.configuration(id, { latestReady }), make.revision(`${id}-2`)];
 }
 
+/** The oldest record of a release, and the others. */
+const helmRelease = (id: string, statuses: number | string[] = 3) => make.helmHistory(id, statuses) as Family;
+
+/** An old run, and the newest of its pipeline. */
+function workflows(id: string, options: make.RunOptions = {}): Family {
+  const template = id.split('/')[1];
+  return [
+    make.workflow(`${id}-1`, { template, ended: '9d', ...options }),
+    make.workflow(`${id}-2`, { template, ended: '8d', failed: options.failed }),
+  ];
+}
+
+function pipelineRuns(id: string, podOptions: make.ObjectOptions = {}): Family {
+  const spec = { pipelineRef: { name: id.split('/')[1] } };
+  const run = make.tektonRun('PipelineRun', `${id}-1`, { spec, ended: '9d' });
+  const step = make.tektonRun('TaskRun', id, { controller: run, ended: '9d' });
+  const pod = make.endedPod(id, { controller: step, exitCode: 0, ...podOptions });
+  return [run, pod, step, make.tektonRun('PipelineRun', `${id}-2`, { spec, ended: '8d' })];
+}
+
 const protectedRevision =
   (protector: (id: string, name: string) => Fixture): Make =>
   (id) => {
@@ -108,6 +131,9 @@ export const LITTER = {
   Job: [jobWithPod, (id) => jobWithPod(id, { outcome: 'Failed' })],
   "CronJob's Job": [jobOfCronJob],
   ReplicaSet: [oldReplicaSet],
+  'Helm record': [helmRelease, (id) => helmRelease(id, ['superseded', 'superseded', 'deployed', 'failed'])],
+  Workflow: [workflows, (id) => workflows(id, { failed: true })],
+  PipelineRun: [pipelineRuns],
   'expired Deployment': [expiredDeployment],
   'expired Namespace': [expiredNamespace],
   "rule's Secret": [(id) => [release(id, 'superseded')]],
@@ -148,6 +174,11 @@ export const WANTED: Make[] = [
 
   (id) => oldReplicaSet(id, { spec: { paused: true } }),
   (id) => oldReplicaSet(id, { labels: KEEP }),
+
+  (id) => helmRelease(id, ['superseded', 'deployed', 'failed', 'failed']),
+  (id) => helmRelease(id, ['superseded', 'superseded', 'deployed', 'pending-upgrade']),
+  (id) => workflows(id, { labels: { 'workflows.argoproj.io/workflow-archiving-status': 'Pending' } }),
+  (id) => pipelineRuns(id, { labels: KEEP }),
 
   (id) => expiredDeployment(id, written('2h')),
   (id) => expiredDeployment(id, {}, { labels: KEEP }),
