@@ -14,6 +14,7 @@ const NEWEST = { reason: 'NewestOfCronJob', message: 'without its newest Job, a 
 export const jobs: Collector<JobSettings> = {
   settings: jobSettings,
   reasons: JOB_REASONS,
+  takes: 'finished Jobs',
   kinds: [JOBS],
   rights: (possible) =>
     possible.some(takesJobs)
@@ -25,6 +26,10 @@ export const jobs: Collector<JobSettings> = {
   whyIdle: (settings) =>
     takesJobs(settings) ? undefined : keep('Disabled', 'jobs.completeAfter and jobs.failedAfter are disabled'),
   scan: scanJobs,
+  suggestion: {
+    settings: { completeAfter: '7d', failedAfter: '30d' },
+    note: 'Their pods and logs go with them. A Job stays if it has an owner, or its deployer would run it again.',
+  },
   advise: ({ ownerKinds }) => (ownerKinds.length === 0 ? ['jobs.ownerKinds is empty, so no Job is collected'] : []),
   decidedBy: {
     Disabled: ['jobs.completeAfter', 'jobs.failedAfter'],

@@ -9,6 +9,7 @@ import type { ReplicaSetSettings } from './settings.ts';
 export const replicaSets: Collector<ReplicaSetSettings> = {
   settings: replicaSetSettings,
   reasons: REPLICA_SET_REASONS,
+  takes: 'old ReplicaSets',
   kinds: [REPLICA_SETS],
   rights: (possible) =>
     possible.some(({ after }) => after !== 'disabled')
@@ -21,6 +22,10 @@ export const replicaSets: Collector<ReplicaSetSettings> = {
       : [],
   whyIdle: ({ after }) => (after === 'disabled' ? keep('Disabled', 'replicaSets.after is disabled') : undefined),
   scan: scanReplicaSets,
+  suggestion: {
+    settings: { after: '30d' },
+    note: 'The current one and the newest old ones of each Deployment always stay, so `rollout undo` works.',
+  },
   decidedBy: {
     Disabled: ['replicaSets.after'],
     RecentlyWritten: ['replicaSets.after'],
