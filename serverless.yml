@@ -39,6 +39,7 @@ provider:
   environment:
     KUBESWEEP_SSM_PREFIX: ${setting:ssmPrefix}
     KUBESWEEP_STORE: !Sub s3://${Store}
+    KUBESWEEP_UNDO_KEY_ARN: !GetAtt UndoKey.Arn
     KUBESWEEP_TOPIC_ARN: !Ref Topic
     KUBESWEEP_CHAT_TOPIC_ARN: ${setting:chatTopicArn, null}
     KUBESWEEP_STACK: ${self:custom.stack}

@@ -14,4 +14,5 @@ export type {
   RunStatus,
   Totals,
 } from '../lib/contract/report.ts';
+export type { UndoLevel } from '../lib/contract/undo.ts';
 export type { DiscoverOutput, SummarizeOutput, WorkerInput, WorkerOutput } from '../lib/contract/steps.ts';

@@ -27,10 +27,10 @@ Resources:
                 Resource:
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${setting:ssmPrefix}
                   - !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${setting:ssmPrefix}/*
-              - Sid: WatchPaused
+              - Sid: ReadOneParameter # `paused`, and the version of a SecureString that a run began with
                 Effect: Allow
                 Action: ssm:GetParameter
-                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${setting:ssmPrefix}/paused
+                Resource: !Sub arn:${AWS::Partition}:ssm:${AWS::Region}:${AWS::AccountId}:parameter${setting:ssmPrefix}/*
               - Sid: FindFleet
                 Effect: Allow
                 Action:
@@ -55,6 +55,14 @@ Resources:
                 Effect: Allow
                 Action: [s3:GetObject, s3:PutObject]
                 Resource: !Sub ${Store.Arn}/*
+              - Sid: SealUndoCopies
+                Effect: Allow
+                Action: kms:GenerateDataKey
+                Resource: !GetAtt UndoKey.Arn
+              - Sid: NeverReadUndoCopies
+                Effect: Deny
+                Action: s3:GetObject
+                Resource: !Sub ${Store.Arn}/undo/*
               - Sid: ListStore # without it, a missing key reads as 403
                 Effect: Allow
                 Action: s3:ListBucket

@@ -1,4 +1,4 @@
-# The archive is the only copy of what was deleted, so it outlives the stack.
+# The store has the only copy of what was deleted, so it outlives the stack, and so does the key that opens that copy.
 Resources:
   Store:
     Type: AWS::S3::Bucket
@@ -28,6 +28,12 @@ Resources:
             # However early a batch is overwritten, it lasts as long as it would have.
             NoncurrentVersionExpiration:
               NoncurrentDays: ${setting:retentionDays}
+          - Id: undo
+            Status: Enabled
+            Prefix: undo/
+            ExpirationInDays: ${setting:retentionDays}
+            NoncurrentVersionExpiration:
+              NoncurrentDays: ${setting:retentionDays}
           - Id: reports
             Status: Enabled
             Prefix: reports/
@@ -55,6 +61,15 @@ Resources:
             ExpiredObjectDeleteMarker: true
             NoncurrentVersionExpiration: { NoncurrentDays: 1 }
 
+  # Its default policy leaves it to IAM to say who may decrypt. The function's role may not.
+  UndoKey:
+    Type: AWS::KMS::Key
+    DeletionPolicy: Retain
+    UpdateReplacePolicy: Retain
+    Properties:
+      Description: Encrypts the undo copies of ${self:custom.stack}
+      EnableKeyRotation: true
+
   StorePolicy:
     Type: AWS::S3::BucketPolicy
     DeletionPolicy: Retain
@@ -71,8 +86,19 @@ Resources:
             Resource: [!GetAtt Store.Arn, !Sub '${Store.Arn}/*']
             Condition:
               Bool: { aws:SecureTransport: 'false' }
+          - Sid: UndoOnlyUnderItsKey
+            Effect: Deny
+            Principal: '*'
+            Action: s3:PutObject
+            Resource: !Sub ${Store.Arn}/undo/*
+            Condition:
+              ArnNotEquals:
+                s3:x-amz-server-side-encryption-aws-kms-key-id: !GetAtt UndoKey.Arn
 
 Outputs:
   StoreUrl:
     Description: The --store of kubesweep status, history and restore
     Value: !Sub s3://${Store}
+  UndoKeyArn:
+    Description: KUBESWEEP_UNDO_KEY_ARN for the CLI. Whoever restores needs kms:Decrypt on it
+    Value: !GetAtt UndoKey.Arn

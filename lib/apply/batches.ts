@@ -1,14 +1,30 @@
 import pLimit from 'p-limit';
+import { Facts } from '../cluster/facts.ts';
+import type { ClusterReader } from '../kube/reader.ts';
 import { describe } from '../plan/actions.ts';
+import { decide } from '../plan/decide.ts';
 import type { Candidate } from '../plan/decision.ts';
 import type { ArchivedOutcome } from '../store/archive-format.ts';
-import type { Archive, RecordOutcomes } from '../store/archive.ts';
-import { Manifest } from '../store/manifest.ts';
+import type { Archive, RecordOutcomes, Snapshot } from '../store/archive.ts';
 import type { Manifests } from '../store/manifests.ts';
+import { readContents } from './namespace-copy.ts';
 
 const MOST_IN_A_BATCH = 500;
 const MOST_BYTES_IN_A_BATCH = 8 * 1024 * 1024;
 const READS_AT_ONCE = 16;
+
+/** Where a sweep saves what it changes. */
+export interface Archiving {
+  archive: Archive;
+  manifests: Manifests;
+  reader: ClusterReader;
+  savesSecrets: boolean;
+}
+
+/** Such a candidate is saved alone, just before its write, so that its copy is as new as it can be. */
+export function hasContentsToCopy({ undo, holdings }: Candidate): boolean {
+  return undo?.isCopied === true && holdings !== undefined;
+}
 
 interface Batch {
   record: RecordOutcomes;
@@ -19,8 +35,7 @@ interface Batch {
 
 /** Archives candidates in batches, each when the first of its members is due, and then what became of them. */
 export class Batches {
-  readonly #archive: Archive;
-  readonly #manifests: Manifests;
+  readonly #archiving: Archiving;
   readonly #upcoming: () => readonly Candidate[];
   readonly #oneAtATime = pLimit(1);
   /** A candidate's batch, or why it has none. */
@@ -28,9 +43,8 @@ export class Batches {
   readonly #unrecorded = new Set<Batch>();
   #failedSave: Promise<never> | undefined;
 
-  constructor(archive: Archive, manifests: Manifests, upcoming: () => readonly Candidate[]) {
-    this.#archive = archive;
-    this.#manifests = manifests;
+  constructor(archiving: Archiving, upcoming: () => readonly Candidate[]) {
+    this.#archiving = archiving;
     this.#upcoming = upcoming;
   }
 
@@ -66,8 +80,8 @@ export class Batches {
     if (this.#states.has(first)) return;
     const members = await this.#gather(first);
     if (members.size === 0) return;
-    const saving = this.#archive.save(
-      [...members].map(([candidate, manifest]) => ({ manifest, ...describe(candidate) })),
+    const saving = this.#archiving.archive.save(
+      [...members].map(([candidate, snapshot]) => ({ ...snapshot, ...describe(candidate) })),
     );
     const record = await saving.catch((error: unknown) => (this.#failedSave = Promise.reject(error)));
     const outcomes = new Map(
@@ -79,23 +93,34 @@ export class Batches {
   }
 
   /** `first` and those that follow it. One that follows and cannot be read waits for a batch of its own. */
-  async #gather(first: Candidate): Promise<Map<Candidate, Manifest>> {
-    const members = new Map<Candidate, Manifest>();
-    const isFull = (): boolean =>
-      [...members.values()].reduce((sum, { bytes }) => sum + bytes, 0) >= MOST_BYTES_IN_A_BATCH;
+  async #gather(first: Candidate): Promise<Map<Candidate, Snapshot>> {
+    const members = new Map<Candidate, Snapshot>();
+    let bytes = 0;
     const add = async (candidate: Candidate): Promise<void> => {
-      const manifest = await this.#manifests.of(candidate);
-      if (manifest instanceof Manifest) members.set(candidate, manifest);
-      else this.#states.set(candidate, manifest);
+      const snapshot = await this.#snapshotOf(candidate);
+      if (typeof snapshot === 'string') return void this.#states.set(candidate, snapshot);
+      bytes += snapshot.manifest.bytes + (snapshot.undoCopy?.bytes ?? 0);
+      return void members.set(candidate, snapshot);
     };
     await add(first);
+    if (hasContentsToCopy(first)) return members;
     const following = this.#upcoming()
-      .filter((candidate) => candidate !== first && !this.#states.has(candidate))
+      .filter((candidate) => candidate !== first && !this.#states.has(candidate) && !hasContentsToCopy(candidate))
       .slice(0, MOST_IN_A_BATCH - 1);
-    while (following.length > 0 && !isFull()) {
+    while (following.length > 0 && bytes < MOST_BYTES_IN_A_BATCH) {
       const reads = await Promise.allSettled(following.splice(0, READS_AT_ONCE).map(add));
       if (reads.some(({ status }) => status === 'rejected')) break;
     }
     return members;
+  }
+
+  async #snapshotOf(candidate: Candidate): Promise<Snapshot | 'gone' | 'changed'> {
+    const { manifests, reader, savesSecrets } = this.#archiving;
+    if (!hasContentsToCopy(candidate)) return manifests.of(candidate, candidate.undo?.isCopied ? [] : undefined);
+    // The Namespace may have got objects of another kind since the plan.
+    const { holdings, errors } = await decide(candidate.cases, new Facts(0));
+    if (errors.length > 0) throw errors[0];
+    if (!holdings) return 'changed';
+    return manifests.of(candidate, await readContents(reader, candidate.name, holdings, savesSecrets));
   }
 }

@@ -1,3 +1,4 @@
+import pLimit from 'p-limit';
 import { abortAfter, anyOf, FINISHED, untilAborted, withGrace } from '../base/abort.ts';
 import type { Cached } from '../base/cached.ts';
 import { SECOND } from '../base/duration.ts';
@@ -13,13 +14,13 @@ import type { Result } from '../plan/actions.ts';
 import type { Choice } from '../plan/choose.ts';
 import type { Candidate } from '../plan/decision.ts';
 import type { ArchivedOutcome } from '../store/archive-format.ts';
-import type { Archive } from '../store/archive.ts';
-import type { Manifests } from '../store/manifests.ts';
-import { Batches } from './batches.ts';
+import { Batches, hasContentsToCopy } from './batches.ts';
+import type { Archiving } from './batches.ts';
 import { Dispatcher } from './dispatch.ts';
 import { Overtaken, Unconfirmable, WriteGate } from './gate.ts';
 import type { Permission } from './gate.ts';
 import { Lease } from './lease.ts';
+import { TooLargeToCopy } from './namespace-copy.ts';
 import { createPacer } from './pacer.ts';
 import type { Pacer } from './pacer.ts';
 import { requestFor } from './requests.ts';
@@ -32,7 +33,7 @@ export interface ExecutorOptions {
   limits: Limits;
   /** Who we are in the Lease. */
   holder: string;
-  archiving: { archive: Archive; manifests: Manifests } | undefined;
+  archiving: Archiving | undefined;
   paused: Cached<boolean> | undefined;
   /** No write starts after this. Those in flight get `graceMs` more, and winding up as much again. */
   stop: AbortSignal;
@@ -69,6 +70,8 @@ export class Executor {
   /** What every write rests on: we hold the Lease, and are not paused. */
   readonly #permission: Permission;
   readonly #errors = new Set<unknown>();
+  /** So that no copy grows old while its Namespace waits for others. */
+  readonly #oneNamespaceAtATime = pLimit(1);
 
   constructor(options: ExecutorOptions) {
     const { client, holder, clock, limits, paused, stop, graceMs } = options;
@@ -90,7 +93,7 @@ export class Executor {
   async run({ queue, cap }: Pick<Choice, 'queue' | 'cap'>): Promise<Execution> {
     const { archiving, limits, onSettled } = this.#options;
     const dispatcher = new Dispatcher(queue, cap, limits.concurrency);
-    const batches = archiving && new Batches(archiving.archive, archiving.manifests, () => dispatcher.admitted);
+    const batches = archiving && new Batches(archiving, () => dispatcher.admitted);
     const results = new Map<Candidate, Result>();
     const recordings: Promise<unknown>[] = [];
     const record = (recording: Promise<void> | undefined): void => {
@@ -102,7 +105,10 @@ export class Executor {
     try {
       await this.#begin().catch((error: unknown) => this.#halting.abort(error));
       await dispatcher.run(async (candidate, group) => {
-        const result = group.isStopped ? NOT_TRIED : await this.#saveAndWrite(candidate, group, batches);
+        const change = (): Promise<Result> => this.#saveAndWrite(candidate, group, batches);
+        const inTurn = (): Promise<Result> =>
+          hasContentsToCopy(candidate) ? this.#oneNamespaceAtATime(change) : change();
+        const result = group.isStopped ? NOT_TRIED : await inTurn();
         results.set(candidate, result);
         onSettled(candidate, result);
         record(batches?.settle(candidate, result));
@@ -147,6 +153,7 @@ export class Executor {
       const state = batches ? await untilAborted(batches.save(candidate), this.#halt) : 'saved';
       if (state !== 'saved') return state === 'gone' ? GONE : CHANGED;
     } catch (error) {
+      if (error instanceof TooLargeToCopy) return error.result;
       this.#halting.abort(error);
       return this.#resultOf(this.#halt.reason, group);
     }

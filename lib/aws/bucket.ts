@@ -1,17 +1,25 @@
 import { GetObjectCommand, paginateListObjectsV2, PutObjectCommand, S3Client } from '@aws-sdk/client-s3';
+import { UNDO_FOLDER } from '../contract/undo.ts';
 import { failedWith } from './session.ts';
 import type { AwsSession, CallOptions } from './session.ts';
+
+const UNDO_HINT =
+  "The stack's bucket takes an undo copy only under its own key: set KUBESWEEP_UNDO_KEY_ARN to the stack's UndoKeyArn. Writing a copy needs kms:GenerateDataKey on that key, and reading one needs kms:Decrypt.";
 
 /** A prefix of an S3 bucket, in the shape of a `Store`. */
 export class Bucket {
   readonly location: string;
+  readonly sealsUndo: boolean;
+  readonly #undoKey: { ServerSideEncryption: 'aws:kms'; SSEKMSKeyId: string } | undefined;
   readonly #session: AwsSession;
   readonly #client: S3Client;
   readonly #bucket: string;
   readonly #prefix: string;
 
   /** `prefix` is empty, or ends with a slash. */
-  constructor(session: AwsSession, { bucket, prefix }: { bucket: string; prefix: string }) {
+  constructor(session: AwsSession, { bucket, prefix }: { bucket: string; prefix: string }, undoKeyArn?: string) {
+    this.#undoKey = undoKeyArn ? { ServerSideEncryption: 'aws:kms', SSEKMSKeyId: undoKeyArn } : undefined;
+    this.sealsUndo = Boolean(undoKeyArn);
     this.location = `s3://${bucket}/${prefix}`;
     this.#session = session;
     this.#client = new S3Client({ ...session.clientConfig(), followRegionRedirects: true });
@@ -24,7 +32,9 @@ export class Bucket {
     data: Buffer | string,
     condition: { IfMatch?: string; IfNoneMatch?: string } = {},
   ): Promise<void> {
-    const command = new PutObjectCommand({ ...this.#address(key), Body: data, ...condition });
+    // In one request, since an upload in parts would need the right to decrypt.
+    const encryption = key.startsWith(UNDO_FOLDER) ? this.#undoKey : undefined;
+    const command = new PutObjectCommand({ ...this.#address(key), Body: data, ...condition, ...encryption });
     await this.#call('write', key, (options) => this.#client.send(command, options));
   }
 
@@ -76,7 +86,8 @@ export class Bucket {
   }
 
   #call<T>(verb: string, key: string, send: (options: CallOptions) => Promise<T>): Promise<T> {
-    const hint = `Check that the bucket ${this.#bucket} exists, and that s3:GetObject, s3:PutObject and s3:ListBucket are allowed on it.`;
+    const usual = `Check that the bucket ${this.#bucket} exists, and that s3:GetObject, s3:PutObject and s3:ListBucket are allowed on it.`;
+    const hint = key.startsWith(UNDO_FOLDER) ? `${UNDO_HINT} ${usual}` : usual;
     return this.#session.call(`${verb} ${this.location}${key}`, hint, send);
   }
 }

@@ -14,6 +14,8 @@ import type { AwsSession, CallOptions } from './session.ts';
 export interface Parameter {
   name: string;
   value: string;
+  /** Set for a SecureString that was read. */
+  secureVersion?: number | undefined;
 }
 
 const THROTTLED_HINT =
@@ -39,12 +41,14 @@ export class ParameterStore {
       const parameters: Parameter[] = [];
       const query = { Path: prefix, Recursive: true, WithDecryption: true };
       for await (const page of paginateGetParametersByPath({ client: this.#client }, query, options)) {
-        for (const { Name = '', Value = '' } of page.Parameters ?? []) parameters.push({ name: Name, value: Value });
+        for (const { Name = '', Value = '', Type, Version } of page.Parameters ?? [])
+          parameters.push({ name: Name, value: Value, secureVersion: Type === 'SecureString' ? Version : undefined });
       }
       return parameters;
     });
   }
 
+  /** `NAME:VERSION` reads that version. */
   async read(name: string): Promise<string | undefined> {
     return (await this.#get(name))?.Value;
   }
@@ -76,7 +80,7 @@ export class ParameterStore {
     try {
       return (await this.#call(`read ${name}`, hint, (options) => this.#client.send(command, options))).Parameter;
     } catch (error) {
-      if (failedWith(error, 'ParameterNotFound')) return undefined;
+      if (failedWith(error, 'ParameterNotFound', 'ParameterVersionNotFound')) return undefined;
       throw error;
     }
   }

@@ -12,19 +12,20 @@ export class ArchivedKind {
   readonly name: string;
   /** The kinds of the entries that `matches` was asked about. */
   readonly seen = new Set<string>();
-  readonly #known: Resource | undefined;
+  /** What it means in any cluster, where that is certain. */
+  readonly known: Resource | undefined;
   #hasMatched = false;
 
   constructor(argument: string) {
     const [typed = '', name = '*', ...rest] = argument.trim().split('/');
-    if (!kindName.safeParse(typed).success || !/^[a-z0-9*?][a-z0-9.:*?-]*$/.test(name) || rest.length > 0) {
+    if (!kindName.safeParse(typed).success || !/^[A-Za-z0-9*?][\w.:@*?-]*$/.test(name) || rest.length > 0) {
       throw new InputError(
         `"${argument}" names no object; write KIND or KIND/NAME, such as pod/web-1, and give the namespace with -n`,
       );
     }
     this.typed = typed;
     this.name = name;
-    this.#known = certainKind(typed) ?? kindsNamed(typed, KNATIVE_KINDS)[0];
+    this.known = certainKind(typed) ?? kindsNamed(typed, KNATIVE_KINDS)[0];
   }
 
   readonly matches = ({ kind, manifest: { apiVersion } }: ArchiveEntry): boolean => {
@@ -36,7 +37,7 @@ export class ArchivedKind {
       plural,
     }));
     const isMatch =
-      (this.#known !== undefined && isKind(this.#known, archived)) || kindsNamed(this.typed, spellings).length > 0;
+      (this.known !== undefined && isKind(this.known, archived)) || kindsNamed(this.typed, spellings).length > 0;
     this.seen.add(kind);
     this.#hasMatched ||= isMatch;
     return isMatch;
@@ -44,6 +45,6 @@ export class ArchivedKind {
 
   /** It is no common kind, and no entry was of it. */
   get mayBeMisspelt(): boolean {
-    return !this.#known && !this.#hasMatched;
+    return !this.known && !this.#hasMatched;
   }
 }

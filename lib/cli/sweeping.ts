@@ -47,7 +47,7 @@ export function narrowingOf({ namespace, only }: NarrowingFlags): SweepEvent {
 export function runSweeps(
   shell: Shell,
   run: Run,
-  options: Pick<FleetOptions, 'prefix' | 'paused' | 'store' | 'topics' | 'approved' | 'aheadMs'>,
+  options: Pick<FleetOptions, 'prefix' | 'paused' | 'store' | 'futureStore' | 'topics' | 'approved' | 'aheadMs'>,
 ): Promise<Report> {
   return withProgress(shell, run.sweeps.length, async (hooks) => {
     const own = { operator: `kubesweep@${hostname()}`, stop: shell.stop, graceMs: GRACE_MS };

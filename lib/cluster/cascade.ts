@@ -24,10 +24,18 @@ export interface Dependent extends ClusterObject {
   markedOwners?: readonly ClusterObject[];
 }
 
+/** How many objects of one kind a Namespace has. */
+export interface Holding {
+  resource: Resource;
+  count: number;
+}
+
 /** What a deletion would take along, as far as a protection may object to it. */
 export interface Cascade {
   /** One that has another owner too might stay, and still counts. */
   along: Dependent[];
+  /** For a Namespace, of every kind that is looked at. */
+  holdings: Holding[] | undefined;
   /** Why there may be more. */
   errors: readonly unknown[];
 }
@@ -39,11 +47,12 @@ interface Index {
   byNamespace: ReadonlyMap<string | undefined, readonly ClusterObject[]>;
   /** By the uid of the object beneath them. */
   markedOwners: ReadonlyMap<string, readonly ClusterObject[]>;
+  listings: ReadonlyMap<Resource, Listing<ClusterObject>>;
   errors: readonly unknown[];
 }
 
 export async function cascadeOf(object: ClusterObject, reach: Reach, vantage: Vantage, facts: Facts): Promise<Cascade> {
-  const { byAncestor, byNamespace, markedOwners, errors } = await facts.get(
+  const { byAncestor, byNamespace, markedOwners, listings, errors } = await facts.get(
     indexFor(object.resource, object.namespace, reach, vantage),
   );
   const going = new Map([[object.uid, object]]);
@@ -58,7 +67,10 @@ export async function cascadeOf(object: ClusterObject, reach: Reach, vantage: Va
   const along = [...going.values()].map((each) =>
     markedOwners.has(each.uid) ? { ...each, markedOwners: markedOwners.get(each.uid) } : each,
   );
-  return { along, errors };
+  const holdings = isKind(object.resource, NAMESPACES)
+    ? [...listings].map(([resource, { counts }]) => ({ resource, count: counts.get(object.name) ?? 0 }))
+    : undefined;
+  return { along, holdings: holdings?.filter(({ count }) => count > 0), errors };
 }
 
 async function coreIn(namespace: string, vantage: Vantage, facts: Facts): Promise<ClusterObject[]> {
@@ -94,6 +106,7 @@ async function readIndex(
 
   const steps = depth === 'steps' ? stepsOf(candidate) : [];
   const errors: unknown[] = [];
+  const read = new Map<Resource, Listing<ClusterObject>>();
   const readKind = async (kind: Resource): Promise<ClusterObject[]> => {
     // The collector of pods has listed them all. A large list is trusted for longer, so only that collector makes do with one.
     const hasAll = isKind(kind, PODS) && listings.has(kind, undefined);
@@ -101,6 +114,7 @@ async function readIndex(
     const fact = (isAnyOf(steps, kind) ? cluster.steps : listings).of(kind, isListed ? undefined : place);
     const first = await anyAge(fact);
     const listing = isWorthFollowing(kind, first, candidate) ? await facts.get(fact) : first;
+    read.set(kind, listing);
     return namespace === undefined ? listing.all() : listing.in(namespace);
   };
   const lists = kinds.map((kind) =>
@@ -125,7 +139,8 @@ async function readIndex(
     for (const uid of unique(named)) getOrAdd(byAncestor, uid, () => []).push(object);
   };
   await Promise.all(objects.filter(({ ownerReferences }) => ownerReferences.length > 0).map(climb));
-  return { byAncestor, byNamespace: groupBy(objects, (each) => each.namespace), markedOwners, errors: unique(errors) };
+  const byNamespace = groupBy(objects, (each) => each.namespace);
+  return { byAncestor, byNamespace, markedOwners, listings: read, errors: unique(errors) };
 }
 
 /** The owners of such an object are followed even through a kind that is unchecked. */

@@ -6,7 +6,7 @@ import { fullName, PODS, REVISIONS, WORKLOAD_KINDS } from '../kube/objects/resou
 import type { Resource } from '../kube/objects/resources.ts';
 import { findByName } from '../kube/reads.ts';
 import { cascadeOf } from './cascade.ts';
-import type { Dependent, Reach } from './cascade.ts';
+import type { Cascade, Dependent, Holding, Reach } from './cascade.ts';
 import { BACKING_KINDS, isChecked } from './checked-kinds.ts';
 import { Fact } from './facts.ts';
 import type { Facts } from './facts.ts';
@@ -41,7 +41,7 @@ export class Evidence {
   readonly #vantage: Vantage;
   readonly #reach: Reach | undefined;
   #above: Promise<Owner[]> | undefined;
-  #along: Promise<Dependent[]> | undefined;
+  #cascade: Promise<Cascade | undefined> | undefined;
 
   /** With no `reach`, the change takes nothing along. */
   constructor(object: ClusterObject, vantage: Vantage, reach: Reach | undefined, facts: Facts) {
@@ -81,8 +81,13 @@ export class Evidence {
   }
 
   /** What its deletion would take along, as far as a protection may object to it. */
-  along(): Promise<Dependent[]> {
-    return (this.#along ??= this.#readAlong());
+  async along(): Promise<Dependent[]> {
+    return (await (this.#cascade ??= this.#readCascade()))?.along ?? [];
+  }
+
+  /** For a Namespace: how much it has of each kind. */
+  async holdings(): Promise<Holding[] | undefined> {
+    return (await (this.#cascade ??= this.#readCascade()))?.holdings;
   }
 
   /** The cluster's volumes and snapshot contents that have a mark. */
@@ -145,11 +150,10 @@ export class Evidence {
     return listedIn(listings, kinds, namespace, this.#vantage, this.facts);
   }
 
-  async #readAlong(): Promise<Dependent[]> {
-    if (!this.#reach) return [];
-    const { along, errors } = await cascadeOf(this.#object, this.#reach, this.#vantage, this.facts);
-    for (const error of errors) this.errors.add(error);
-    return along;
+  async #readCascade(): Promise<Cascade | undefined> {
+    const cascade = this.#reach && (await cascadeOf(this.#object, this.#reach, this.#vantage, this.facts));
+    for (const error of cascade?.errors ?? []) this.errors.add(error);
+    return cascade;
   }
 }
 

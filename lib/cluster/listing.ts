@@ -25,6 +25,9 @@ export class Listing<T> extends Followed {
   /** By namespace and uid. */
   readonly #held = new Map<string | undefined, Map<string, T>>();
 
+  /** By namespace, of all that were listed. After a watch it may be too high, but never too low. */
+  readonly counts = new Map<string | undefined, number>();
+
   in(namespace: string | undefined): T[] {
     return [...(this.#held.get(namespace)?.values() ?? [])];
   }
@@ -75,6 +78,8 @@ export class Listings<T> {
         // An object that cannot be understood may protect another, so it fails the list.
         const { metadata } = parseOrFail(served, stubSchema, raw);
         listing.set(metadata, event === 'deleted' ? undefined : pick(served, metadata, raw));
+        if (event !== 'deleted')
+          listing.counts.set(metadata.namespace, (listing.counts.get(metadata.namespace) ?? 0) + 1);
         if (event === 'first') onListed?.(metadata);
       },
     };

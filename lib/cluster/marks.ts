@@ -5,6 +5,8 @@ import type { Marked } from '../kube/objects/meta.ts';
 
 export const KEEP = 'kubesweep/keep';
 export const KEEP_UNTIL = 'kubesweep/keep-until';
+/** On what `restore` creates: the uid of the object that was deleted. */
+export const RESTORED_FROM = 'kubesweep/restored-from';
 
 /** Our other keys, which the collectors read or a restore writes. */
 const OTHER_KEYS = new Set(

@@ -24,6 +24,8 @@ export interface Collector<S = unknown> {
   requires?: Resource;
   /** Patterns for the finalizers that it allows without being told to. */
   finalizers?: readonly string[];
+  /** What it deletes gets no undo copy, since it must not read those objects whole. */
+  hasNoUndo?: true;
   /** For one that is off by default: the cautious settings that `survey` tries, and what a newcomer should know of them. */
   suggestion?: { settings: Readonly<Record<string, string>>; note: string };
 

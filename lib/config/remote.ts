@@ -14,6 +14,11 @@ const PAUSED_MAX_AGE_MS = 4 * SECOND;
 const LONGEST_READ_MS = 5 * SECOND;
 const MOST_READS = 3;
 
+export interface StoredSource extends Source {
+  /** Set for a SecureString. */
+  secureVersion?: number | undefined;
+}
+
 export interface LoadedConfig {
   prefix: string;
   config: Config;
@@ -32,8 +37,9 @@ export class RemoteConfig {
     this.parameters = new ParameterStore(session);
   }
 
-  async read(): Promise<Source[]> {
-    return (await this.parameters.readAll(this.prefix)).map(({ name, value }) => ({ origin: name, text: value }));
+  async read(): Promise<StoredSource[]> {
+    const parameters = await this.parameters.readAll(this.prefix);
+    return parameters.map(({ name, value, secureVersion }) => ({ origin: name, text: value, secureVersion }));
   }
 
   /** `file` takes the place of the policy. */

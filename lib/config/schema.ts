@@ -67,6 +67,7 @@ const settingsShape = {
   events: eventsSection,
   archive: section({
     redact: flag.prefault(true).describe('A saved object keeps only what is known to hold no secret.'),
+    secrets: flag.prefault(false).describe("An undo copy holds a Secret's data."),
   }),
 };
 

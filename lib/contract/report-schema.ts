@@ -3,6 +3,7 @@ import type { Problem } from '../base/problem.ts';
 import { MODES } from './event.ts';
 import { ACTION_TYPES, OUTCOMES } from './report.ts';
 import type { Action, ClusterReport, Report } from './report.ts';
+import { UNDO_LEVELS } from './undo.ts';
 
 // For reading reports back. The types stand apart in report.ts so that the package's users need no zod.
 
@@ -24,6 +25,8 @@ export const actionSchema = z.object({
   message: z.string(),
   cause: z.string().optional(),
   since: z.string().optional(),
+  undo: z.enum(UNDO_LEVELS).optional(),
+  along: z.record(z.string(), z.number()).optional(),
   outcome: z.enum(OUTCOMES),
   trial: z.literal(true).optional(),
   hint: z.string().optional(),

@@ -1,5 +1,6 @@
 import type { Problem } from '../base/problem.ts';
 import type { Mode, PolicyName } from './event.ts';
+import type { UndoLevel } from './undo.ts';
 
 export const OUTCOMES = ['planned', 'applied', 'gone', 'changed', 'deferred', 'blocked', 'failed'] as const;
 export type Outcome = (typeof OUTCOMES)[number];
@@ -37,6 +38,10 @@ export interface Action {
   cause?: string | undefined;
   /** When it became litter. */
   since?: string | undefined;
+  /** For a deletion: how much of it `restore` can bring back. */
+  undo?: UndoLevel | undefined;
+  /** For a Namespace: how many objects of each kind go with it. */
+  along?: Record<string, number> | undefined;
   outcome: Outcome;
   /** Its collector or rule says `mode: plan`, so no apply makes this change. */
   trial?: true | undefined;

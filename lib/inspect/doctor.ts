@@ -16,30 +16,32 @@ import { ACCESS_REVIEWS, apiVersionOf, fullName } from '../kube/objects/resource
 import type { Resource } from '../kube/objects/resources.ts';
 import { pathOf } from '../kube/wire.ts';
 import { scanCluster } from '../plan/scan-cluster.ts';
+import type { Store } from '../store/store.ts';
 import { withConnection } from '../sweep/target.ts';
 import type { Connection, ClusterSweep } from '../sweep/target.ts';
 import { checkEtcdSpace } from './etcd-space.ts';
 import { grantsFor } from './grants.ts';
 import type { Grant } from './grants.ts';
 import { kindsIn } from './kinds.ts';
+import { checkUndo } from './undo-check.ts';
 
 /** Checks one cluster. It changes nothing: an access review is a question. */
-export async function diagnose(sweep: ClusterSweep, signal: AbortSignal): Promise<Check[]> {
+export async function diagnose(sweep: ClusterSweep, signal: AbortSignal, store?: Store): Promise<Check[]> {
   const { identity, skip } = sweep.target;
   const checks = [...sweep.warnings, ...futileSettings(sweep.settings).map((message) => ({ message }))].map((problem) =>
     warned('settings', problem),
   );
   if (skip) checks.push(warned('reachable', { message: `skipped: ${skip}` }));
   else {
-    const found = await withConnection(sweep, signal, (connection) => diagnoseConnected(sweep, connection)).catch(
-      (error: unknown) => {
-        const isRefused = error instanceof Failure && error.kind === 'denied';
-        return [
-          ...(isRefused && error instanceof ApiError ? [passed('reachable', 'it answers')] : []),
-          failed(isRefused ? 'credentials' : 'reachable', error),
-        ];
-      },
-    );
+    const found = await withConnection(sweep, signal, (connection) =>
+      diagnoseConnected(sweep, connection, store),
+    ).catch((error: unknown) => {
+      const isRefused = error instanceof Failure && error.kind === 'denied';
+      return [
+        ...(isRefused && error instanceof ApiError ? [passed('reachable', 'it answers')] : []),
+        failed(isRefused ? 'credentials' : 'reachable', error),
+      ];
+    });
     checks.push(...found);
   }
   return checks.map((check) => ({ cluster: identity.name, ...check }));
@@ -48,6 +50,7 @@ export async function diagnose(sweep: ClusterSweep, signal: AbortSignal): Promis
 async function diagnoseConnected(
   { settings, layers, mode, collectors }: ClusterSweep,
   connection: Connection,
+  store: Store | undefined,
 ): Promise<Check[]> {
   const { reader } = connection;
   const checks = [passed('reachable', `Kubernetes ${reader.version}`), passed('credentials', 'accepted')];
@@ -67,7 +70,8 @@ async function diagnoseConnected(
     absent: await absentKinds(connection, installed),
   });
   checks.push(...(await checkRights(connection, grants).catch((error: unknown) => [failed('rights', error)])));
-  if (mode === 'apply') checks.push(...(await checkEtcdSpace(connection)));
+  if (mode === 'apply')
+    checks.push(...(await checkEtcdSpace(connection)), ...checkUndo(settings, installed, kinds, store));
 
   for (const name of collectors) {
     const cluster: Examined = {

@@ -14,7 +14,7 @@ import { isTlsError } from './net/dial.ts';
 import { RelayFault } from './net/relay.ts';
 import type { Priority } from './net/slots.ts';
 import { TunnelRefused } from './net/tunnel.ts';
-import type { RequestBody } from './request-body.ts';
+import type { RequestBody, RestoredBody } from './request-body.ts';
 import { ATTEMPTS, retryClassOfError, retryClassOfReply, waitMs } from './retry.ts';
 import type { RetryClass } from './retry.ts';
 import { NotSent, Transport } from './transport.ts';
@@ -40,6 +40,8 @@ export interface KubeRequest<T> {
   form?: Form;
   isList?: boolean;
   body?: RequestBody;
+  /** In place of `body`. */
+  restored?: RestoredBody;
   contentType?: string;
   /** For a reply that is not one document. */
   decode?: typeof decodeBody;
@@ -181,7 +183,15 @@ function hintFor(cause: unknown): string | undefined {
 }
 
 function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange {
-  const { method = 'GET', path, form = 'whole', isList, body, contentType = JSON_TYPE, gate } = request;
+  const {
+    method = 'GET',
+    path,
+    form = 'whole',
+    isList,
+    body = request.restored,
+    contentType = JSON_TYPE,
+    gate,
+  } = request;
   const { priority = method === 'GET' ? 'read' : 'write', mostBytes } = request;
   const maySend = (): boolean => {
     if (gate?.isOpen() === false) return false;

@@ -25,11 +25,13 @@ export interface ConditionsPatch {
   status: { conditions: readonly (Pick<k8s.V1NodeCondition, 'type'> & { $patch: 'delete' })[] };
 }
 
-/** Knative's kind, of which client-node knows only the metadata. */
-export interface RevisionBody extends Json<k8s.KubernetesObject> {
-  kind: 'Revision';
-  spec?: object;
+/** An object of any kind that `restore` creates again. The API server gave it, so no model describes it better. */
+export interface RestoredBody {
+  apiVersion: string;
+  kind: string;
+  metadata: Record<string, unknown>;
+  spec?: unknown;
 }
 
-/** All that we ever send. `kind` chooses the model that the other fields are held to. */
-export type RequestBody = BodyOf<keyof Models> | ConditionsPatch | RevisionBody;
+/** All that a sweep sends. `kind` chooses the model that the other fields are held to. */
+export type RequestBody = BodyOf<keyof Models> | ConditionsPatch;

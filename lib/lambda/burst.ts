@@ -37,7 +37,9 @@ export async function earlierPlan(
   parameters: readonly Source[],
 ): Promise<string | undefined> {
   const inOrder = parameters.toSorted((a, b) => compareText(a.origin, b.origin));
-  const digest = createHash('sha256').update(JSON.stringify(inOrder)).digest('hex');
+  const digest = createHash('sha256')
+    .update(JSON.stringify(inOrder, ['origin', 'text']))
+    .digest('hex');
   const latest = await readJson(store, LATEST_PLAN, planSchema).catch(() => undefined);
   // An event is tried again only when its first attempt died.
   const isRetry = ours.eventId !== undefined && latest?.eventId === ours.eventId;

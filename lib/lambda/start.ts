@@ -2,11 +2,10 @@ import { abortAfter, untilAborted } from '../base/abort.ts';
 import { SECOND } from '../base/duration.ts';
 import { Failure } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
-import type { Source } from '../config/document.ts';
 import { parseEvent, triggerOf } from '../config/event.ts';
 import type { Trigger } from '../config/event.ts';
 import { parseParameters } from '../config/parameters.ts';
-import type { LoadedConfig } from '../config/remote.ts';
+import type { LoadedConfig, StoredSource } from '../config/remote.ts';
 import { verified } from '../config/verify.ts';
 import type { SweepEvent } from '../contract/event.ts';
 import { findInEks } from '../fleet/clusters/discovery.ts';
@@ -23,7 +22,7 @@ export interface Received {
   stamp: RunStamp;
   event: SweepEvent;
   trigger: Trigger;
-  parameters: Source[];
+  parameters: StoredSource[];
   /** When they were asked for, by `performance.now()`. */
   readAt: number;
   /** Why no run is to start, if another does its work. */

@@ -10,6 +10,7 @@ import { eksSearchSchema } from '../fleet/clusters/eks-search.ts';
 import { readJson } from '../store/json.ts';
 import type { Store } from '../store/store.ts';
 import type { ClusterSweep } from '../sweep/target.ts';
+import { sharedParameterSchema } from './sealed-parameters.ts';
 
 // What the steps of one run leave for each other in the store, since a state's payload stops at 256 KiB.
 
@@ -23,7 +24,7 @@ const commonSchema = z.object({
   startedAt: z.iso.datetime(),
   event: sweepEventSchema,
   prefix: z.string(),
-  parameters: z.array(z.object({ origin: z.string(), text: z.string() })),
+  parameters: z.array(sharedParameterSchema),
   discovery: eksSearchSchema.optional(),
 });
 /** All that is needed to make the same run again, in whichever invocation. */

@@ -23,6 +23,7 @@ import type { ClusterResult } from '../sweep/result.ts';
 import { ExecutionLock } from './execution-lock.ts';
 import type { Invocation } from './invocation.ts';
 import { withAllInvocations, withChangesLeft } from './repeats.ts';
+import { seal, unseal } from './sealed-parameters.ts';
 import { receive, requestOf, start } from './start.ts';
 import type { Received } from './start.ts';
 import {
@@ -52,7 +53,8 @@ const mapErrorSchema = z.object({ Error: z.string().nullish(), Cause: z.string()
 export async function discoverStep(input: unknown, invocation: Invocation): Promise<DiscoverOutput> {
   const { store, bucket, prefix } = bucketOf(invocation);
   const received = await receive(input, invocation);
-  const { stamp, event, parameters, trigger } = received;
+  const { stamp, event, trigger } = received;
+  const parameters = seal(received.parameters, stamp.runId);
   const lock = new ExecutionLock(store, stamp.runId);
   const common: Inputs = { schemaVersion: 1, ...stamp, event, prefix: invocation.remote.prefix, parameters };
   // Only a whole run does a schedule's work, and only a schedule gives way: who starts a run by hand wants it now.
@@ -173,14 +175,12 @@ function readResults(store: Store, { runId, sweeps }: Run): Promise<ClusterResul
   );
 }
 
-function runFrom(
+async function runFrom(
   { runId, startedAt, event, prefix, parameters, discovery }: Inputs,
-  { session }: Invocation,
+  { session, remote }: Invocation,
 ): Promise<Run> {
-  return startRun(parseParameters(prefix, parameters), foundBefore(session, discovery), requestOf(event), {
-    runId,
-    startedAt,
-  });
+  const config = parseParameters(prefix, await unseal(parameters, runId, remote));
+  return startRun(config, foundBefore(session, discovery), requestOf(event), { runId, startedAt });
 }
 
 function mapProblem(caught: z.output<typeof mapErrorSchema>): Problem {

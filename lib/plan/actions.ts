@@ -1,3 +1,5 @@
+import { compareText } from '../base/collections.ts';
+import type { Holding } from '../cluster/cascade.ts';
 import type { Block, Change } from '../collectors/verdict.ts';
 import type { Action } from '../contract/report.ts';
 import type { OwnerReference } from '../kube/objects/meta.ts';
@@ -27,6 +29,8 @@ export function describe(litter: Decision<Change | Block>): Omit<Action, keyof R
     cause,
     // An annotation can name a time that no `Date` holds, and then this is null.
     since: new Date(since).toJSON() ?? undefined,
+    undo: litter.undo?.level,
+    along: litter.holdings && countsOf(litter.holdings),
   };
 }
 
@@ -40,6 +44,14 @@ export function actionOf(litter: Decision<Change | Block>, { outcome, detail, un
     unconfirmed,
     hint: verdict.decision === 'block' ? verdict.hint : hint,
   });
+}
+
+/** Two groups can each have a kind of one name. */
+function countsOf(holdings: readonly Holding[]): Record<string, number> {
+  const counts: Record<string, number> = {};
+  for (const { resource, count } of holdings.toSorted((a, b) => compareText(a.resource.kind, b.resource.kind)))
+    counts[resource.kind] = (counts[resource.kind] ?? 0) + count;
+  return counts;
 }
 
 function titleOf(owner: OwnerReference | undefined): string | undefined {

@@ -4,6 +4,7 @@ import { COLLECTOR_NAMES } from '../collectors/index.ts';
 import type { Block, Change } from '../collectors/verdict.ts';
 import type { Limits } from '../config/schema.ts';
 import type { Action } from '../contract/report.ts';
+import { UNDO_LEVELS } from '../contract/undo.ts';
 import type { Result } from './actions.ts';
 import { arbitrate } from './arbitrate.ts';
 import type { Unlisted } from './backlog.ts';
@@ -29,6 +30,10 @@ export const PLANNED: Result = { outcome: 'planned' };
 const BLOCKED: Result = { outcome: 'blocked' };
 const ABORTED: Result = { outcome: 'blocked', detail: 'over limits.abortAbove', hint: ABORT_HINT };
 const NOT_SHOWN: Result = { outcome: 'deferred', detail: 'not in the plan that was shown' };
+const LESS_UNDO: Result = {
+  outcome: 'deferred',
+  detail: 'less of it could be undone than the plan said; check --store',
+};
 
 /**
  * Chooses what one run changes. A plan and an apply both come through here, so they choose alike.
@@ -66,15 +71,22 @@ export function choose(
 
   const shown = approved && new Map(approved.map((action) => [action.uid, action]));
   for (const candidate of candidates) {
-    const allowed = shown ? noWiderThan(shown.get(candidate.uid), candidate) : candidate;
-    if (allowed) choice.queue.push(allowed);
-    else choice.held.push([candidate, NOT_SHOWN]);
+    const agreed = shown?.get(candidate.uid);
+    const allowed = shown ? noWiderThan(agreed, candidate) : candidate;
+    if (!allowed) choice.held.push([candidate, NOT_SHOWN]);
+    else if (undoesLess(candidate, agreed)) choice.held.push([candidate, LESS_UNDO]);
+    else choice.queue.push(allowed);
   }
   return choice;
 }
 
 export function capOf({ maxChanges }: Limits): number {
   return maxChanges === 'disabled' ? Infinity : maxChanges;
+}
+
+/** Whoever agreed to a deletion that could be undone did not agree to one that cannot. */
+function undoesLess({ undo }: Candidate, agreed: Action | undefined): boolean {
+  return UNDO_LEVELS.indexOf(undo?.level ?? 'none') > UNDO_LEVELS.indexOf(agreed?.undo ?? 'none');
 }
 
 /** As much of a change as was shown. */

@@ -286,6 +286,7 @@ export class CollectorScan implements Scan {
         isForNamedKind: this.#part?.entries !== undefined,
         now: this.now,
         isDetailed: this.isDetailed,
+        saving: request.saving,
       };
     });
   }

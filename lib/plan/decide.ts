@@ -2,6 +2,7 @@ import type { Reach } from '../cluster/cascade.ts';
 import { depthForNamedKind, depthForOwnKind } from '../cluster/checked-kinds.ts';
 import { Evidence } from '../cluster/evidence.ts';
 import type { Facts } from '../cluster/facts.ts';
+import { COLLECTORS } from '../collectors/index.ts';
 import { block, eligibleAt, guardsOf, keptBy } from '../collectors/verdict.ts';
 import type { Block, Change, Guard, Verdict } from '../collectors/verdict.ts';
 import { controllerOf } from '../kube/objects/meta.ts';
@@ -15,6 +16,7 @@ import { stateOf } from '../protections/subject.ts';
 import { objectionTo } from '../protections/unread.ts';
 import { strongest } from './arbitrate.ts';
 import type { Case, Decision } from './decision.ts';
+import { NEVER_UNDONE, undoOf } from './undo.ts';
 
 const NO_ERRORS: readonly unknown[] = [];
 
@@ -38,6 +40,7 @@ async function decideCase(own: Case, facts: Facts): Promise<Decision> {
 
   const controller = controllerOf(object);
   const chain = controller && verdict.decision !== 'keep' ? await evidence.controllers() : [];
+  const { undo, holdings } = await lossOf(verdict, own, evidence);
   return {
     collector: proposer.collector,
     rule: proposer.rule,
@@ -53,10 +56,25 @@ async function decideCase(own: Case, facts: Facts): Promise<Decision> {
     verdict,
     // That it is being deleted leaves this collector nothing to do. The one for stuck pods may still have.
     isProtected: proposed.decision !== 'keep' && guardsOf(verdict).some(({ reason }) => reason !== 'BeingDeleted'),
+    undo,
+    holdings,
     allowedFinalizers: proposer.options.finalizers,
     errors: evidence.errors.size > 0 ? [...evidence.errors] : NO_ERRORS,
     cases: [own],
   };
+}
+
+/** The protections have read all this already, and have told of what they could not. */
+async function lossOf(
+  verdict: Verdict,
+  { object, proposer: { collector, options, saving } }: Case,
+  evidence: Evidence,
+): Promise<Partial<Pick<Decision, 'undo' | 'holdings'>>> {
+  if (verdict.decision === 'keep' || verdict.action === 'removeCondition') return {};
+  if (isKind(object.resource, PODS) || COLLECTORS[collector].hasNoUndo) return { undo: saving && NEVER_UNDONE };
+  const [along, holdings] = await Promise.all([evidence.along(), evidence.holdings()]).catch(() => []);
+  const deletion = { object, along: along ?? [], holdings, hasUnchecked: options.unchecked.length > 0 };
+  return { undo: saving && undoOf(deletion, saving), holdings };
 }
 
 /** Nothing goes along with a node's condition, nor with an object whose deletion is under way without us. */

@@ -1,3 +1,4 @@
+import type { Holding } from '../cluster/cascade.ts';
 import type { Vantage } from '../cluster/vantage.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import type { Proposal } from '../collectors/scan.ts';
@@ -6,6 +7,8 @@ import type { Block, Change, Verdict } from '../collectors/verdict.ts';
 import type { OwnerReference } from '../kube/objects/meta.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { Subject } from '../protections/subject.ts';
+import type { Saving } from '../store/saving.ts';
+import type { Undo } from './undo.ts';
 
 /** A collector, or one of its rules, in one sweep. */
 export interface Proposer {
@@ -18,6 +21,8 @@ export interface Proposer {
   now: number;
   /** Ask every protection, and not only until one keeps the object. */
   isDetailed: boolean;
+  /** Unset where nobody asks what could be undone. */
+  saving: Saving | undefined;
 }
 
 /** A proposal with all that is needed to decide on it, now and again before the write. */
@@ -44,6 +49,10 @@ export interface Decision<V extends Verdict = Verdict> {
   verdict: V;
   /** It stays because a protection objects, and not merely because this collector has no use for it. */
   isProtected: boolean;
+  /** For litter that would be deleted. */
+  undo: Undo | undefined;
+  /** For a Namespace that is litter. */
+  holdings: readonly Holding[] | undefined;
   /** The finalizers that may hold it once it is deleted. */
   allowedFinalizers: readonly string[];
   /** What could not be read. */

@@ -6,7 +6,15 @@ import type { CollectorName } from '../collectors/index.ts';
 import { whyNever } from '../collectors/never.ts';
 import type { Settings } from '../config/schema.ts';
 import { kindsNamed } from '../kube/objects/kinds.ts';
-import { apiVersionOf, fullName, isAnyOf, isKind, PODS } from '../kube/objects/resources.ts';
+import {
+  apiVersionOf,
+  ENDPOINT_KINDS,
+  fullName,
+  isAnyOf,
+  isKind,
+  NAMESPACES,
+  PODS,
+} from '../kube/objects/resources.ts';
 import type { Resource, Right } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import type { ScanRequest } from './request.ts';
@@ -94,5 +102,8 @@ export function namedKindRights(resource: Resource): Right[] {
   ];
   if (isKind(resource, PODS))
     rights.push({ resource, subresource: 'eviction', verb: 'create', where, applyOnly: true });
+  // For its undo copy, where it has a Service with no selector.
+  if (isKind(resource, NAMESPACES))
+    rights.push(...ENDPOINT_KINDS.map((kind): Right => ({ resource: kind, verb: 'list', where: 'cluster' })));
   return rights;
 }

@@ -2,6 +2,7 @@ import type { CollectorName } from '../collectors/index.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { Manifests } from '../store/manifests.ts';
+import type { Saving } from '../store/saving.ts';
 import type { Upcoming } from './forecast/upcoming.ts';
 
 /** What to scan a cluster for. */
@@ -24,6 +25,8 @@ export interface ScanRequest {
   onlyUids?: ReadonlySet<string> | undefined;
   /** Of the kinds that the policy names, the only one that is asked about. */
   onlyKind?: Resource | undefined;
+  /** Set where each deletion is to say how far it could be undone. */
+  saving?: Saving | undefined;
   /** Set where what is changed will be archived. */
   manifests?: Manifests | undefined;
   /** Set where notice is given of what falls due. */

@@ -1,6 +1,6 @@
 import { causeOf, workloadOf } from '../contract/grouping.ts';
 import { formatCount, plural } from './counts.ts';
-import { countsOf, describeCounts, describeFate, fateOf, isForced, type Fate } from './fates.ts';
+import { countsOf, describeCounts, describeFate, fateOf, isForced, showsUndo, type Fate } from './fates.ts';
 import { renderNote } from './note.ts';
 import { renderHint } from './problem.ts';
 import { blockedOf, describeObject, fairly, nextStepOf, objectOf, summed } from './rows.ts';
@@ -45,10 +45,16 @@ const OUTCOME: Field<Row> = {
   cellOf: ({ action }) => ({ text: describeFate(action), style: FATE_STYLES[fateOf(action)] }),
 };
 
+const UNDO: Field<Row> = {
+  header: 'UNDO',
+  cellOf: ({ action: { undo = '-' } }) => ({ text: undo, style: undo === 'full' ? undefined : 'dim' }),
+};
+
 const OF_A_ROW: readonly Field<Row>[] = [
   { header: 'OBJECT', cellOf: ({ action }) => objectOf(action) },
   ACTION,
   OUTCOME,
+  UNDO,
   { header: 'REASON', optional: true, cellOf: ({ action }) => action.reason },
   { header: 'MESSAGE', prose: true, cellOf: ({ action }) => describeAction(action) },
 ];
@@ -58,6 +64,7 @@ const OF_A_GROUP: readonly Field<Group>[] = [
   { header: 'OBJECTS', cellOf: ({ action, rows }) => plural(rows.length, action.kind) },
   ACTION,
   OUTCOME,
+  UNDO,
   { header: 'CAUSE', prose: true, cellOf: ({ action }) => causeOf(action) },
 ];
 
@@ -106,8 +113,9 @@ function describeGroups(actions: number, hidden: readonly Group[]): string {
   return `${formatCount(actions)} actions are summed up.${rest} --all-rows lists every row.`;
 }
 
-function renderFields<T>(fields: readonly Field<T>[], rows: readonly T[], terminal: Terminal): string {
+function renderFields<T extends Row>(all: readonly Field<T>[], rows: readonly T[], terminal: Terminal): string {
   if (rows.length === 0) return '';
+  const fields = showsUndo(rows.map(({ action }) => action)) ? all : all.filter((field) => field !== UNDO);
   const cells = rows.map((row) => fields.map(({ cellOf }) => cellOf(row)));
   return renderTable(fields, cells, terminal);
 }

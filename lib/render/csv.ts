@@ -26,6 +26,7 @@ const FIELDS = [
   'conditions',
   'unconfirmed',
   'uid',
+  'undo',
 ] as const satisfies readonly (keyof Action)[];
 
 export const CSV_HEADER: readonly string[] = ['cluster', ...FIELDS];

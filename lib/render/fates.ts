@@ -42,8 +42,21 @@ export function countForced(actions: readonly Action[]): number {
   return actions.filter(isForced).length;
 }
 
-/** For a prompt: "600 changes (1 forced delete)". */
+/** For a prompt: "600 changes (1 forced delete, 598 cannot be undone)". */
 export function describeChanges(changes: readonly Action[]): string {
   const forced = countForced(changes);
-  return plural(changes.length, 'change') + (forced > 0 ? ` (${plural(forced, 'forced delete')})` : '');
+  const [lost, partly] = (['none', 'partial'] as const).map(
+    (level) => changes.filter(({ undo }) => undo === level).length,
+  );
+  const notes = [
+    forced > 0 && plural(forced, 'forced delete'),
+    lost && `${formatCount(lost)} cannot be undone`,
+    partly && `${formatCount(partly)} can be undone only in part`,
+  ].filter(Boolean);
+  return plural(changes.length, 'change') + (notes.length > 0 ? ` (${notes.join(', ')})` : '');
+}
+
+/** No pod is ever restored, so a list of nothing else has no need to say so. */
+export function showsUndo(actions: readonly Action[]): boolean {
+  return actions.some(({ kind, undo }) => undo !== undefined && kind !== 'Pod');
 }

@@ -1,7 +1,7 @@
 import { causeOf, workloadOf } from '../contract/grouping.ts';
 import type { Report } from '../contract/report.ts';
 import { formatCount, plural } from './counts.ts';
-import { countForced, describeFate, fateOf, isForced, TRIAL_MEANING } from './fates.ts';
+import { countForced, describeFate, fateOf, isForced, showsUndo, TRIAL_MEANING } from './fates.ts';
 import { markdownCode, markdownTable, type MarkdownCell } from './markdown-text.ts';
 import { blockedOf, describeObject, fairly, nextStepOf, objectOf, rowsOf, summed } from './rows.ts';
 import type { Row } from './rows.ts';
@@ -47,23 +47,24 @@ export function renderMarkdown(report: Report): string {
 export function markdownActions(rows: readonly Row[]): string {
   const forced = rows.filter(({ action }) => isForced(action));
   const others = rows.filter(({ action }) => !isForced(action));
+  const undo = showsUndo(rows.map(({ action }) => action)) ? ['Undo'] : [];
+  const cellsOf = ({ cluster, action }: Row, what: readonly MarkdownCell[], why: string): MarkdownCell[] => {
+    const change = { markdown: isForced(action) ? `**${action.action}**` : action.action };
+    const fate = [{ markdown: describeFate(action) }, ...undo.map(() => ({ markdown: action.undo ?? '' }))];
+    return [cluster, action.namespace, ...what, change, ...fate, why];
+  };
   if (rows.length <= MOST_LISTED) {
     return markdownTable(
-      ['Cluster', 'Namespace', 'Object', 'Action', 'Outcome', 'Why'],
+      ['Cluster', 'Namespace', 'Object', 'Action', 'Outcome', ...undo, 'Why'],
       [...forced, ...others].map((row) => cellsOf(row, [objectOf(row.action)], describeAction(row.action))),
     );
   }
   return markdownTable(
-    ['Cluster', 'Namespace', 'Workload', 'Kind', 'Count', 'Action', 'Outcome', 'Cause'],
+    ['Cluster', 'Namespace', 'Workload', 'Kind', 'Count', 'Action', 'Outcome', ...undo, 'Cause'],
     [...summed(forced), ...fairly(summed(others))].map((group) =>
       cellsOf(group, [workloadOf(group.action), group.action.kind, group.rows.length], causeOf(group.action)),
     ),
   );
-}
-
-function cellsOf({ cluster, action }: Row, what: readonly MarkdownCell[], why: string): MarkdownCell[] {
-  const change = { markdown: isForced(action) ? `**${action.action}**` : action.action };
-  return [cluster, action.namespace, ...what, change, { markdown: describeFate(action) }, why];
 }
 
 function heading(report: Report): string {

@@ -61,6 +61,7 @@ export function summed(rows: readonly Row[]): Group[] {
     action.action,
     causeOf(action),
     describeFate(action),
+    action.undo,
   ]).toSorted((a, b) => urgency(a) - urgency(b) || b.rows.length - a.rows.length);
 }
 

@@ -152,8 +152,13 @@ export function describeDuration({ durationMs }: Report): string {
   return durationMs < SECOND ? `${Math.round(durationMs)}ms` : human(durationMs);
 }
 
-export function describeAction({ message, detail, unconfirmed }: Action): string {
-  const notes = [detail, unconfirmed && 'unconfirmed: the change may have been made'].filter(Boolean);
+export function describeAction({ message, detail, unconfirmed, along = {} }: Action): string {
+  const held = tally(Object.entries(along)).map(([kind, count]) => `${formatCount(count)} ${kind}`);
+  const notes = [
+    held.length > 0 && `along with it: ${held.join(', ')}`,
+    detail,
+    unconfirmed && 'unconfirmed: the change may have been made',
+  ].filter(Boolean);
   return notes.length > 0 ? `${message} (${notes.join('; ')})` : message;
 }
 

@@ -26,7 +26,14 @@ export type BatchHeader = z.output<typeof headerSchema>;
 
 export const entrySchema = actionSchema
   .omit({ outcome: true, detail: true, unconfirmed: true, hint: true, trial: true })
-  .extend({ action: z.string(), redacted: z.boolean(), manifest: z.record(z.string(), z.unknown()) });
+  .extend({
+    action: z.string(),
+    undo: z.string().optional(),
+    /** Of what `restore` reads: a line under `undo/` if it `isApart`, and otherwise the manifest. */
+    copy: z.object({ sha256: z.string(), isApart: z.literal(true).optional() }).optional(),
+    redacted: z.boolean(),
+    manifest: z.record(z.string(), z.unknown()),
+  });
 export type ArchiveEntry = z.output<typeof entrySchema>;
 
 const outcomeSchema = actionSchema

@@ -9,8 +9,15 @@ import { groupsOf, traitsOf } from './counts.ts';
 import { clusterKey, dayOf } from './keys.ts';
 import type { Manifest } from './manifest.ts';
 import type { Store } from './store.ts';
+import { sha256Of, undoKeyOf } from './undo-copy.ts';
 
-export type Archivable = Omit<ArchiveEntry, 'manifest' | 'redacted'> & { manifest: Manifest };
+/** One object's manifest for the archive, and its undo copy if it has one apart from that. */
+export interface Snapshot {
+  manifest: Manifest;
+  undoCopy?: Manifest | undefined;
+}
+
+export type Archivable = Omit<ArchiveEntry, 'manifest' | 'redacted' | 'copy'> & Snapshot;
 
 /** Takes the outcomes of a batch, by uid. */
 export type RecordOutcomes = (outcomes: ReadonlyMap<string, ArchivedOutcome>) => Promise<void>;
@@ -32,7 +39,7 @@ export class Archive {
     this.#policyDigest = policyDigest;
   }
 
-  /** Saves the manifests durably. Resolves to the function that records their outcomes. */
+  /** Saves the undo copies and then the manifests, durably. Resolves to the function that records their outcomes. */
   async save(items: readonly Archivable[]): Promise<RecordOutcomes> {
     const header: BatchHeader = {
       schemaVersion: 1,
@@ -44,7 +51,16 @@ export class Archive {
     const batch = `${this.#attempt}-${String(++this.#batches).padStart(4, '0')}`;
     const key = `${ARCHIVE_FOLDER}${dayOf(header.savedAt)}/${this.#runId}/${clusterKey(this.#cluster)}/${batch}`;
     try {
-      await this.#store.write(key + BATCH_SUFFIX, pack(header, items));
+      const copies = items.flatMap(({ undoCopy }) => undoCopy ?? []);
+      if (copies.length > 0)
+        await this.#store.write(
+          undoKeyOf(key + BATCH_SUFFIX),
+          pack(
+            header,
+            copies.map((copy) => copy.json()),
+          ),
+        );
+      await this.#store.write(key + BATCH_SUFFIX, pack(header, items.map(lineFor)));
     } catch (error) {
       throw Failure.within('manifests could not be archived, so their objects were left', error);
     }
@@ -63,15 +79,18 @@ export class Archive {
 }
 
 /** Synchronous, so that however many clusters save together, only one batch is unpacked at a time. */
-function pack(header: BatchHeader, items: readonly Archivable[]): Buffer {
-  const text = Buffer.from([JSON.stringify(header), ...items.map(lineFor), ''].join('\n'));
+function pack(header: BatchHeader, lines: readonly string[]): Buffer {
+  const text = Buffer.from([JSON.stringify(header), ...lines, ''].join('\n'));
   const packed = zlib.gzipSync(text);
   discard(text);
   return packed;
 }
 
-function lineFor({ manifest, ...action }: Archivable): string {
-  const entry: Omit<ArchiveEntry, 'manifest'> = { ...action, redacted: manifest.redacted };
+function lineFor({ manifest, undoCopy, ...action }: Archivable): string {
+  const json = manifest.json();
+  const own = action.undo === undefined || action.undo === 'none' ? undefined : { sha256: sha256Of(json) };
+  const copy = undoCopy ? ({ sha256: sha256Of(undoCopy.json()), isApart: true } as const) : own;
+  const entry: Omit<ArchiveEntry, 'manifest'> = { ...action, copy, redacted: manifest.redacted };
   // The manifest is JSON already, and parsing it only to print it again would double the cost.
-  return `${JSON.stringify(entry).slice(0, -1)},"manifest":${manifest.json()}}`;
+  return `${JSON.stringify(entry).slice(0, -1)},"manifest":${json}}`;
 }

@@ -113,7 +113,7 @@ async function removalsIn(store: Store, key: string, query: ObjectQuery, tell: T
     if (recorded === null)
       tell(unreadable(`the outcome of ${entry.name} in ${outcomesKey}`, 'it is not in the expected form'));
     const outcome = outcomeOf(recorded ?? undefined);
-    return outcome ? [{ time, ...sweep, ...entry, ...outcome, ...(manifest && { manifest }) }] : [];
+    return outcome ? [{ time, ...sweep, ...entry, ...outcome, ...(manifest && { manifest, batchKey: key }) }] : [];
   });
 }
 

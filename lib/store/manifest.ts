@@ -10,8 +10,7 @@ export class Manifest {
   readonly bytes: number;
   readonly #packed: string;
 
-  constructor({ object, redacted }: { object: object; redacted: boolean }) {
-    const json = JSON.stringify(object);
+  constructor(json: string, redacted = false) {
     this.redacted = redacted;
     this.bytes = json.length;
     // As a string, since zlib's buffer is a view of a far larger one.

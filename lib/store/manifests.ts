@@ -4,8 +4,11 @@ import { objectSchema } from '../kube/objects/meta.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { findByName } from '../kube/reads.ts';
+import type { Snapshot } from './archive.ts';
 import { Manifest } from './manifest.ts';
-import { archivedForm, redact } from './redact.ts';
+import { archivedForm, redact, savedJson } from './redact.ts';
+import type { Saving } from './saving.ts';
+import { undoCopyOf } from './undo-copy.ts';
 
 /** For packed manifests, and as much again for objects whose verdict is still to come. */
 const MOST_BYTES = 32 * 1024 * 1024;
@@ -19,15 +22,15 @@ type Version = Queued & { resource: Resource; resourceVersion: string };
  */
 export class Manifests {
   readonly #reader: ClusterReader;
-  readonly #redacts: boolean;
+  readonly #saving: Saving;
   readonly #held: Shortlist<Version & { manifest: Manifest }>;
   #packedBytes = 0;
   #waitingBytes = 0;
 
   /** `most` is how many changes a run may make. */
-  constructor(reader: ClusterReader, { redacts, most }: { redacts: boolean; most: number }) {
+  constructor(reader: ClusterReader, saving: Saving, most: number) {
     this.#reader = reader;
-    this.#redacts = redacts;
+    this.#saving = saving;
     this.#held = new Shortlist(most, ({ manifest }) => (this.#packedBytes -= manifest.packedBytes));
   }
 
@@ -50,18 +53,25 @@ export class Manifests {
     this.#held.add(Object.assign(version, { manifest }));
   }
 
-  /** The manifest of the very version that was judged, or what became of that version. It is held no longer. */
-  async of(version: Version): Promise<Manifest | 'gone' | 'changed'> {
+  /**
+   * What to save of the very version that was judged, or what became of that version. It is held no longer. With `contents`,
+   * which are saved objects as JSON, it gets an undo copy that holds those too.
+   */
+  async of(version: Version, contents?: readonly string[]): Promise<Snapshot | 'gone' | 'changed'> {
     const { resource, uid, resourceVersion } = version;
     const held = this.#held.remove(uid);
-    if (held?.resourceVersion === resourceVersion) return held.manifest;
-    const raw = await findByName(this.#reader, resource, version, archivedForm(resource, this.#redacts));
+    if (held?.resourceVersion === resourceVersion && !contents) return { manifest: held.manifest };
+    const form = contents ? 'whole' : archivedForm(resource, this.#saving);
+    const raw = await findByName(this.#reader, resource, version, form);
     if (raw === undefined) return 'gone';
     const found = objectSchema.safeParse(raw).data?.metadata;
-    return found?.uid === uid && found.resourceVersion === resourceVersion ? this.#pack(version, raw) : 'changed';
+    if (found?.uid !== uid || found.resourceVersion !== resourceVersion) return 'changed';
+    const undoCopy = contents && undoCopyOf([savedJson(resource, raw, this.#saving.savesSecrets), ...contents]);
+    return { manifest: this.#pack(version, raw), undoCopy };
   }
 
   #pack({ resource }: Version, raw: unknown): Manifest {
-    return new Manifest(redact(resource, raw, this.#redacts));
+    const { object, redacted } = redact(resource, raw, this.#saving);
+    return new Manifest(JSON.stringify(object), redacted);
   }
 }

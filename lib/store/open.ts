@@ -7,5 +7,5 @@ import type { Store } from './store.ts';
 export async function openStore(typed: string, session: AwsSession): Promise<Store> {
   const location = parseStoreLocation(typed);
   if ('directory' in location) return new FolderStore(location.directory);
-  return new (await import('../aws/bucket.ts')).Bucket(session, location);
+  return new (await import('../aws/bucket.ts')).Bucket(session, location, process.env.KUBESWEEP_UNDO_KEY_ARN?.trim());
 }

@@ -1,8 +1,10 @@
 import { isRecord, mapValues } from '../base/collections.ts';
-import { apiVersionOf, fullName } from '../kube/objects/resources.ts';
+import { apiVersionOf, fullName, isKind, REVISIONS, SECRETS } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { Form } from '../kube/wire.ts';
 import { redactPod } from './redact-pod.ts';
+import type { Saving } from './saving.ts';
+import type { SavedObject } from './undo-copy.ts';
 
 type KubeJson = Record<string, unknown>;
 type Rule = 'whole' | ((object: KubeJson) => KubeJson);
@@ -11,27 +13,46 @@ type Rule = 'whole' | ((object: KubeJson) => KubeJson);
 const RULES: ReadonlyMap<string, Rule> = new Map<string, Rule>([
   ['pods', redactPod],
   ['nodes', 'whole'],
-  // `restore` needs all of it.
-  ['revisions.serving.knative.dev', 'whole'],
 ]);
 
-function ruleFor(resource: Resource, redacts: boolean): Rule {
-  const name = fullName(resource);
-  return redacts || name === 'secrets' ? (RULES.get(name) ?? metadataAlone) : 'whole';
+type Rules = Pick<Saving, 'redacts' | 'isSealed'>;
+
+function ruleFor(resource: Resource, { redacts, isSealed }: Rules): Rule {
+  if (isKind(resource, SECRETS)) return metadataAlone;
+  // `restore` needs all of a Revision, and only a sealed copy is a safer place for it.
+  if (isKind(resource, REVISIONS)) return isSealed ? metadataAlone : 'whole';
+  return redacts ? (RULES.get(fullName(resource)) ?? metadataAlone) : 'whole';
 }
 
 /** How much of an object must be read for the archive. */
-export function archivedForm(resource: Resource, redacts: boolean): Form {
-  return ruleFor(resource, redacts) === metadataAlone ? 'metadata' : 'whole';
+export function archivedForm(resource: Resource, rules: Rules): Form {
+  return ruleFor(resource, rules) === metadataAlone ? 'metadata' : 'whole';
 }
 
-/** An object as the archive may hold it. `redacts` is `archive.redact`. */
-export function redact(resource: Resource, raw: unknown, redacts: boolean): { object: KubeJson; redacted: boolean } {
-  // The items of a list lack their kind, and metadata that was asked for alone has a kind of its own.
-  const { apiVersion: _apiVersion, kind: _kind, ...fields } = isRecord(raw) ? raw : {};
-  const whole = { apiVersion: apiVersionOf(resource), kind: resource.kind, ...fields };
-  const rule = ruleFor(resource, redacts);
+/** An object as the archive may hold it. */
+export function redact(resource: Resource, raw: unknown, rules: Rules): { object: KubeJson; redacted: boolean } {
+  const [whole, rule] = [withKind(resource, raw), ruleFor(resource, rules)];
   return rule === 'whole' ? { object: whole, redacted: false } : { object: rule(whole), redacted: true };
+}
+
+/** How much of an object must be read for an undo copy. */
+export function savedForm(resource: Resource, savesSecrets: boolean): Form {
+  return isKind(resource, SECRETS) && !savesSecrets ? 'metadata' : 'whole';
+}
+
+/** An object as an undo copy may hold it. */
+export function savedJson(resource: Resource, raw: unknown, savesSecrets: boolean): string {
+  const object = withKind(resource, raw);
+  const isWhole = savedForm(resource, savesSecrets) === 'whole';
+  return JSON.stringify(
+    (isWhole ? { object } : { object: metadataAlone(object), lacksData: true }) satisfies SavedObject,
+  );
+}
+
+/** The items of a list lack their kind, and metadata that was asked for alone has a kind of its own. */
+function withKind(resource: Resource, raw: unknown): KubeJson {
+  const { apiVersion: _apiVersion, kind: _kind, ...fields } = isRecord(raw) ? raw : {};
+  return { apiVersion: apiVersionOf(resource), kind: resource.kind, ...fields };
 }
 
 /** An annotation can hold a copy of the whole object, so only its key is saved. */

@@ -10,7 +10,9 @@ export interface Removal extends Omit<ArchiveEntry, 'manifest'> {
   outcome: RemovalOutcome;
   /** The stored outcome, where it is one that this release does not know. */
   recordedAs?: string | undefined;
+  /** These two are set where manifests were asked for. */
   manifest?: ArchiveEntry['manifest'] | undefined;
+  batchKey?: string;
 }
 
 /** Undefined for an object that was saved and then surely left alone. */

@@ -9,6 +9,8 @@ export interface Stored {
 /** A folder or an S3 prefix. Keys are paths with `/`. A write is whole and durable when it resolves. */
 export interface Store {
   readonly location: string;
+  /** What is written under `undo/` is encrypted with a key of its own. */
+  readonly sealsUndo?: boolean;
   write(key: string, data: Buffer | string): Promise<void>;
   read(key: string): Promise<Stored | undefined>;
   /** Writes only if the key is still at `version`, or absent for undefined. False where another writer came first. */

@@ -3,12 +3,18 @@ import type { ClusterReport } from '../contract/report.ts';
 import type { DumpReader } from '../kube/dump/reader.ts';
 import { choose } from '../plan/choose.ts';
 import { scanCluster } from '../plan/scan-cluster.ts';
+import { savingOf } from '../store/saving.ts';
 import { Progress } from './progress.ts';
 import { resultOf } from './result.ts';
+import type { SweepOptions } from './sweep-cluster.ts';
 import type { ClusterSweep } from './target.ts';
 
 /** Plans from a dump, by the code that plans from a cluster. */
-export async function planDump(sweep: ClusterSweep, reader: DumpReader, aheadMs = 0): Promise<ClusterReport> {
+export async function planDump(
+  sweep: ClusterSweep,
+  reader: DumpReader,
+  { aheadMs = 0, futureStore }: Pick<SweepOptions, 'aheadMs' | 'futureStore'> = {},
+): Promise<ClusterReport> {
   const { settings, namespaces } = sweep;
   const collectors = sweep.collectors.filter(
     (name) => COLLECTORS[name].kinds.some((kind) => reader.has(kind)) || namedKindsOf(settings, name).length > 0,
@@ -18,6 +24,7 @@ export async function planDump(sweep: ClusterSweep, reader: DumpReader, aheadMs 
     collectors,
     namespaces,
     isDetailed: true,
+    saving: savingOf(futureStore, settings.archive),
     now: reader.now + aheadMs,
   });
   const choice = choose(scan, settings.limits);

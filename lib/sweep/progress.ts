@@ -1,9 +1,12 @@
 import type { Execution } from '../apply/executor.ts';
 import { Failure } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
+import type { Result } from '../plan/actions.ts';
 import { PLANNED } from '../plan/choose.ts';
 import type { Choice } from '../plan/choose.ts';
+import type { Candidate } from '../plan/decision.ts';
 import type { ScanResult } from '../plan/scan-cluster.ts';
+import { undoWarnings } from '../plan/undo.ts';
 import { ActionList } from './action-list.ts';
 
 /** What happened in one cluster, as far as its sweep got. */
@@ -30,11 +33,14 @@ export class Progress {
     this.isScanned = isScanned;
     this.kept = kept;
     this.errors.push(...errors, ...choice.errors);
-    this.warnings.push(...warnings);
+    const trials = choice.held.flatMap(([litter, result]) => (result === PLANNED ? litter : []));
+    this.warnings.push(...warnings, ...undoWarnings([...choice.queue, ...trials]));
   }
 
-  planned(choice: Choice): void {
-    this.list.addChoice(choice, (_, place) => (place < choice.cap ? PLANNED : undefined));
+  /** `blocked` are those that an apply would not change after all. */
+  planned(choice: Choice, blocked?: ReadonlyMap<Candidate, Result>): void {
+    const cap = choice.cap + (blocked?.size ?? 0);
+    this.list.addChoice(choice, (candidate, place) => blocked?.get(candidate) ?? (place < cap ? PLANNED : undefined));
   }
 
   applied(choice: Choice, { results, errors, warnings }: Execution): void {

@@ -1,6 +1,8 @@
 import { randomBytes } from 'node:crypto';
+import { hasContentsToCopy } from '../apply/batches.ts';
 import { Executor } from '../apply/executor.ts';
 import type { Execution } from '../apply/executor.ts';
+import { findTooLarge } from '../apply/namespace-copy.ts';
 import { anyOf, FINISHED, untilAborted } from '../base/abort.ts';
 import type { Cached } from '../base/cached.ts';
 import { SECOND } from '../base/duration.ts';
@@ -14,6 +16,7 @@ import { capOf, choose } from '../plan/choose.ts';
 import { scanCluster } from '../plan/scan-cluster.ts';
 import { Archive } from '../store/archive.ts';
 import { Manifests } from '../store/manifests.ts';
+import { savingOf } from '../store/saving.ts';
 import type { Store } from '../store/store.ts';
 import { announce, upcomingFor } from './announce.ts';
 import { accountFor } from './approved.ts';
@@ -38,6 +41,8 @@ export interface SweepOptions {
   graceMs: number;
   network: NetworkAllowance;
   store?: Store | undefined;
+  /** For a plan, which writes nothing: the store that its apply would have. */
+  futureStore?: Store | undefined;
   paused?: Cached<boolean> | undefined;
   /** By cluster id: what a person was shown and agreed to. Nothing else is changed. */
   approved?: ReadonlyMap<string, readonly Action[]> | undefined;
@@ -96,11 +101,15 @@ async function sweepConnected(
   progress.now = reader.now;
   share.hold(0);
 
+  const saving = savingOf(store ?? options.futureStore, settings.archive);
+  const { savesSecrets } = saving;
   const archiving =
     mode === 'apply' && store
       ? {
           archive: new Archive(store, runId, identity, sweep.policyDigest),
-          manifests: new Manifests(reader, { redacts: settings.archive.redact, most: capOf(settings.limits) }),
+          manifests: new Manifests(reader, saving, capOf(settings.limits)),
+          reader,
+          savesSecrets,
         }
       : undefined;
   const upcoming = upcomingFor(sweep, reader.now);
@@ -115,6 +124,7 @@ async function sweepConnected(
     collectors,
     namespaces,
     now: reader.now + (mode === 'plan' ? (options.aheadMs ?? 0) : 0),
+    saving,
     manifests: archiving?.manifests,
     upcoming,
     slowReadDeadline,
@@ -131,8 +141,13 @@ async function sweepConnected(
   const sweepId = `${operator}/${runId}/${randomBytes(2).toString('hex')}`;
   let execution: Execution | undefined;
   const changes = Math.min(choice.queue.length, choice.cap);
-  if (mode === 'plan' || changes === 0) progress.planned(choice);
-  else {
+  if (mode === 'plan' || changes === 0) {
+    const copied = choice.queue.slice(0, choice.cap).filter(hasContentsToCopy);
+    const tooLarge = await findTooLarge(reader, copied, savesSecrets).catch(
+      (error: unknown) => void progress.errors.push(error),
+    );
+    progress.planned(choice, tooLarge);
+  } else {
     options.onPlanned?.(identity, changes);
     const executor = new Executor({
       client,

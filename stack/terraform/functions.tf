@@ -62,6 +62,7 @@ resource "aws_lambda_function" "this" {
       {
         KUBESWEEP_SSM_PREFIX      = local.ssm_prefix
         KUBESWEEP_STORE           = "s3://${module.store.name}"
+        KUBESWEEP_UNDO_KEY_ARN    = module.store.undo_key_arn
         KUBESWEEP_TOPIC_ARN       = aws_sns_topic.alerts.arn
         KUBESWEEP_STACK           = local.stack
         KUBESWEEP_CLUSTER_METRICS = tostring(var.cluster_metrics)

@@ -18,10 +18,10 @@ locals {
   }
 }
 
-# A module of its own, so that one `terraform state rm` lets the archive outlive the rest.
+# A module of its own, so that one `terraform state rm` lets the archive and its key outlive the rest.
 module "store" {
   source = "./modules/store"
 
-  name_prefix    = lower("${local.stack}-")
+  stack          = local.stack
   retention_days = var.retention_days
 }

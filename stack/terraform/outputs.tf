@@ -13,6 +13,11 @@ output "store_url" {
   value       = "s3://${module.store.name}"
 }
 
+output "undo_key_arn" {
+  description = "KUBESWEEP_UNDO_KEY_ARN for the CLI. Whoever restores needs kms:Decrypt on it"
+  value       = module.store.undo_key_arn
+}
+
 output "topic_arn" {
   description = "Subscribe to this for alerts and alarms"
   value       = aws_sns_topic.alerts.arn

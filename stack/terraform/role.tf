@@ -23,10 +23,10 @@ locals {
       Resource = [local.parameters, "${local.parameters}/*"]
     },
     {
-      Sid      = "WatchPaused"
+      Sid      = "ReadOneParameter" # `paused`, and the version of a SecureString that a run began with
       Effect   = "Allow"
       Action   = "ssm:GetParameter"
-      Resource = "${local.parameters}/paused"
+      Resource = "${local.parameters}/*"
     },
     {
       Sid    = "FindFleet"
@@ -62,6 +62,18 @@ locals {
       Effect   = "Allow"
       Action   = ["s3:GetObject", "s3:PutObject"]
       Resource = "${module.store.arn}/*"
+    },
+    {
+      Sid      = "SealUndoCopies"
+      Effect   = "Allow"
+      Action   = "kms:GenerateDataKey"
+      Resource = module.store.undo_key_arn
+    },
+    {
+      Sid      = "NeverReadUndoCopies"
+      Effect   = "Deny"
+      Action   = "s3:GetObject"
+      Resource = "${module.store.arn}/undo/*"
     },
     {
       Sid      = "ListStore" # without it, a missing key reads as 403

@@ -41,6 +41,22 @@ describe('a worker', () => {
     expect(await plane.names('Pod')).toEqual(['lab/dead', 'shop/alive']);
   });
 
+  test('reads a SecureString from Parameter Store, in the version that its run began with', async () => {
+    await plane.seed([evictedPod('shop/dead'), evictedPod('confidential/dead')]);
+    await aws.eks.add('prod', plane);
+    const put = (text: string) => aws.ssm.put('/kubesweep/policy', text, { type: 'SecureString' });
+    put('{mode: apply, namespaces: {exclude: [confidential]}}');
+    const { items } = await discover({});
+    put('mode: apply');
+    await call('worker', items[0]);
+    expect(await plane.names('Pod')).toEqual(['confidential/dead']);
+    expect([...bucket()].filter(([, data]) => data.includes('confidential'))).toEqual([]);
+
+    aws.ssm.delete('/kubesweep/policy');
+    put('mode: apply');
+    expect((await call('worker', items[0])).error?.errorMessage).toContain('was deleted after this run read it');
+  });
+
   test('finishes a run that has only the one file, as the first release left it', async () => {
     await plane.seed([evictedPod('shop/dead'), runningPod('shop/alive')]);
     for (const name of ['applies', 'plans']) await aws.eks.add(name, plane);

@@ -48,6 +48,8 @@ export function deployed(template: Template, { account, region, parameters = {} 
         return byName(named('Name'), regional('events', 'rule/'));
       case 'AWS::IAM::ManagedPolicy':
         return byArn(`arn:${partition}:iam::${account}:policy/${named('ManagedPolicyName')}`);
+      case 'AWS::KMS::Key':
+        return byName(id.toLowerCase(), regional('kms', 'key/'));
       case 'AWS::SNS::Topic':
         return byArn(regional('sns', named('TopicName')));
       case 'AWS::StepFunctions::StateMachine':

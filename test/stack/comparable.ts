@@ -233,6 +233,7 @@ export function fromTerraform(resources: Resource[]): Comparable {
       const groups = { GroupId: rule.security_group_id, SourceSecurityGroupId: rule.referenced_security_group_id };
       return [['EC2::SecurityGroupIngress', { ...pick(rule, PORTS), ...groups }]];
     },
+    aws_kms_key: (values) => [['KMS::Key', pick(values, 'description enable_key_rotation')]],
     aws_sns_topic: ({ name }) => [['SNS::Topic', { TopicName: name }]],
     aws_sns_topic_subscription: (values) => [['SNS::Subscription', pick(values, 'topic_arn protocol endpoint')]],
     aws_s3_bucket: () => [

@@ -62,7 +62,7 @@ export function requestOf(call: Call<Json>): Request {
   const name = { ListObjectsV2: 's3:ListBucket', Invoke: 'lambda:InvokeFunction' }[action] ?? `${service}:${action}`;
   const resource = {
     'ssm:GetParametersByPath': arnOf('ssm', call, `parameter${input.Path}`),
-    'ssm:GetParameter': arnOf('ssm', call, `parameter${input.Name}`),
+    'ssm:GetParameter': arnOf('ssm', call, `parameter${input.Name?.split(':')[0]}`),
     'ssm:PutParameter': arnOf('ssm', call, `parameter${input.Name}`),
     'eks:ListClusters': '*',
     'eks:DescribeCluster': arnOf('eks', call, `cluster/${input.name}`),

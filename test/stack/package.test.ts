@@ -77,11 +77,13 @@ describe.each(ENGINES)('with engine %s', (engine) => {
         Resource: ['arn:aws:s3:::store', 'arn:aws:s3:::store/*'],
         Condition: { Bool: { 'aws:SecureTransport': 'false' } },
       },
+      { Effect: 'Deny', Resource: 'arn:aws:s3:::store/undo/*' },
     ]);
     const days = { lambda: 30, stepfunctions: 90 }[engine];
     expect(LifecycleConfiguration.Rules.map((rule: Json) => [rule.Prefix, rule.ExpirationInDays, rule.Status])).toEqual(
       [
         ['archive/', days, 'Enabled'],
+        ['undo/', days, 'Enabled'],
         ['reports/', days, 'Enabled'],
         ['runs/', 3, 'Enabled'],
         ['status/', undefined, 'Enabled'],
@@ -95,15 +97,39 @@ describe.each(ENGINES)('with engine %s', (engine) => {
     const { VersioningConfiguration, LifecycleConfiguration } = Store!.Properties;
     expect(VersioningConfiguration).toEqual({ Status: 'Enabled' });
     for (const rule of LifecycleConfiguration.Rules) {
-      const NoncurrentDays = rule.Prefix === 'archive/' ? rule.ExpirationInDays : 1;
+      const NoncurrentDays = ['archive/', 'undo/'].includes(rule.Prefix) ? rule.ExpirationInDays : 1;
       expect(rule.NoncurrentVersionExpiration).toEqual({ NoncurrentDays });
       // Either removes the markers, and S3 refuses both.
       expect(Boolean(rule.ExpiredObjectDeleteMarker)).toBe(!rule.ExpirationInDays);
     }
     const onStore = statementsOf(FunctionRole!.Properties)
+      .filter(({ Effect }) => Effect === 'Allow')
       .flatMap(({ Action }) => Action)
       .filter((action) => action.startsWith('s3:'));
     expect(onStore).toEqual(['s3:GetObject', 's3:PutObject', 's3:ListBucket']);
+  });
+
+  test('the function can write an undo copy under its key alone, and cannot read one; the key outlives the stack', async () => {
+    const key = stack.Outputs.UndoKeyArn!.Value;
+    const onCopy = (action: string, keyId?: string) =>
+      allows(functionRights(stack), {
+        action,
+        resource: 'arn:aws:s3:::store/undo/2030-03-01/run/prod/batch.jsonl.gz',
+        resourcePolicy: StorePolicy!.Properties.PolicyDocument.Statement,
+        context: keyId ? { 's3:x-amz-server-side-encryption-aws-kms-key-id': keyId } : {},
+      });
+    const onKey = (action: string) =>
+      allows(functionRights(stack), { action, resource: key, resourcePolicy: DEFAULT_KEY_POLICY });
+    expect([await onCopy('s3:PutObject', key), await onKey('kms:GenerateDataKey')]).toEqual([true, true]);
+    const refusals = [
+      onCopy('s3:PutObject'),
+      onCopy('s3:PutObject', `${key}2`),
+      onCopy('s3:GetObject'),
+      onCopy('s3:GetObjectVersion'),
+      onKey('kms:Decrypt'),
+    ];
+    expect(await Promise.all(refusals)).toEqual([false, false, false, false, false]);
+    expect(stack.Resources.UndoKey).toMatchObject({ DeletionPolicy: 'Retain', UpdateReplacePolicy: 'Retain' });
   });
 
   test('events reach the engine unchanged, and neither queue up nor run twice', () => {
@@ -190,6 +216,7 @@ describe('by default', () => {
     expect(sweep).not.toHaveProperty('VpcConfig');
     expect(sweep.Environment.Variables).toEqual({
       KUBESWEEP_IN_VPC: 'false',
+      KUBESWEEP_UNDO_KEY_ARN: 'arn:aws:kms:us-east-1:111111111111:key/undokey',
       KUBESWEEP_SHORT_TLS_HELLO: 'false',
       KUBESWEEP_SSM_PREFIX: '/kubesweep',
       KUBESWEEP_STORE: 's3://store',

@@ -56,6 +56,7 @@ function assignedIn(module: string): [string, object][] {
     'aws_sfn_state_machine.this': regional('states', 'stateMachine:kubesweep-prod'),
     'aws_cloudwatch_event_rule.schedule': regional('events', 'rule/schedule'),
     'aws_cloudwatch_event_rule.parameter_change': regional('events', 'rule/parameterchange'),
+    'module.store.aws_kms_key.undo': regional('kms', 'key/undokey'),
     'module.store.aws_s3_bucket.this': { bucket: 'store', arn: 'arn:aws:s3:::store' },
   }).map(([address, values]) => [`module.${module}.${address}`, values]);
 }

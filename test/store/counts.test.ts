@@ -44,7 +44,7 @@ async function save(store: Store, runId: string, cluster: string, outcomes: Reco
   const record = await new Archive(store, runId, { name: cluster }).save(
     Object.keys(outcomes).map((uid) => {
       const [namespace = '', name = ''] = uid.split('/');
-      const manifest = new Manifest({ object: {}, redacted: true });
+      const manifest = new Manifest('{}', true);
       return { ...why, namespace, name, uid, owner: `ReplicaSet/${namespace}`, node: `node-${name}`, manifest };
     }),
   );

@@ -79,13 +79,13 @@ function podWith(secret?: string) {
 const pod = podWith(SECRET);
 
 it('saves what explains an eviction, and no free text that a person or a container wrote', () => {
-  const { object } = redact(PODS, pod, true);
+  const { object } = redact(PODS, pod, { redacts: true });
   expect(object).toEqual({ apiVersion: 'v1', kind: 'Pod', ...podWith() });
   expect(JSON.stringify(object)).not.toContain(SECRET);
 });
 
 it('keeps a pod whole where redaction is off', () => {
-  expect(redact(PODS, pod, false).object).toEqual({ apiVersion: 'v1', kind: 'Pod', ...pod });
+  expect(redact(PODS, pod, { redacts: false }).object).toEqual({ apiVersion: 'v1', kind: 'Pod', ...pod });
 });
 
 const kindOf = (kind, plural) => ({ kind, plural, group: '', version: 'v1', isNamespaced: true });
@@ -98,7 +98,7 @@ it.for([
 ])(
   'saves only the metadata of a %s (%s) under redact: %s, without the values of its annotations',
   ([kind, plural, redacts]) => {
-    expect(redact(kindOf(kind, plural), holder, redacts)).toEqual({
+    expect(redact(kindOf(kind, plural), holder, { redacts })).toEqual({
       redacted: true,
       object: { apiVersion: 'v1', kind, metadata: { name: 'a', labels: { app: 'a' }, annotations: { copy: '' } } },
     });

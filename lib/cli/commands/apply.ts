@@ -53,7 +53,7 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
     return printReport(shell, await runSweeps(shell, run, { ...options, approved }), flags);
   }
 
-  const plan = saved ?? (await runSweeps(shell, onlyPlanning(run), { paused }));
+  const plan = saved ?? (await runSweeps(shell, onlyPlanning(run), { paused, futureStore: store }));
   const approved = approvedBy(plan, run);
   if (approved.size === 0 || shell.stop.aborted) {
     if (saved) shell.say('Nothing was changed: the plan has no change for a cluster that applies.');

@@ -80,8 +80,10 @@ async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Check[]>
         }),
       );
     }
+    // A store that cannot be opened has a check of its own.
+    const store = await optionalStore(shell, flags).catch(() => undefined);
     const found = await askEach(shell, sweeps, (sweep) =>
-      diagnose(flags.readOnly ? { ...sweep, mode: 'plan' } : sweep, shell.stop),
+      diagnose(flags.readOnly ? { ...sweep, mode: 'plan' } : sweep, shell.stop, store),
     );
     checks.push(...found.flat());
   } catch (error) {

@@ -65,6 +65,7 @@ async function listHistory(shell: Shell, typed: string | undefined, flags: Histo
   const query = { since, until, runId, kind: kind?.matches, name: kind?.name, namespaces, cluster, withManifests };
   const { removals, errors } = await readHistory(store, query);
 
+  shell.tell('warning', withManifests ? notWhole(removals) : []);
   shell.tell('error', errors);
   shell.tell('warning', doubtsAbout(removals));
   if (removals.length === 0 && errors.length === 0) {
@@ -96,6 +97,15 @@ async function mustNameWhatIsStored(store: Store, { cluster, run }: HistoryFlags
   }
   if (run && !(await hasRun(store, run)))
     throw new Failure(`${store.location} has no run ${run}`, { hint: '`kubesweep runs` lists the runs that it has.' });
+}
+
+function notWhole(removals: readonly Removal[]): Problem[] {
+  const redacted = removals.filter((removal) => removal.redacted);
+  const hint = redacted.some(({ copy }) => copy)
+    ? 'It has an undo copy, which `kubesweep restore` brings back.'
+    : 'It has no undo copy either.';
+  const message = 'this manifest is not whole, so creating it would not bring the object back';
+  return redacted.length > 0 ? [{ message, hint }] : [];
 }
 
 function doubtsAbout(removals: readonly Removal[]): Problem[] {

@@ -12,7 +12,17 @@ import { startRun } from '../../fleet/start.ts';
 import { DumpReader } from '../../kube/dump/reader.ts';
 import { planDump } from '../../sweep/plan-dump.ts';
 import { readDumps } from '../dumps.ts';
-import { checkedBy, command, detailedExitCodeOption, nonEmpty, repeatable, single, withOptions } from '../flags.ts';
+import {
+  checkedBy,
+  command,
+  detailedExitCodeOption,
+  nonEmpty,
+  repeatable,
+  single,
+  storeOption,
+  withOptions,
+} from '../flags.ts';
+import { optionalStore } from '../open-store.ts';
 import { writePlanFile } from '../plan-file.ts';
 import { loadConfig } from '../policy.ts';
 import { prepareRun } from '../setup.ts';
@@ -21,7 +31,13 @@ import type { Shell } from '../shell.ts';
 import { narrowingOf, printReport, runSweeps, sweepOptions } from '../sweeping.ts';
 import type { SweepFlags } from '../sweeping.ts';
 
-type PlanFlags = SweepFlags & { from?: string[]; out?: string; at?: Duration; detailedExitcode?: boolean };
+type PlanFlags = SweepFlags & {
+  from?: string[];
+  out?: string;
+  store?: string;
+  at?: Duration;
+  detailedExitcode?: boolean;
+};
 
 export function planCommand(shell: Shell): Command {
   const from = repeatable(
@@ -41,6 +57,7 @@ export function planCommand(shell: Shell): Command {
     from.conflicts(['kubeconfig', 'context', 'allContexts', 'fleet']),
     single('--out <file>', 'also save the plan as JSON, for `apply --plan`', nonEmpty),
     new Option('--at <duration>', 'judge as if it were this much later, such as +24h').argParser(checkedBy(duration)),
+    storeOption(),
     detailedExitCodeOption('changes'),
     sweepOptions(),
   ).action(async (flags: PlanFlags) => {
@@ -66,7 +83,7 @@ async function planLive(shell: Shell, flags: PlanFlags): Promise<Report> {
   });
   run.warnings.push(...warnings);
   shell.catchInterrupts();
-  return runSweeps(shell, run, { aheadMs: flags.at?.ms });
+  return runSweeps(shell, run, { aheadMs: flags.at?.ms, futureStore: await optionalStore(shell, flags) });
 }
 
 /** Here `--cluster` only says whose dump it is. */
@@ -89,7 +106,8 @@ async function planFromDumps(
     () => ({ targets: [{ identity: identity ?? { name: 'dump' } }] }),
     { ...narrowingOf(flags), mode: 'plan', defaultMode: 'plan' },
   );
-  const clusters = await Promise.all(run.sweeps.map((sweep) => planDump(sweep, reader, flags.at?.ms)));
+  const options = { aheadMs: flags.at?.ms, futureStore: await optionalStore(shell, flags) };
+  const clusters = await Promise.all(run.sweeps.map((sweep) => planDump(sweep, reader, options)));
   if (!identity && config.overrides.length + config.clusterLayers.length > 0) {
     const message = 'no overrides were applied, since the dump does not name its cluster';
     for (const { warnings } of clusters) warnings.push({ message, hint: 'Name it with --cluster NAME_OR_ARN.' });

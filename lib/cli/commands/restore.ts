@@ -1,19 +1,25 @@
+import { Option } from 'commander';
 import type { Command } from 'commander';
-import { prepareRestoration, restore } from '../../apply/restore.ts';
-import { unique } from '../../base/collections.ts';
+import { Creator } from '../../apply/restore/create.ts';
+import { findLost } from '../../apply/restore/lost.ts';
+import type { Lost } from '../../apply/restore/lost.ts';
+import { prepareSteps } from '../../apply/restore/steps.ts';
+import type { Step } from '../../apply/restore/steps.ts';
 import { DAY, Duration } from '../../base/duration.ts';
-import { Failure, InputError } from '../../base/errors.ts';
+import { Failure, problemOf } from '../../base/errors.ts';
+import { ledBy } from '../../base/problem.ts';
+import type { Problem } from '../../base/problem.ts';
 import { clusterId } from '../../contract/cluster.ts';
-import { SERVING } from '../../kube/objects/knative.ts';
 import { namespaceName } from '../../kube/objects/names.ts';
-import { REVISIONS } from '../../kube/objects/resources.ts';
-import { printable } from '../../render/terminal.ts';
-import { readHistory } from '../../store/history.ts';
+import { plural } from '../../render/counts.ts';
+import { describeFates, describeStep, renderRestored, renderSteps } from '../../render/restore.ts';
 import { withConnection } from '../../sweep/target.ts';
+import type { Connection } from '../../sweep/target.ts';
 import {
   checkedBy,
   command,
   configOptions,
+  nonEmpty,
   single,
   sinceOption,
   storeOption,
@@ -22,85 +28,105 @@ import {
   yesOption,
 } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
-import { parseObjectName } from '../object-name.ts';
 import { existingStore } from '../open-store.ts';
-import { oneSweep } from '../setup.ts';
+import { loadConfig } from '../policy.ts';
+import { findRemovals, wantedBy } from '../restore-choice.ts';
+import type { ChoiceFlags } from '../restore-choice.ts';
+import { inspectRun, onlySweepOf } from '../setup.ts';
 import type { Shell } from '../shell.ts';
 
-type RestoreFlags = TargetFlags & ConfigFlags & { namespace?: string; since: Duration; store?: string; yes?: boolean };
+type RestoreFlags = TargetFlags & ConfigFlags & ChoiceFlags & { store?: string; dryRun?: boolean; yes?: boolean };
 
 export function restoreCommand(shell: Shell): Command {
   return withOptions(
     command(
       'restore',
-      'Create a deleted Revision again, from the archive.',
-      'restore revision/web-00007 -n shop --store s3://my-bucket',
+      'Create a deleted object again, or all that one run deleted. It never overwrites.',
+      'restore namespace/pr-142 --cluster staging --store s3://my-bucket',
+      'restore --run 20260301T120000Z-0a1b2c3d configmaps -n shop --dry-run',
     ),
-    single('-n, --namespace <name>', 'its namespace', checkedBy(namespaceName)),
-    sinceOption('how far back to look').default(new Duration(365 * DAY), '365d'),
+    single('--run <id>', 'all that this run deleted', (typed) => nonEmpty(typed).trim()),
+    single('-n, --namespace <name>', "the object's namespace; with --run, only this one", checkedBy(namespaceName)),
+    sinceOption('how far back to look for one object').default(new Duration(365 * DAY), '365d'),
+    new Option('--dry-run', 'only show what would be created'),
     storeOption(),
     yesOption(),
     targetOptions(),
     configOptions(),
   )
-    .argument('<revision/name>', 'the Revision')
-    .action((typed: string, flags: RestoreFlags) => restoreRevision(shell, typed, flags));
+    .argument('[kind/name]', 'the object; with --run, a kind')
+    .action(async (typed: string | undefined, flags: RestoreFlags) => {
+      const wanted = wantedBy(typed, flags);
+      shell.mustBeAbleToAsk(flags.yes ?? flags.dryRun);
+      const store = await existingStore(shell, flags);
+      const run = await inspectRun(shell, flags, (await loadConfig(shell, flags)).config);
+      const sweeps = flags.run ? run.sweeps : [onlySweepOf(run)];
+      shell.tell('error', run.errors);
+      const ids = sweeps.map(({ target }) => clusterId(target.identity));
+      const removals = await findRemovals(shell, store, wanted, ids);
+
+      for (const sweep of sweeps) {
+        const cluster = clusterId(sweep.target.identity);
+        const lost = await findLost(store, removals.get(cluster) ?? []);
+        if (lost.length === 0) continue;
+        await withConnection(sweep, shell.stop, (connection) => restore(shell, connection, lost, cluster, flags)).catch(
+          (error: unknown) => shell.tell('error', [problemOf(Failure.within(cluster, error))]),
+        );
+      }
+    });
 }
 
-async function restoreRevision(shell: Shell, typed: string, flags: RestoreFlags): Promise<void> {
-  const { resource, name } = parseObjectName(typed);
-  const { namespace, since, yes } = flags;
-  if (resource !== REVISIONS) {
-    throw new InputError(
-      `only Revisions are restored: a pod or Job would run its work again, and most other kinds are not archived whole. \`kubesweep history ${typed} -o yaml\` prints the manifest`,
-    );
-  }
-  if (!namespace) throw new InputError("give the Revision's namespace with -n");
-  shell.mustBeAbleToAsk(yes);
-  const store = await existingStore(shell, flags);
-  const sweep = await oneSweep(shell, flags);
-  const cluster = clusterId(sweep.target.identity);
+async function restore(
+  shell: Shell,
+  { client, reader }: Connection,
+  lost: readonly Lost[],
+  cluster: string,
+  { run, dryRun, yes }: RestoreFlags,
+): Promise<void> {
+  // Whoever names one object must not take it for success that something else has its name, or that it has no copy.
+  const prepare = async (): Promise<Step[]> => mustRestore(await prepareSteps(reader, lost));
+  const mustRestore = (steps: Step[]): Step[] =>
+    steps.map((step) => (!run && step.uid === lost[0]?.uid ? asNamed(step) : step));
 
-  const query = {
-    since: Date.now() - since.ms,
-    kind: REVISIONS.kind,
-    name,
-    namespaces: [namespace],
-    cluster,
-    withManifests: true,
-  };
-  const { removals, errors } = await readHistory(store, query);
-  shell.tell('warning', errors);
-  // A name alone could be that of a cluster in another account.
-  const removal = removals.find((each) => clusterId(each.cluster) === cluster);
-  if (!removal) {
-    const elsewhere = unique(removals.map((each) => clusterId(each.cluster)));
-    throw new Failure(
-      `the archive of the last ${since.toString()} has no Revision ${namespace}/${name} from ${cluster}`,
-      {
-        hint:
-          elsewhere.length > 0
-            ? `Choose the cluster with --cluster: it was archived from ${elsewhere.join(', ')}`
-            : '`kubesweep history revision` lists what it has, and from which cluster.',
-      },
-    );
+  const shown = await prepare();
+  if (dryRun) shell.print(renderSteps(shown, shell.stdout));
+  else shell.show(renderSteps(shown, shell.stderr));
+  const told = warningsOf(shown);
+  shell.tell('warning', told);
+  const agreed = new Set(shown.filter(({ fate }) => fate === 'create').map(({ uid }) => uid));
+  if (dryRun) {
+    shell.tell('error', errorsOf(shown));
+    return shell.say(`This is a dry run: ${plural(agreed.size, 'object')} would be created in ${cluster}.`);
   }
+  const isAsked = !yes && agreed.size > 0;
+  if (isAsked && !(await shell.confirm(`Create ${plural(agreed.size, 'object')} in ${cluster}?`))) return undefined;
 
-  await withConnection(sweep, shell.stop, async ({ client, reader }) => {
-    let restoration = await prepareRestoration(reader, removal.manifest);
-    const { images, warnings: told } = restoration;
-    shell.say(`Revision ${namespace}/${name} was archived at ${removal.time}. It would run ${images.join(', ')}.`);
-    shell.tell('warning', told);
-    if (!yes) {
-      if (!(await shell.confirm(`Create it in ${cluster}?`))) return;
-      // The Service may have changed while the question was open.
-      restoration = await prepareRestoration(reader, removal.manifest);
-      const untold = restoration.warnings.filter(({ message }) => told.every((each) => each.message !== message));
-      shell.tell('warning', untold);
-    }
-    await restore(client, reader, restoration);
-    shell.print(
-      `${printable(`Restored Revision ${namespace}/${name} in ${cluster}, annotated ${SERVING.noGc} so that no collector takes it again.`)}\n`,
-    );
-  });
+  // The cluster may have changed while the question was open. What was shown is the limit.
+  const again = new Map((isAsked ? await prepare() : []).map((step) => [step.uid, step]));
+  const steps = shown.map((step) => (agreed.has(step.uid) ? (again.get(step.uid) ?? step) : step));
+  const done = mustRestore(await new Creator(client, reader).run(steps));
+  shell.print(renderRestored(done, cluster));
+  const untold = warningsOf([...again.values(), ...done]).filter(({ message }) =>
+    told.every((each) => each.message !== message),
+  );
+  shell.tell('warning', untold);
+  shell.tell('error', errorsOf(done));
+  return shell.say(`${cluster}: ${describeFates(done)}.`);
+}
+
+function asNamed(step: Step): Step {
+  if (step.fate === 'leftOut') return { ...step, fate: 'failed', failure: new Failure(step.note ?? '') };
+  // A Namespace that someone has made again can still take back what it held.
+  if (step.fate !== 'exists' || step.isSame || step.kind === 'Namespace') return step;
+  return { ...step, fate: 'failed', failure: new Failure('another has its name, and a restore never overwrites') };
+}
+
+function warningsOf(steps: readonly Step[]): Problem[] {
+  return steps.flatMap((step) => (step.warnings ?? []).map((warning) => ledBy(describeStep(step), warning)));
+}
+
+function errorsOf(steps: readonly Step[]): Problem[] {
+  return steps.flatMap((step) =>
+    step.fate === 'failed' ? ledBy(`cannot create ${describeStep(step)}`, problemOf(step.failure)) : [],
+  );
 }

@@ -124,6 +124,8 @@ const SYNTAXES: readonly Syntax[] = [
   },
 ];
 
+export const EXPIRY_KEYS = SYNTAXES.map(({ key }) => key);
+
 export function marksOn(metadata: Marked, tools: readonly Tool[]): Mark[] {
   return SYNTAXES.flatMap(({ parse, ...syntax }) => {
     const value = metadata[syntax.where][syntax.key];

@@ -21,6 +21,7 @@ export const helm: Collector<HelmSettings> = {
   reasons: HELM_REASONS,
   takes: 'old records of Helm releases',
   kinds: [SECRETS],
+  hasNoUndo: true,
   rights: (possible) =>
     possible.some(({ after }) => after !== 'disabled')
       ? [

@@ -1,12 +1,14 @@
 import * as z from 'zod';
 import { describeMismatch, Failure } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
+import { RESTORED_FROM } from '../../cluster/marks.ts';
 import { listOf, optional, part } from '../../kube/objects/fields.ts';
 import { SERVING } from '../../kube/objects/knative.ts';
 import type { Configuration } from '../../kube/objects/knative.ts';
 import { metaSchema, qualifiedName } from '../../kube/objects/meta.ts';
-import type { KubeObject, Meta, Named } from '../../kube/objects/meta.ts';
+import type { KubeObject, Meta } from '../../kube/objects/meta.ts';
 import { apiVersionOf, CONFIGURATIONS, REVISIONS } from '../../kube/objects/resources.ts';
+import type { RestoredBody } from '../../kube/request-body.ts';
 import { generationOf } from './family.ts';
 
 const containersSchema = z.array(z.looseObject({ name: z.string().optional(), image: z.string().optional() }));
@@ -23,15 +25,11 @@ const archivedSchema = z.object({
 type Archived = z.output<typeof archivedSchema>;
 type Containers = z.output<typeof containersSchema>;
 
-/** On a restored Revision: the uid of the one that was deleted. */
-export const RESTORED_FROM = 'kubesweep/restored-from';
-
 const LONGEST_NAME = 63;
 
-export interface Restoration extends Named {
-  formerUid: string;
+export interface Restoration {
   images: string[];
-  body: unknown;
+  body: RestoredBody;
   warnings: Problem[];
 }
 
@@ -51,27 +49,24 @@ export function parseArchived(manifest: unknown): Archived {
 export function restorationOf(archived: Archived, { configuration, latestReady }: Destination): Restoration {
   const { metadata } = archived;
   const { namespace, name } = metadata;
-  const printsManifest = `\`kubesweep history revision/${name} -n ${namespace} -o yaml\` prints its manifest.`;
+  const image = imagesOf(withDigests(archived)).join(', ');
   if (!configuration || configuration.metadata.deletionTimestamp !== undefined) {
     const owner = qualifiedName({ namespace, name: metadata.labels[SERVING.configuration] ?? name });
     throw new Failure(`its Configuration ${owner} is gone, so nothing could own the Revision`, {
-      hint: `To run its code again, deploy a Service with its image. ${printsManifest}`,
+      hint: `To run its code again, deploy a Service with its image, ${image}.`,
     });
   }
   const owner = configuration.metadata;
   const danger = whyItMayTakeTraffic(archived, owner, latestReady);
   if (danger) {
-    throw new Failure(`Revision ${qualifiedName(metadata)} is not restored: ${danger}`, {
-      hint: `To run its code again, deploy its image as a new Revision. ${printsManifest}`,
+    throw new Failure(danger, {
+      hint: `To run its code again, deploy its image, ${image}, as a new Revision.`,
     });
   }
 
   const spec = withDigests(archived);
   const images = imagesOf(spec);
   return {
-    namespace,
-    name,
-    formerUid: metadata.uid,
     images,
     body: { apiVersion: apiVersionOf(REVISIONS), kind: REVISIONS.kind, metadata: metadataUnder(owner, metadata), spec },
     warnings: warningsOf(archived, owner, images),
@@ -151,7 +146,7 @@ function imagesOf({ initContainers = [], containers = [] }: Archived['spec']): s
   return [...initContainers, ...containers].flatMap(({ image }) => image ?? []);
 }
 
-function metadataUnder(owner: Meta, former: Meta): object {
+function metadataUnder(owner: Meta, former: Meta): Record<string, unknown> {
   const { [SERVING.route]: _route, ...labels } = former.labels;
   const { [SERVING.routes]: _routes, ...annotations } = former.annotations;
   return {

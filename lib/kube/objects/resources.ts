@@ -21,6 +21,11 @@ export const NODES: Resource = { ...resource('Node'), isNamespaced: false, short
 export const NAMESPACES: Resource = { ...resource('Namespace'), isNamespaced: false, shortNames: ['ns'] };
 export const CONFIG_MAPS: Resource = { ...resource('ConfigMap'), shortNames: ['cm'] };
 export const SECRETS = resource('Secret');
+export const CORE_SERVICES = resource('Service');
+export const ENDPOINT_KINDS = [
+  { ...resource('Endpoints'), plural: 'endpoints' },
+  resource('EndpointSlice', 'discovery.k8s.io'),
+];
 export const SERVICE_ACCOUNTS: Resource = { ...resource('ServiceAccount'), shortNames: ['sa'] };
 export const CLAIMS: Resource = { ...resource('PersistentVolumeClaim'), shortNames: ['pvc'] };
 export const VOLUMES: Resource = { ...resource('PersistentVolume'), isNamespaced: false, shortNames: ['pv'] };

@@ -2,7 +2,7 @@ import { compareText, mapValues } from '../../base/collections.ts';
 import { causeOf } from '../../contract/grouping.ts';
 import type { Report } from '../../contract/report.ts';
 import { CSV_HEADER, csvValuesOf, toCsv } from '../csv.ts';
-import { fateOf, FATES, isForced } from '../fates.ts';
+import { fateOf, FATES, isForced, showsUndo } from '../fates.ts';
 import { nextStepOf, objectOf, URGENCY, type Row } from '../rows.ts';
 import { describeAction, describeOmitted, omittedOf, tally } from '../summary.ts';
 import { printable } from '../terminal.ts';
@@ -72,6 +72,7 @@ function entryOf({ cluster, action }: Row): Entry {
   const isBlocked = action.outcome === 'blocked';
   const notes = {
     object: workload,
+    action: showsUndo([action]) ? `undo: ${action.undo}` : '',
     message: action.node ? `on ${action.node}` : '',
     outcome: isBlocked && action.trial ? 'on trial' : '',
     cause: cause.includes(action.reason) ? '' : action.reason,

@@ -6,6 +6,7 @@ type Field =
   | 'Key'
   | 'IfMatch'
   | 'IfNoneMatch'
+  | 'SSEKMSKeyId'
   | 'Prefix'
   | 'Delimiter'
   | 'StartAfter'
@@ -27,7 +28,13 @@ export function parseS3({ method, url, headers }: HttpRequest): { action: string
     const paging = { ContinuationToken: query('continuation-token'), MaxKeys: query('max-keys') };
     return { action: 'ListObjectsV2', input: { Bucket, ...range, ...paging } };
   }
-  const input = { Bucket, Key: rest.join('/'), IfMatch: headers['if-match'], IfNoneMatch: headers['if-none-match'] };
+  const input = {
+    Bucket,
+    Key: rest.join('/'),
+    IfMatch: headers['if-match'],
+    IfNoneMatch: headers['if-none-match'],
+    SSEKMSKeyId: headers['x-amz-server-side-encryption-aws-kms-key-id']?.toString(),
+  };
   return { action: query('x-id') ?? (input.Key && ACTIONS[method]) ?? method, input };
 }
 

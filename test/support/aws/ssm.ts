@@ -10,6 +10,7 @@ export interface Parameter {
   type: string;
   tier: string;
   version: number;
+  before?: Parameter;
 }
 
 interface Input {
@@ -39,7 +40,9 @@ export class ParameterStore {
   /** Stores a parameter with none of the service's checks. */
   put(name: string, value: string, options: Partial<Place & Pick<Parameter, 'type' | 'tier'>> = {}): void {
     const { type = 'String', tier = 'Standard' } = options;
-    this.#in(options).set(name, { value, type, tier, version: (this.get(name, options)?.version ?? 0) + 1 });
+    const put = { value, type, tier, version: (this.get(name, options)?.version ?? 0) + 1 };
+    // Not enumerable, so that a test can compare the parameter whole.
+    this.#in(options).set(name, Object.defineProperty(put, 'before', { value: this.get(name, options) }));
   }
 
   get(name: string, place: Partial<Place> = {}): Parameter | undefined {
@@ -59,9 +62,12 @@ export class ParameterStore {
     const all = [...this.#in(call)];
     switch (call.action) {
       case 'GetParameter': {
-        const found = this.get(Name, call);
+        const [name = '', version] = Name.split(':');
+        let found = this.get(name, call);
         if (!found) throw new AwsError('ParameterNotFound', `Parameter ${Name} not found.`);
-        return json({ Parameter: view(call, Name, found) });
+        while (version && found && found.version !== Number(version)) found = found.before;
+        if (!found) throw new AwsError('ParameterVersionNotFound', `Parameter ${Name} not found.`);
+        return json({ Parameter: view(call, name, found) });
       }
       case 'GetParametersByPath': {
         if (!Path.startsWith('/') || MaxResults > 10)

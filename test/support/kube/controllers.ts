@@ -17,6 +17,7 @@ export type Controller =
   | 'persistentvolumeclaim-protection'
   | 'pod-garbage-collector'
   | 'replicaset'
+  | 'serviceaccount'
   | 'statefulset'
   | 'ttl-after-finished';
 

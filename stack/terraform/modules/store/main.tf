@@ -1,6 +1,6 @@
 # The archive is the only copy of what was deleted, so there is no force_destroy.
 resource "aws_s3_bucket" "this" {
-  bucket_prefix = var.name_prefix
+  bucket_prefix = lower("${var.stack}-")
 }
 
 # The functions' role may overwrite an object, but cannot touch the version that it replaced.
@@ -46,6 +46,7 @@ resource "aws_s3_bucket_lifecycle_configuration" "this" {
     # stack/store.yml gives the reasons for these periods.
     for_each = [
       { id = "archive", prefix = "archive/", days = var.retention_days, old_version_days = var.retention_days },
+      { id = "undo", prefix = "undo/", days = var.retention_days, old_version_days = var.retention_days },
       { id = "reports", prefix = "reports/", days = var.retention_days, old_version_days = 1 },
       { id = "runs", prefix = "runs/", days = 3, old_version_days = 1 },
       { id = "status", prefix = "status/", days = null, old_version_days = 1 },
@@ -74,18 +75,34 @@ resource "aws_s3_bucket_lifecycle_configuration" "this" {
   depends_on = [aws_s3_bucket_versioning.this]
 }
 
+# Its default policy leaves it to IAM to say who may decrypt. The functions' role may not.
+resource "aws_kms_key" "undo" {
+  description         = "Encrypts the undo copies of ${var.stack}"
+  enable_key_rotation = true
+}
+
 resource "aws_s3_bucket_policy" "this" {
   bucket = aws_s3_bucket.this.bucket
   policy = jsonencode({
     Version = "2012-10-17"
-    Statement = [{
-      Sid       = "TlsOnly"
-      Effect    = "Deny"
-      Principal = "*"
-      Action    = "s3:*" # a refusal has to cover every action; no grant has a wildcard
-      Resource  = [aws_s3_bucket.this.arn, "${aws_s3_bucket.this.arn}/*"]
-      Condition = { Bool = { "aws:SecureTransport" = "false" } }
-    }]
+    Statement = [
+      {
+        Sid       = "TlsOnly"
+        Effect    = "Deny"
+        Principal = "*"
+        Action    = "s3:*" # a refusal has to cover every action; no grant has a wildcard
+        Resource  = [aws_s3_bucket.this.arn, "${aws_s3_bucket.this.arn}/*"]
+        Condition = { Bool = { "aws:SecureTransport" = "false" } }
+      },
+      {
+        Sid       = "UndoOnlyUnderItsKey"
+        Effect    = "Deny"
+        Principal = "*"
+        Action    = "s3:PutObject"
+        Resource  = "${aws_s3_bucket.this.arn}/undo/*"
+        Condition = { ArnNotEquals = { "s3:x-amz-server-side-encryption-aws-kms-key-id" = aws_kms_key.undo.arn } }
+      },
+    ]
   })
 
   # S3 refuses one of the two when they are set at the same time.

@@ -1,9 +1,9 @@
-variable "name_prefix" {
-  description = "How the bucket's name begins"
+variable "stack" {
+  description = "The stack's name, which the bucket's begins with"
   type        = string
 }
 
 variable "retention_days" {
-  description = "How long the archive and reports are kept"
+  description = "How long the archive, undo copies and reports are kept"
   type        = number
 }

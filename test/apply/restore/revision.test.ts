@@ -1,4 +1,6 @@
+import { gunzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
+import { inBucket, inFolder, putBatch, type RawStore } from '../../store/stores.ts';
 import {
   builtFile,
   configuration,
@@ -9,11 +11,11 @@ import {
   start,
   type Fixture,
   type KubeObject,
-} from '../support/index.ts';
-import { useControlPlane, useFaultProxy } from '../support/vitest/use.ts';
-import { inFolder, putBatch, type RawStore } from './stores.ts';
+} from '../../support/index.ts';
+import { useControlPlane, useFaultProxy, useLocalAws } from '../../support/vitest/use.ts';
 
 const plane = await useControlPlane({ knative: true });
+const aws = await useLocalAws();
 const proxy = await useFaultProxy(plane);
 
 const ID = 'shop/web-00001';
@@ -78,6 +80,34 @@ describe('kubesweep restore', () => {
     });
     expect((await sweep()).code).toBe(0);
     expect(await plane.names('Revision')).toEqual([ID, 'shop/web-00002']);
+  });
+
+  it('under a key, takes a Revision from its undo copy, and the archive has none of its values', async () => {
+    const app = { ...tagged('app'), env: [{ name: 'PASSWORD', value: 'hunter2' }] };
+    const former = owner();
+    await plane.seed([
+      former,
+      revision(ID, { configuration: former, spec: { containers: [app] } }),
+      revision('shop/web-00002'),
+    ]);
+    const store = inBucket(aws);
+    const env = {
+      ...aws.env,
+      KUBESWEEP_STORE: store.location,
+      KUBESWEEP_UNDO_KEY_ARN: 'key',
+      KUBECONFIG: plane.kubeconfig(),
+    };
+    const input = 'revisions: { minNonActiveRevisions: 0, maxNonActiveRevisions: 0 }';
+    await runCli(['apply', '--yes', '--config', '-'], { env, input });
+    const telling = [...store.files()].filter(
+      ([key, data]) => key.endsWith('.gz') && gunzipSync(data).includes('hunter2'),
+    );
+    expect([telling.map(([key]) => key.split('/')[0]), await plane.names('Revision')]).toEqual([
+      ['undo'],
+      ['shop/web-00002'],
+    ]);
+    await runCli(['restore', 'revision/web-00001', '-n', 'shop', '--yes'], { env });
+    expect((await plane.get('Revision', ID)).spec).toMatchObject({ containers: [{ env: app.env }] });
   });
 
   it('pins each container to its own digest, and warns of one that has none', async () => {

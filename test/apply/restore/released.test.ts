@@ -1,11 +1,11 @@
 import { fileURLToPath } from 'node:url';
 import { expect, test } from 'vitest';
-import { configuration, revision, runCli } from '../support/index.ts';
-import { useControlPlane } from '../support/vitest/use.ts';
+import { configuration, revision, runCli } from '../../support/index.ts';
+import { useControlPlane } from '../../support/vitest/use.ts';
 
 const plane = await useControlPlane({ knative: true });
 
-const RELEASED = fileURLToPath(new URL('fixtures/0.1.0/store', import.meta.url));
+const RELEASED = fileURLToPath(new URL('../../store/fixtures/0.1.0/store', import.meta.url));
 
 test('a Revision that release 0.1.0 archived can be restored', async () => {
   const web = configuration('shop/web', { latestReady: 'web-00005' });

@@ -1,0 +1,55 @@
+import { createHash, randomBytes } from 'node:crypto';
+import * as z from 'zod';
+import { Failure } from '../base/errors.ts';
+import { UNDO_FOLDER } from '../contract/undo.ts';
+import { ARCHIVE_FOLDER, headerSchema } from './archive-format.ts';
+import { linesOf } from './batch-lines.ts';
+import { parseStored } from './json.ts';
+import { Manifest } from './manifest.ts';
+import type { Store } from './store.ts';
+
+// undo/<day>/<runId>/<cluster>/<batch>.jsonl.gz  the header of the archive's batch of that name, then a line for each copy
+//
+// The archive has the SHA-256 of each line, so a copy that was edited is found out.
+
+const savedSchema = z.object({
+  object: z.record(z.string(), z.unknown()),
+  /** A Secret of which only the metadata was saved. */
+  lacksData: z.literal(true).optional(),
+});
+export type SavedObject = z.output<typeof savedSchema>;
+
+const copySchema = z.object({ objects: z.tuple([savedSchema], savedSchema) });
+
+/** `objects` are `SavedObject`s as JSON: the one that is deleted, and then what it holds. */
+export function undoCopyOf(objects: readonly string[]): Manifest {
+  // Without the salt, whoever reads the archive could test guesses at a password against the digest.
+  return new Manifest(`{"salt":"${randomBytes(16).toString('hex')}","objects":[${objects.join(',')}]}`);
+}
+
+export function sha256Of(text: string): string {
+  return createHash('sha256').update(text).digest('hex');
+}
+
+export function undoKeyOf(batchKey: string): string {
+  return UNDO_FOLDER + batchKey.slice(ARCHIVE_FOLDER.length);
+}
+
+/** Those of one batch's copies that have these digests. One that was edited has another, and so is missing. */
+export async function readUndoCopies(
+  store: Store,
+  batchKey: string,
+  digests: ReadonlySet<string>,
+): Promise<Map<string, SavedObject[]>> {
+  const key = undoKeyOf(batchKey);
+  const stored = await store.read(key);
+  if (!stored) throw new Failure(`${key} is not in the store`, { hint: 'It has expired, or someone removed it.' });
+  const lines = linesOf(key, stored.data);
+  parseStored(key, (await lines.next()).value ?? '', headerSchema);
+  const copies = new Map<string, SavedObject[]>();
+  for await (const line of lines) {
+    const digest = sha256Of(line);
+    if (digests.has(digest)) copies.set(digest, parseStored(key, line, copySchema).objects);
+  }
+  return copies;
+}

@@ -1,0 +1,135 @@
+import { mkdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gunzipSync } from 'node:zlib';
+import { afterAll, describe, expect, test } from 'vitest';
+import { hasMicromamba, run, startControllers, tempDir, waitFor } from '../../support/index.ts';
+import { deployerPrograms } from '../../support/programs/deployers.ts';
+import { LITTER, littered, object, podTemplate, rulesFor, undoByName, useUndoing, WHOLE } from './undoing.ts';
+
+const { plane, KUBECONFIG, create, kubectl, names, read, withStore } = await useUndoing();
+
+describe.skipIf(!hasMicromamba() && !process.env.CI)('with the real controllers, a Namespace', async () => {
+  afterAll(
+    await startControllers(plane, [
+      'deployment',
+      'replicaset',
+      'garbage-collector',
+      'job',
+      'namespace',
+      'serviceaccount',
+    ]),
+  );
+  const rules = rulesFor('namespaces');
+  const isGone = (name: string) =>
+    waitFor(`${name} to go`, async () => !(await names('ns')).includes(`namespace/${name}`), 60_000);
+
+  async function helmIn(namespace: string) {
+    const chart = tempDir('chart');
+    mkdirSync(join(chart, 'templates'));
+    writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: web\nversion: 1.0.0\n');
+    writeFileSync(
+      join(chart, 'templates/settings.yaml'),
+      'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {version: "{{ .Values.version }}"}\n',
+    );
+    const env = { HOME: tempDir('home'), KUBECONFIG, HELM_NAMESPACE: namespace };
+    const { helm } = await deployerPrograms();
+    return (version: number) =>
+      run(helm, ['upgrade', '--install', 'web', chart, '--set', `version=${version}`], { env });
+  }
+
+  test('comes back with its release, workload and Services, runs no Job again, and is not swept again', async () => {
+    const labels = { ...LITTER, 'kubesweep/ttl': '1d' };
+    await create([object('v1', 'Namespace', 'pr', { metadata: { labels } })]);
+    const upgrade = await helmIn('pr');
+    await upgrade(1);
+    await create([
+      object('apps/v1', 'Deployment', 'pr/web', {
+        spec: { selector: { matchLabels: { app: 'web' } }, template: podTemplate('web') },
+      }),
+      object('v1', 'Service', 'pr/peers', { spec: { clusterIP: 'None', selector: { app: 'web' } } }),
+      object('v1', 'Service', 'pr/outside', { spec: { ports: [{ port: 5432 }] } }),
+      object('v1', 'Endpoints', 'pr/outside', {
+        subsets: [{ addresses: [{ ip: '192.0.2.7' }], ports: [{ port: 5432 }] }],
+      }),
+      object('batch/v1', 'Job', 'pr/migrate', {
+        spec: { template: podTemplate('migrate', { restartPolicy: 'Never' }) },
+      }),
+    ]);
+    const ownerOf = ({ apiVersion, kind, metadata: { name, uid } }) => ({ apiVersion, kind, name, uid });
+    const ownerReferences = [ownerOf(await read('deploy web -n pr'))];
+    await create([object('v1', 'ConfigMap', 'pr/owned', { metadata: { ownerReferences }, data: { a: 'b' } })]);
+    await waitFor('the account', async () => (await names('sa -n pr')).length > 0);
+    await kubectl('patch sa default -n pr -p {"imagePullSecrets":[{"name":"registry"}]}');
+    const jobPod = await waitFor('its pod', async () => (await names('pods -n pr -l app=migrate'))[0]);
+    await kubectl(`patch ${jobPod} -n pr --subresource status -p {"status":{"phase":"Succeeded"}}`);
+    await waitFor('the Job to finish', async () => (await read('job migrate -n pr')).status.completionTime);
+
+    const { cli, sweep } = withStore();
+    const report = await sweep({ ...WHOLE, rules });
+    expect(report.clusters[0]!.actions).toMatchObject([
+      {
+        name: 'pr',
+        outcome: 'applied',
+        undo: 'full',
+        along: { ConfigMap: 2, Deployment: 1, Job: 1, Pod: 2, Secret: 1, Service: 2 },
+      },
+    ]);
+    await isGone('pr');
+
+    const { code, stderr } = await cli('restore namespace/pr --yes');
+
+    expect(code, stderr).toBe(0);
+    await waitFor('the pod to come back', async () => (await names('pods -n pr -l app=web')).length === 1);
+    expect(await names('jobs,cm,svc,endpoints -n pr')).toEqual([
+      'configmap/owned',
+      'configmap/settings',
+      'endpoints/outside',
+      'service/outside',
+      'service/peers',
+    ]);
+    expect((await read('cm owned -n pr')).metadata.ownerReferences).toEqual([ownerOf(await read('deploy web -n pr'))]);
+    expect((await read('svc peers -n pr')).spec.clusterIP).toBe('None');
+    expect((await read('sa default -n pr')).imagePullSecrets).toEqual([{ name: 'registry' }]);
+    expect((await read('ns pr')).metadata.labels).not.toHaveProperty('kubesweep/ttl');
+    await upgrade(2);
+    expect([(await read('cm settings -n pr')).data, await names('secrets -n pr')]).toEqual([
+      { version: '2' },
+      ['secret/sh.helm.release.v1.web.v1', 'secret/sh.helm.release.v1.web.v2'],
+    ]);
+    expect((await sweep({ ...WHOLE, rules })).clusters[0]).toMatchObject({
+      actions: [],
+      kept: { KeepMark: expect.any(Number) },
+    });
+    expect(await cli('restore namespace/pr --yes')).toMatchObject({
+      code: 0,
+      stderr: expect.stringContaining('0 came back'),
+    });
+  });
+
+  test('is saved without the data of its Secrets by default, and restore lists those', async () => {
+    const secret = { metadata: { annotations: { note: 'hunter3' } }, stringData: { password: 'hunter2' } };
+    await create([object('v1', 'Namespace', 'plain', littered), object('v1', 'Secret', 'plain/db', secret)]);
+    const { cli, sweep, store } = withStore();
+    const report = await sweep({ archive: { redact: false }, rules });
+    expect([undoByName(report), report.clusters[0]!.warnings]).toMatchObject([
+      { plain: 'applied partial' },
+      [{ hint: expect.stringContaining('archive.secrets') }],
+    ]);
+
+    const texts = [...store.files()].map(([key, data]) => String(key.endsWith('.gz') ? gunzipSync(data) : data));
+    expect(texts.join()).not.toMatch(new RegExp(`hunter|${btoa('hunter2').slice(0, 8)}`));
+    await isGone('plain');
+    const { stderr } = await cli('restore ns/plain --yes');
+    expect([stderr, await names('secrets -n plain')]).toEqual([expect.stringMatching(/Secret\/db +not restored/), []]);
+  });
+
+  test('that is too large to copy is blocked, in the plan too, and holds up no other', async () => {
+    const data = { filler: 'x'.repeat(1_000_000) };
+    await create([object('v1', 'Namespace', 'large', littered), object('v1', 'Namespace', 'small', littered)]);
+    for (let n = 0; n < 17; n++) await plane.create(object('v1', 'ConfigMap', `large/c${n}`, { data }));
+    const { plan, sweep } = withStore();
+    expect(undoByName(await plan({ ...WHOLE, rules }))).toEqual({ large: 'blocked full', small: 'planned full' });
+    expect(undoByName(await sweep({ ...WHOLE, rules }))).toEqual({ large: 'blocked full', small: 'applied full' });
+    expect((await read('ns large')).status.phase).toBe('Active');
+  });
+});
