@@ -107,6 +107,8 @@ describe('a policy as people type it', () => {
         deleteManaged: false,
       },
       replicaSets: { ...common, after: 'disabled', keep: 3 },
+      helm: { ...common, after: 'disabled', keep: 10 },
+      pipelines: { ...common, succeededAfter: 'disabled', failedAfter: 'disabled', keep: 5 },
       expiry: { ...common, resources: [], marks: ['kubesweep'], grace: '1h' },
       rules: [],
       deleteVolumes: false,
