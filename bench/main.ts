@@ -19,6 +19,7 @@ import { benchJobs } from './scenarios/jobs.ts';
 import { benchPaced } from './scenarios/paced.ts';
 import { benchPods } from './scenarios/pods.ts';
 import { benchRevisions } from './scenarios/revisions.ts';
+import { benchSurvey } from './scenarios/survey.ts';
 
 const SCENARIOS = [
   { name: 'fleet-plan', knative: true, run: benchFleetPlan },
@@ -31,6 +32,7 @@ const SCENARIOS = [
   { name: 'pods', knative: false, run: benchPods },
   { name: 'jobs', knative: false, run: benchJobs },
   { name: 'helm', knative: false, run: benchHelm },
+  { name: 'survey', knative: false, run: benchSurvey },
 ];
 
 const { values, positionals } = parseArgs({
