@@ -20,6 +20,7 @@ import { benchPaced } from './scenarios/paced.ts';
 import { benchPods } from './scenarios/pods.ts';
 import { benchRelay } from './scenarios/relay.ts';
 import { benchRevisions } from './scenarios/revisions.ts';
+import { benchSurvey } from './scenarios/survey.ts';
 
 const SCENARIOS = [
   { name: 'fleet-plan', knative: true, run: benchFleetPlan },
@@ -33,6 +34,7 @@ const SCENARIOS = [
   { name: 'relay', knative: false, run: benchRelay },
   { name: 'jobs', knative: false, run: benchJobs },
   { name: 'helm', knative: false, run: benchHelm },
+  { name: 'survey', knative: false, run: benchSurvey },
 ];
 
 const { values, positionals } = parseArgs({

@@ -35,7 +35,7 @@ export interface ScanResult {
 /** Runs the collectors side by side. One that fails yields no decisions, and stops no other that takes other kinds. */
 export async function scanCluster(reader: ClusterReader, asked: ScanRequest): Promise<ScanResult> {
   const scan = await scanOnce(reader, asked);
-  const crowding = crowdingIn(scan, asked);
+  const crowding = asked.onlyCounts ? [] : crowdingIn(scan, asked);
   if (crowding.length === 0) return scan;
   // What is pinned takes no place in a backlog. Notice has been given already.
   const pinnedUids = new Set([...(asked.pinnedUids ?? []), ...crowding]);
