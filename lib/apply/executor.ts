@@ -4,7 +4,7 @@ import type { Cached } from '../base/cached.ts';
 import { SECOND } from '../base/duration.ts';
 import { Failure, messageOf, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
-import { Paused } from '../base/stop.ts';
+import { FreezeBegan, Paused } from '../base/stop.ts';
 import { holding, STUCK_FINALIZER_HINT } from '../cluster/finalizers.ts';
 import type { Limits } from '../config/schema.ts';
 import { isConflict, isObjectMissing, isRefusedByBudget } from '../kube/api-error.ts';
@@ -35,6 +35,8 @@ export interface ExecutorOptions {
   holder: string;
   archiving: Archiving | undefined;
   paused: Cached<boolean> | undefined;
+  /** No write starts from then on, by `clock`. */
+  freezesAt?: number | undefined;
   /** No write starts after this. Those in flight get `graceMs` more, and winding up as much again. */
   stop: AbortSignal;
   graceMs: number;
@@ -50,6 +52,8 @@ export interface Execution {
 }
 
 const LONGEST_RELEASE_MS = 10 * SECOND;
+/** The server tells its time in whole seconds, and a write takes a moment to arrive. */
+const CLOCK_DOUBT_MS = 2 * SECOND;
 
 const BUDGET_HINT =
   'Its workload has too few healthy pods to lose one, or two budgets cover it: see `kubectl get poddisruptionbudgets` in its namespace. Mend what makes the pod fail. The next run asks again.';
@@ -67,14 +71,14 @@ export class Executor {
   readonly #windUp: AbortSignal;
   readonly #pace: Pacer;
   readonly #lease: Lease;
-  /** What every write rests on: we hold the Lease, and are not paused. */
+  /** What every write rests on: we hold the Lease, and are neither paused nor frozen. */
   readonly #permission: Permission;
   readonly #errors = new Set<unknown>();
   /** So that no copy grows old while its Namespace waits for others. */
   readonly #oneNamespaceAtATime = pLimit(1);
 
   constructor(options: ExecutorOptions) {
-    const { client, holder, clock, limits, paused, stop, graceMs } = options;
+    const { client, holder, clock, limits, paused, freezesAt = Infinity, stop, graceMs } = options;
     this.#options = options;
     this.#halt = anyOf(stop, this.#halting.signal);
     this.#inFlight = anyOf(withGrace(this.#halt, graceMs));
@@ -86,6 +90,7 @@ export class Executor {
       check: () => {
         // A pause is no objection to one change: it halts them all.
         if (paused?.value) this.#halting.abort(new Paused());
+        if (clock() + CLOCK_DOUBT_MS >= freezesAt) this.#halting.abort(new FreezeBegan());
       },
     };
   }
@@ -120,6 +125,8 @@ export class Executor {
       record(batches?.close());
       [warnings] = await Promise.all([this.#release(), Promise.all(recordings)]);
     }
+    if (this.#halt.reason instanceof FreezeBegan && this.#errors.delete(this.#halt.reason))
+      warnings.push({ message: 'a freeze began during the sweep, so the rest is deferred until it ends' });
     return {
       results,
       errors: [...this.#errors, ...dispatcher.groups.flatMap(failureOf)],

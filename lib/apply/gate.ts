@@ -25,7 +25,7 @@ export interface Permission {
 const MARGIN_MS = 250;
 /** Less than the shortest time that any fact is trusted for. */
 const LONGEST_MARGIN_MS = 1500;
-const MOST_ROUNDS = 5;
+const MOST_ROUNDS = 10;
 
 /** Holds one write until it has been decided on again, by facts that are all still fresh. */
 export class WriteGate implements Gate {

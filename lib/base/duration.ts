@@ -60,6 +60,11 @@ export function human(ms: number): string {
   return terms(Math.max(ms, 0), units).join('') || '0s';
 }
 
+/** In UTC, to the second. */
+export function timeText(time: number): string {
+  return new Date(time).toISOString().replace(/\.\d+/, '');
+}
+
 function terms(ms: number, units: readonly string[]): string[] {
   let rest = ms;
   return units.flatMap((unit) => {

@@ -7,5 +7,12 @@ export class Paused extends Error {
   }
 }
 
+/** A freeze began while a sweep was writing. It is no failure. */
+export class FreezeBegan extends Error {
+  constructor() {
+    super('a freeze began');
+  }
+}
+
 /** A deadline passed, or a person interrupted the run. */
 export class OutOfTime extends Failure {}

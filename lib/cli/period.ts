@@ -1,10 +1,10 @@
 import { InvalidArgumentError, Option } from 'commander';
 import * as z from 'zod';
-import { DAY, Duration } from '../base/duration.ts';
+import { DAY, Duration, timeText } from '../base/duration.ts';
 import { InputError } from '../base/errors.ts';
 
-/** A time as it was typed: so long ago, or a span, which for a date is its whole day. */
-type Moment = Duration | { start: number; end: number };
+/** A time as it was typed: so far from now, or a span, which for a date is its whole day. */
+export type Moment = Duration | { start: number; end: number };
 
 export interface PeriodFlags {
   since?: Moment | undefined;
@@ -66,8 +66,4 @@ export function periodOf(flags: PeriodFlags, length: Duration, now = Date.now())
   if (until !== undefined) return { since, until, words: `between ${timeText(since)} and ${timeText(until)}` };
   const words = from instanceof Duration ? `in the last ${from.toString()}` : `since ${timeText(since)}`;
   return { since, until, words };
-}
-
-function timeText(time: number): string {
-  return new Date(time).toISOString().replace(/\.\d+/, '');
 }

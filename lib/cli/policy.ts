@@ -64,8 +64,8 @@ export async function loadConfigToApply(shell: Shell, flags: ConfigFlags & Targe
   if (loaded.paused || !(isEks(flags) || hasPrefix)) return loaded;
   if (isEks(flags) && hasPrefix) {
     const remote = await openRemote(shell, flags);
-    const paused = remote.watchPaused();
-    return { ...loaded, prefix: remote.prefix, paused, config: { ...loaded.config, paused: await paused.current() } };
+    const config = { ...loaded.config, ...(await remote.readPause()) };
+    return { ...loaded, prefix: remote.prefix, paused: remote.watchPaused(), config };
   }
   const unbound = {
     message: 'no pause binds this run: `kubesweep pause` neither prevents nor stops it',

@@ -1,5 +1,6 @@
 import { InputError } from '../base/errors.ts';
 import type { Config } from '../config/config.ts';
+import type { Pause } from '../config/parameters.ts';
 import { targetsOf } from '../fleet/clusters/contexts.ts';
 import type { Request, Run } from '../fleet/run.ts';
 import { startRun } from '../fleet/start.ts';
@@ -29,10 +30,11 @@ export function inspectRun(shell: Shell, flags: TargetFlags, config: Config): Pr
   return prepareRun(shell, flags, { ...config, paused: false }, { defaultMode: 'apply' });
 }
 
-export async function oneSweep(shell: Shell, flags: ConfigFlags & TargetFlags): Promise<ClusterSweep> {
+export async function oneSweep(shell: Shell, flags: ConfigFlags & TargetFlags): Promise<ClusterSweep & Pause> {
   const { config, warnings } = await loadConfig(shell, flags);
   const sweep = onlySweepOf(await inspectRun(shell, flags, config));
-  return { ...sweep, warnings: [...warnings, ...sweep.warnings] };
+  const { paused, pausedUntil } = config;
+  return { ...sweep, paused, pausedUntil, warnings: [...warnings, ...sweep.warnings] };
 }
 
 export function onlySweepOf({ sweeps, errors }: Run): ClusterSweep {

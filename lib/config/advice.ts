@@ -2,7 +2,9 @@ import { isLiteral, isSelected } from '../base/match.ts';
 import type { Problem } from '../base/problem.ts';
 import { COLLECTORS, enabledCollectors, namedKindsOf, optionsOf } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
+import { describeFreeze, hasPassed, thawAfter } from './calendar.ts';
 import type { Config } from './config.ts';
+import { freezeList } from './freeze.ts';
 import { mergeLayers } from './layers.ts';
 import type { Layer } from './layers.ts';
 import { settingsSchema } from './schema.ts';
@@ -20,6 +22,7 @@ export function futileSettings(settings: Settings): string[] {
   const faults = [
     enabled.length === 0 && 'every collector is disabled',
     selectsNothing(namespaces.include) && 'namespaces.include and exclude select no namespace',
+    thawAfter(settings.freeze, Date.now()) === undefined && 'the freezes leave no time in which to sweep',
     limits.maxChanges === 0 && 'limits.maxChanges is 0, so every change is deferred',
     limits.abortAbove === 0 && 'limits.abortAbove is 0, so every change is blocked',
     ...enabled.flatMap((name) => COLLECTORS[name].advise?.(settings[name], selectsNothing) ?? []),
@@ -47,4 +50,14 @@ export function futileLayers({ base, overrides, clusterLayers }: Config): Proble
     const added = layer === base ? inBase : find(base, layer).filter((fault) => !inBase.includes(fault));
     return added.map((fault) => ({ message: `${layer.origin}: ${fault}` }));
   });
+}
+
+/** Harmless, so no run warns of them. But one with a mistyped year protects nothing. */
+export function passedFreezes({ base, overrides, clusterLayers }: Config, now: number): Problem[] {
+  return [base, ...overrides, ...clusterLayers].flatMap(({ origin, values, place }) =>
+    freezeList.parse(values.freeze).flatMap((freeze, at) => {
+      const message = `${place?.(['freeze', at]) ?? origin}: the freeze ${describeFreeze(freeze)} has passed`;
+      return hasPassed(freeze, now) ? { message, hint: 'Take it out, or check its year.' } : [];
+    }),
+  );
 }

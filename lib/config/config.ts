@@ -25,6 +25,8 @@ export interface Config {
   /** From the clusters' own parameters: those by name, then those for one cluster. */
   clusterLayers: ConditionalLayer[];
   paused: boolean;
+  /** Set for a pause that ends by itself. */
+  pausedUntil?: string | undefined;
   /** Why every cluster only plans, if so. */
   planOnly?: string;
 }

@@ -9,16 +9,16 @@ export interface Layer {
   place?: ParsedDocument['place'];
 }
 
-/** The last wins. Maps merge, lists replace, and `namespaces.exclude` only grows. An empty key says nothing. */
+/** The last wins. Maps merge, lists replace, and `GROWING_LISTS` only grow. An empty key says nothing. */
 export function mergeLayers(layers: readonly Layer[]): unknown {
   return layers.reduce<unknown>((merged, { values }) => merge(merged, values, ''), {});
 }
 
-const GROWING_LIST = 'namespaces.exclude';
+const GROWING_LISTS = new Set(['namespaces.exclude', 'freeze']);
 
 function merge(base: unknown, top: unknown, path: string): unknown {
   if (top === undefined || top === null) return base;
-  if (path === GROWING_LIST && Array.isArray(base) && Array.isArray(top)) return unique<unknown>([base, top].flat());
+  if (GROWING_LISTS.has(path) && Array.isArray(base) && Array.isArray(top)) return unique<unknown>([base, top].flat());
   if (!isRecord(base) || !isRecord(top)) return top;
   const keys = unique([...Object.keys(base), ...Object.keys(top)]);
   return Object.fromEntries(
@@ -38,5 +38,5 @@ export function valueAt(values: unknown, path: readonly string[]): unknown {
 /** Which layer decided a setting, if any did. */
 export function originOf(layers: readonly Layer[], path: readonly string[]): string | undefined {
   const origins = layers.filter(({ values }) => valueAt(values, path) !== undefined).map(({ origin }) => origin);
-  return path.join('.') === GROWING_LIST && origins.length > 0 ? origins.join(' + ') : origins.at(-1);
+  return GROWING_LISTS.has(path.join('.')) && origins.length > 0 ? origins.join(' + ') : origins.at(-1);
 }

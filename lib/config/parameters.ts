@@ -1,6 +1,8 @@
+import * as z from 'zod';
 import { compareText } from '../base/collections.ts';
+import { timeText } from '../base/duration.ts';
 import { InputError } from '../base/errors.ts';
-import { flag } from '../base/values.ts';
+import { expected, flag } from '../base/values.ts';
 import { parseClusterArn } from '../contract/cluster.ts';
 import { NO_POLICY, parseClusterLayer, parsePolicy } from './config.ts';
 import type { Config } from './config.ts';
@@ -37,10 +39,19 @@ export function pausedParameter(prefix: string): string {
   return `${prefix}/paused`;
 }
 
-export function parsePaused({ origin, text }: Source): boolean {
-  const parsed = flag.safeParse(text);
-  if (parsed.success) return parsed.data;
-  throw new InputError(...describeIssues(parsed.error, () => origin));
+export type Pause = Pick<Config, 'paused' | 'pausedUntil'>;
+
+const pausedSchema = z.union(
+  [flag, z.string().trim().pipe(z.iso.datetime({ offset: true }))],
+  expected('true, false or a time such as 2026-03-01T14:30:00Z'),
+);
+
+/** The parameter holds true, false, or the time at which the pause ends. */
+export function parsePaused({ origin, text }: Source, now: number): Pause {
+  const { data, error } = pausedSchema.safeParse(text);
+  if (error) throw new InputError(...describeIssues(error, () => origin));
+  if (typeof data === 'boolean') return { paused: data };
+  return now < Date.parse(data) ? { paused: true, pausedUntil: timeText(Date.parse(data)) } : { paused: false };
 }
 
 /** Which clusters a parameter is for, if its name is a cluster's. */
@@ -52,8 +63,15 @@ function matchOf(prefix: string, parameter: string): Match | undefined {
   return path.length === 3 && ACCOUNT_ID.test(account) && REGION.test(region) ? { account, region, name } : undefined;
 }
 
-/** Reads everything under a prefix. Throws with the problems of all parameters at once. `file` takes the policy's place. */
-export function parseParameters(prefix: string, parameters: readonly Source[], file?: Source): Config {
+/**
+ * Reads everything under a prefix. Throws with the problems of all parameters at once. `file` takes the policy's place, and
+ * `now` tells whether a pause has ended.
+ */
+export function parseParameters(
+  prefix: string,
+  parameters: readonly Source[],
+  { file, now = Date.now() }: { file?: Source | undefined; now?: number } = {},
+): Config {
   const problems: string[] = [];
   const collecting = <T>(parse: () => T): T | undefined => {
     try {
@@ -76,7 +94,7 @@ export function parseParameters(prefix: string, parameters: readonly Source[], f
   for (const parameter of others.toSorted((a, b) => depth(a) - depth(b) || compareText(a.origin, b.origin))) {
     const match = matchOf(prefix, parameter.origin);
     if (parameter.origin === pausedParameter(prefix)) {
-      config.paused = collecting(() => parsePaused(parameter)) ?? true;
+      Object.assign(config, collecting(() => parsePaused(parameter, now)));
     } else if (match) {
       const sameName = config.clusterLayers.filter((layer) => layer.match.name === match.name);
       const layer = collecting(() =>

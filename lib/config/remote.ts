@@ -6,6 +6,7 @@ import { Failure } from '../base/errors.ts';
 import type { Config } from './config.ts';
 import type { Source } from './document.ts';
 import { parseParameters, parsePaused, pausedParameter } from './parameters.ts';
+import type { Pause } from './parameters.ts';
 import { verified } from './verify.ts';
 
 /** Well inside the 10 seconds in which a pause must stop the writes. */
@@ -46,13 +47,13 @@ export class RemoteConfig {
   async load(file?: Source): Promise<LoadedConfig> {
     const readAt = performance.now();
     const parameters = await this.read();
-    const config = await verified(parseParameters(this.prefix, parameters, file));
+    const config = await verified(parseParameters(this.prefix, parameters, { file }));
     return { prefix: this.prefix, config, parameters, paused: this.watchPaused(config.paused ? undefined : readAt) };
   }
 
-  async isPaused(): Promise<boolean> {
+  async readPause(): Promise<Pause> {
     const origin = pausedParameter(this.prefix);
-    return parsePaused({ origin, text: (await this.parameters.read(origin)) ?? 'false' });
+    return parsePaused({ origin, text: (await this.parameters.read(origin)) ?? 'false' }, Date.now());
   }
 
   /** `seenUnpausedAt` saves the first read. While `paused` cannot be read, nothing is written. */
@@ -61,8 +62,8 @@ export class RemoteConfig {
       try {
         for (let reads = 0; reads < MOST_READS; reads += 1) {
           const askedAt = performance.now();
-          const isPaused = await this.isPaused();
-          if (isPaused || performance.now() - askedAt <= LONGEST_READ_MS) return isPaused;
+          const { paused } = await this.readPause();
+          if (paused || performance.now() - askedAt <= LONGEST_READ_MS) return paused;
         }
         throw new Failure('Parameter Store answers too slowly', { hint: 'The next run tries again.' });
       } catch (error) {

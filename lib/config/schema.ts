@@ -20,6 +20,7 @@ import { uncheckedKind } from '../collectors/section.ts';
 import { MODES } from '../contract/event.ts';
 import { namespacePattern } from '../kube/objects/names.ts';
 import { ACCOUNT_NUMBERS, fleetSection } from './fleet.ts';
+import { freezeList } from './freeze.ts';
 import { eventsSection } from './kube-events.ts';
 
 const EKS_STATUSES = ['CREATING', 'ACTIVE', 'UPDATING', 'DELETING', 'FAILED', 'PENDING'] as const;
@@ -41,6 +42,7 @@ const limits = section({
 
 const settingsShape = {
   mode: word(MODES).optional().describe('Unset: the Lambda plans and `kubesweep apply` applies. plan binds both.'),
+  freeze: freezeList,
   via: word(['direct', 'relay', 'elsewhere'])
     .prefault('direct')
     .describe('The way to an EKS cluster. elsewhere: something else sweeps it.'),
@@ -61,7 +63,7 @@ const settingsShape = {
       .prefault('6h')
       .describe('An alert is sent when a cluster first has something blocked this long, and when it has none.'),
     remindAfter: durationOrDisabled
-      .prefault('24h')
+      .prefault('1d')
       .describe('A reminder is sent this often while a cluster stays not ready, or more in it becomes overdue.'),
   }),
   events: eventsSection,

@@ -17,8 +17,32 @@ export interface ClusterDiff {
   warnings: Problem[];
 }
 
+export interface SettingChange {
+  /** Such as `limits.maxChanges`, or `rules[NAME].after`. */
+  key: string;
+  /** Effective values. One that is unset is absent. */
+  before?: unknown;
+  after?: unknown;
+  /** It may let more be deleted, or more be read. */
+  weakens: boolean;
+  /** The overrides or clusters that it changes for. Absent: the policy itself. */
+  where?: string[] | undefined;
+}
+
+export interface NeededRight {
+  /** As kubectl names it. */
+  resource: string;
+  verbs: string[];
+  /** Absent: in the whole cluster. */
+  namespace?: string | undefined;
+  names?: string[] | undefined;
+}
+
 /** What `kubesweep diff -o json` prints. */
 export interface Diff {
+  settings: SettingChange[];
+  /** Those that only the new policy needs. */
+  rights: NeededRight[];
   clusters: ClusterDiff[];
   errors: Problem[];
   warnings: Problem[];

@@ -36,6 +36,8 @@ export const actionSchema = z.object({
 
 export const totalsSchema = z.record(z.enum(OUTCOMES), z.number());
 
+export const frozenSchema = z.object({ by: z.string(), until: z.string().optional() });
+
 const runStatusSchema = z.enum(['ok', 'partial', 'failed', 'paused']);
 
 export const clusterReportSchema: z.ZodType<ClusterReport> = z.object({
@@ -45,6 +47,7 @@ export const clusterReportSchema: z.ZodType<ClusterReport> = z.object({
   policyDigest: z.string().optional(),
   status: z.enum([...runStatusSchema.options, 'skipped']),
   reason: z.string().optional(),
+  frozen: frozenSchema.optional(),
   totals: totalsSchema,
   kept: z.record(z.string(), z.number()),
   errors: z.array(problemSchema),
@@ -59,6 +62,7 @@ export const reportSchema: z.ZodType<Report> = z.object({
   startedAt: z.iso.datetime(),
   durationMs: z.number(),
   status: runStatusSchema,
+  pausedUntil: z.string().optional(),
   totals: totalsSchema,
   errors: z.array(problemSchema),
   warnings: z.array(problemSchema),

@@ -53,6 +53,14 @@ export interface Action {
   unconfirmed?: true | undefined;
 }
 
+/** A freeze that holds. */
+export interface Frozen {
+  /** The entry of `freeze`, in words. */
+  by: string;
+  /** When the last of the freezes that follow without a gap ends. Absent if they never end. */
+  until?: string | undefined;
+}
+
 export interface ClusterReport {
   name: string;
   /** Absent for a context that is not named by an EKS ARN. */
@@ -63,6 +71,8 @@ export interface ClusterReport {
   status: ClusterStatus;
   /** Why the cluster was skipped. */
   reason?: string | undefined;
+  /** Set where a freeze holds, so that no apply changes anything. */
+  frozen?: Frozen | undefined;
   totals: Totals;
   /** How many objects stayed, by reason code. */
   kept: Record<string, number>;
@@ -79,6 +89,8 @@ export interface Report {
   startedAt: string;
   durationMs: number;
   status: RunStatus;
+  /** Set during a pause that ends by itself. */
+  pausedUntil?: string | undefined;
   totals: Totals;
   errors: Problem[];
   warnings: Problem[];

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { MODES } from './event.ts';
-import { actionSchema, totalsSchema } from './report-schema.ts';
+import { actionSchema, frozenSchema, totalsSchema } from './report-schema.ts';
 
 // Version 1 only ever gains optional fields, so that each release can read what any other wrote.
 
@@ -50,7 +50,7 @@ const blockageSchema = z.object({
 const seenBlockageSchema = blockageSchema.extend({ seenAt: z.string() });
 export type SeenBlockage = z.output<typeof seenBlockageSchema>;
 
-const countsSchema = z.object({ mode: z.enum(MODES), totals: totalsSchema });
+const countsSchema = z.object({ mode: z.enum(MODES), totals: totalsSchema, frozen: frozenSchema.optional() });
 
 /** The topics that are still to be told a piece of news. Unset: all. */
 const owedTo = z.array(z.string()).optional();

@@ -16,6 +16,7 @@ export function reportOf(
     startedAt: run.startedAt,
     durationMs: Math.max(Date.now() - Date.parse(run.startedAt), 0),
     status: statusOf(run, clusters, errors),
+    pausedUntil: run.pausedUntil,
     totals: sumTotals(clusters.map(({ totals }) => totals)),
     errors,
     warnings: [...run.warnings, ...more.warnings],

@@ -10,6 +10,7 @@ import { resolveBase, resolveSettings } from '../config/resolve.ts';
 import type { Settings } from '../config/schema.ts';
 import { clusterId, isNamed } from '../contract/cluster.ts';
 import type { Mode, SweepEvent } from '../contract/event.ts';
+import { describePause } from '../contract/holds.ts';
 import type { ClusterSweep, Target } from '../sweep/target.ts';
 import type { EksSearch } from './clusters/eks-search.ts';
 import { policyDigestOf } from './digest.ts';
@@ -39,6 +40,7 @@ export interface Run extends RunStamp {
   accounts: NonNullable<Fleet['accounts']>;
   discovery: EksSearch | undefined;
   paused: boolean;
+  pausedUntil?: string | undefined;
   /** The request asked for less than a scheduled run does. */
   isNarrowed: boolean;
   errors: Problem[];
@@ -73,7 +75,7 @@ export function planRun(stamp: RunStamp, config: Config, fleet: Fleet, request: 
   const warnings: Problem[] = [...cautionsOf(config), ...(discovery?.warnings ?? [])];
   if (config.paused && !paused)
     warnings.push({
-      message: 'sweeping is paused, so no run makes these changes',
+      message: `sweeping is ${describePause(config.pausedUntil)}, so no run makes these changes`,
       hint: 'Start it again with `kubesweep resume`.',
     });
   if (config.planOnly)
@@ -90,7 +92,8 @@ export function planRun(stamp: RunStamp, config: Config, fleet: Fleet, request: 
 
   const isNarrowed = asksForLess(request);
   const { alerts } = resolveBase(config).settings;
-  return { ...stamp, sweeps, accounts, discovery, paused, isNarrowed, errors, warnings, strays, alerts };
+  const pausedUntil = config.paused ? config.pausedUntil : undefined;
+  return { ...stamp, sweeps, accounts, discovery, paused, pausedUntil, isNarrowed, errors, warnings, strays, alerts };
 }
 
 /** Whether it asks for less than a scheduled run does. */

@@ -70,10 +70,10 @@ export async function openRun(
   run: Run,
   { store, stop, prefix }: FleetOptions,
 ): Promise<{ order: number[]; keeper: StatusKeeper | undefined }> {
-  const { runId, startedAt, paused, sweeps } = run;
+  const { runId, startedAt, paused, pausedUntil, sweeps } = run;
   const keeper = store && new StatusKeeper(store, run);
   await untilAborted(
-    Promise.allSettled([keeper?.open(), store && prefix && saveFleetNote(store, { prefix, paused, runId, startedAt })]),
+    Promise.allSettled([keeper?.open(), store && prefix && saveFleetNote(store, { prefix, paused, pausedUntil, runId, startedAt })]),
     anyOf(stop, abortAfter(LONGEST_OPENING_MS, new Error('too slow'))),
   ).catch(() => {});
   return { order: startingOrder(sweeps.map((sweep) => keeper?.statusOf(sweep))), keeper };

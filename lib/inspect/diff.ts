@@ -2,7 +2,7 @@ import { problemOf } from '../base/errors.ts';
 import { distinct } from '../base/problem.ts';
 import type { Problem } from '../base/problem.ts';
 import { clusterId } from '../contract/cluster.ts';
-import type { ClusterDiff } from '../contract/diff.ts';
+import type { ClusterDiff, Diff } from '../contract/diff.ts';
 import type { Action } from '../contract/report.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { remembering } from '../kube/remembering-reader.ts';
@@ -65,7 +65,12 @@ export async function diffCluster({ cluster, before, after }: Pair, signal: Abor
   };
 }
 
-export function differs({ added, removed, mode, startsToAbort }: ClusterDiff): boolean {
+/** A weaker setting counts though it takes nothing today, since it will take what comes later. */
+export function isDifference({ settings, rights, clusters }: Diff): boolean {
+  return settings.some(({ weakens }) => weakens) || rights.length > 0 || clusters.some(differs);
+}
+
+function differs({ added, removed, mode, startsToAbort }: ClusterDiff): boolean {
   return added.length + removed.length > 0 || mode !== undefined || startsToAbort === true;
 }
 

@@ -8,10 +8,12 @@ import { COLLECTOR_NAMES, COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import { guardsOf } from '../collectors/verdict.ts';
 import type { Verdict } from '../collectors/verdict.ts';
+import { frozenAt, thawAfter } from '../config/calendar.ts';
+import type { Pause } from '../config/parameters.ts';
 import { listSettings } from '../config/resolve.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Mode } from '../contract/event.ts';
-import type { ActionType } from '../contract/report.ts';
+import type { ActionType, Frozen } from '../contract/report.ts';
 import type { Setting } from '../contract/setting.ts';
 import { qualifiedName, stubSchema } from '../kube/objects/meta.ts';
 import { parseOrFail } from '../kube/objects/parse.ts';
@@ -29,20 +31,21 @@ import { LimitedView } from './limited-view.ts';
 import { verdictOn } from './verdict.ts';
 import type { Answer, ObjectName } from './verdict.ts';
 
-export interface Explanation {
+export interface Explanation extends Pause {
   cluster: string;
   kind: string;
   namespace: string | undefined;
   name: string;
   /** What its settings allow, for `kubesweep apply`. */
   mode: Mode;
+  frozen: Frozen | undefined;
   /** `unknown`: something that it turns on could not be read. */
   verdict: 'keep' | 'blocked' | 'unknown' | ActionType;
   /** For an object that stays, every guard. */
   reasons: { reason: string; message: string }[];
   /** What a person can do next. */
   hint: string | undefined;
-  /** Set where time alone will make it a candidate. */
+  /** Set where time alone will let a sweep take it. It is never inside a freeze. */
   eligibleAt: string | undefined;
   /** The API server's clock. */
   now: string;
@@ -58,7 +61,7 @@ const UNKNOWN = {
 };
 
 /** The verdict on one object, why, and what to do about it. */
-export async function explain(sweep: ClusterSweep, live: ClusterReader, object: ObjectName): Promise<Explanation> {
+export async function explain(sweep: ClusterSweep & Pause, live: ClusterReader, object: ObjectName): Promise<Explanation> {
   const { resource, namespace, name } = object;
   const reader = remembering(live);
   const raw = await getOrFind(reader, resource, object, 'metadata');
@@ -75,6 +78,7 @@ export async function explain(sweep: ClusterSweep, live: ClusterReader, object: 
   const { verdict } = answer;
   const isSure = isCertain(answer, view, collectors);
   const ahead = await forecast(verdict, async (now) => (await answerAt(now)).verdict);
+  const goesAt = ahead.goesAt && thawAfter(sweep.settings.freeze, ahead.goesAt);
   const reasons = [
     ...reasonsOf(verdict),
     ...(answer.others ?? []).map(({ reason, message }) => ({ reason, message })),
@@ -111,6 +115,9 @@ export async function explain(sweep: ClusterSweep, live: ClusterReader, object: 
     namespace,
     name,
     mode: answer.decision?.isTrial ? 'plan' : sweep.mode,
+    paused: sweep.paused,
+    pausedUntil: sweep.pausedUntil,
+    frozen: frozenAt(sweep.settings.freeze, reader.now),
     verdict: !isSure
       ? 'unknown'
       : verdict.decision === 'change'
@@ -119,7 +126,7 @@ export async function explain(sweep: ClusterSweep, live: ClusterReader, object: 
           ? 'blocked'
           : 'keep',
     ...(isSure ? { reasons, hint: hintFor(verdict, ahead.goesAt, object, collectors) } : UNKNOWN),
-    eligibleAt: isSure && ahead.goesAt !== undefined ? new Date(ahead.goesAt).toISOString() : undefined,
+    eligibleAt: isSure && goesAt !== undefined ? new Date(goesAt).toISOString() : undefined,
     now: new Date(reader.now).toISOString(),
     settings: settings.map((setting) => ({ ...setting, decided: decided(setting.key) })),
     related: related && { ...related, decided: decided(related.key) },

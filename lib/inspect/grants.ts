@@ -100,10 +100,10 @@ function needsOf(possible: readonly Settings[], options: GrantOptions): Need[] {
   ];
 }
 
-type Named = PossibleKind & { resource: Resource };
+type ResolvedKind = PossibleKind & { resource: Resource };
 
 /** One list serves all the rules for a kind. Where they name many namespaces between them, it is of the whole cluster. */
-function sharedList(one: Named, all: readonly Named[]): Need {
+function sharedList(one: ResolvedKind, all: readonly ResolvedKind[]): Need {
   const { collector, resource } = one;
   const together = all.filter((each) => each.collector === collector && isKind(each.resource, resource));
   const lists = namedKindRights(resource).filter(({ verb }) => verb === 'list');
@@ -131,4 +131,15 @@ function place(
   // Many namespaces are listed in one request for the whole cluster, and still written to one by one.
   const isList = right.verb === 'list' || right.verb === 'watch';
   return placesBy(isList ? fewNamespaces : namedNamespaces).map((namespace) => ({ ...right, namespace }));
+}
+
+/** Whether whoever has the first needs not be given the second. */
+export function covers(a: Grant, b: Grant): boolean {
+  if (!isKind(a.resource, b.resource) || a.subresource !== b.subresource || a.verb !== b.verb) return false;
+  const hasNames = !a.names || (b.names?.every((name) => a.names?.includes(name)) ?? false);
+  return hasNames && (a.namespace === undefined || a.namespace === b.namespace);
+}
+
+export function withoutNarrower(grants: readonly Grant[]): Grant[] {
+  return grants.filter((grant) => !grants.some((other) => covers(other, grant) && !covers(grant, other)));
 }

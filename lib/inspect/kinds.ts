@@ -113,6 +113,11 @@ export async function kindsFor(
   };
 }
 
+/** Whether the rights for these settings turn on what a cluster serves. */
+export function needsCluster(possible: readonly Settings[]): boolean {
+  return questionsFor(possibleKinds(possible, COLLECTOR_NAMES)).length > 0;
+}
+
 function questionsFor(named: readonly PossibleKind[]): string[] {
   const unsure = named.filter(({ name }) => !certainKind(name));
   const holding = named.filter(

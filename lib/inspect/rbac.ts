@@ -2,9 +2,8 @@ import { DEFAULT_GROUP } from '../aws/eks-hints.ts';
 import { compareText, groupBy, unique } from '../base/collections.ts';
 import type { Settings } from '../config/schema.ts';
 import type { Json, k8s } from '../kube/objects/api.ts';
-import { isKind } from '../kube/objects/resources.ts';
 import type { Verb } from '../kube/objects/resources.ts';
-import { grantsFor } from './grants.ts';
+import { grantsFor, withoutNarrower } from './grants.ts';
 import type { Grant } from './grants.ts';
 import type { ClusterKinds } from './kinds.ts';
 
@@ -32,10 +31,9 @@ export function rbacFor(
   const grants = grantsFor(possible, { readOnly, kinds }).map((grant) =>
     grant.mayBeAbsent ? { ...grant, namespace: undefined } : grant,
   );
-  const needed = grants.filter((grant) => !grants.some((other) => isWider(other, grant)));
   const { name, bound } = bindingOf(subject);
 
-  return [...groupBy(needed, ({ namespace }) => namespace)]
+  return [...groupBy(withoutNarrower(grants), ({ namespace }) => namespace)]
     .toSorted(([a = ''], [b = '']) => compareText(a, b))
     .flatMap(([namespace, own]): RoleOrBinding[] => {
       const kind = namespace ? 'Role' : 'ClusterRole';
@@ -62,13 +60,6 @@ function bindingOf(subject: Subject): { name: string; bound: k8s.RbacV1Subject }
   const { group } = subject;
   const name = group === DEFAULT_GROUP ? group : `kubesweep-${group}`;
   return { name, bound: { apiGroup: RBAC_GROUP, kind: 'Group', name: group } };
-}
-
-function isWider(a: Grant, b: Grant): boolean {
-  if (!isKind(a.resource, b.resource) || a.subresource !== b.subresource || a.verb !== b.verb) return false;
-  const covers =
-    (a.namespace === undefined || a.namespace === b.namespace) && (!a.names || String(a.names) === String(b.names));
-  return covers && (a.namespace !== b.namespace || String(a.names) !== String(b.names));
 }
 
 /** As few rules as say the same: one for each verb's names, then verbs and resources gathered where all else is equal. */

@@ -65,7 +65,7 @@ export async function receive(input: unknown, invocation: Invocation): Promise<R
 /** Starts the run that an event asks for. */
 export async function start({ stamp, event, parameters, readAt }: Received, invocation: Invocation): Promise<Started> {
   const { session, searchStop, remote } = invocation;
-  const config = await verified(parseParameters(remote.prefix, parameters));
+  const config = await verified(parseParameters(remote.prefix, parameters, { now: Date.parse(stamp.startedAt) }));
   const run = await startRun(config, findInEks(session, searchStop), requestOf(event), stamp);
   mustHonourMode(event, run);
   return { run, config, paused: remote.watchPaused(config.paused ? undefined : readAt) };

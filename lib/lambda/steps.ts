@@ -179,7 +179,8 @@ async function runFrom(
   { runId, startedAt, event, prefix, parameters, discovery }: Inputs,
   { session, remote }: Invocation,
 ): Promise<Run> {
-  const config = parseParameters(prefix, await unseal(parameters, runId, remote));
+  // Every step must see the same run, though a pause may have ended since it started.
+  const config = parseParameters(prefix, await unseal(parameters, runId, remote), { now: Date.parse(startedAt) });
   return startRun(config, foundBefore(session, discovery), requestOf(event), { runId, startedAt });
 }
 

@@ -1,4 +1,6 @@
-import type { Diff } from '../contract/diff.ts';
+import { groupBy } from '../base/collections.ts';
+import { inline } from '../base/text.ts';
+import type { Diff, SettingChange } from '../contract/diff.ts';
 import type { Action } from '../contract/report.ts';
 import { renderActions } from './action-table.ts';
 import { plural } from './counts.ts';
@@ -8,19 +10,31 @@ import { markdownActions, problemsTable, section } from './markdown.ts';
 import { renderNote } from './note.ts';
 import { renderProblems } from './report-table.ts';
 import type { Row } from './rows.ts';
-import { namedClusters } from './summary.ts';
+import { namedClusters, someOf } from './summary.ts';
 import { renderTable } from './table.ts';
 import { paint } from './terminal.ts';
 import type { Terminal } from './terminal.ts';
 
 const SIDES = { added: 'Only the new policy', removed: 'Only the old policy' } as const;
 const MODES_TITLE = 'A scheduled run changes its mode';
+/** A comment on GitHub has room for five tables of the usual size. A diff can have seven, so four get half of it. */
+const SMALL_TABLE_BYTES = 6000;
+
+interface Table {
+  title: string;
+  header: string[];
+  rows: string[][];
+}
 
 export function renderDiff(diff: Diff, terminal: Terminal, allRows: boolean): string {
   const titled = (title: string, table: string): string =>
     table && `${paint(terminal, 'strong', `${title}:`)}\n${table}`;
   const modes = modesOf(diff).map((row) => row.map(String));
   const sections = [
+    ...policyTables(diff).map(({ title, header, rows }) => {
+      const columns = header.map((name, at) => ({ header: name.toUpperCase(), prose: at > 0 }));
+      return titled(title, renderTable(columns, rows, terminal));
+    }),
     ...sidesOf(diff).map(({ title, rows }) =>
       titled(title, renderActions(rows, diff.clusters.length > 1, terminal, { allRows })),
     ),
@@ -35,11 +49,36 @@ export function renderDiff(diff: Diff, terminal: Terminal, allRows: boolean): st
 export function renderDiffMarkdown(diff: Diff): string {
   const sections = [
     `### kubesweep diff\n\n${summaryOf(diff)}\n`,
+    ...policyTables(diff).map(({ title, header, rows }) => section(title, markdownTable(header, rows, SMALL_TABLE_BYTES))),
     ...sidesOf(diff).map(({ title, rows }) => section(title, markdownActions(rows))),
-    section(MODES_TITLE, markdownTable(['Cluster', 'Old', 'New', 'Changes'], modesOf(diff))),
+    section(MODES_TITLE, markdownTable(['Cluster', 'Old', 'New', 'Changes'], modesOf(diff), SMALL_TABLE_BYTES)),
     section('Problems', problemsTable(diff)),
   ];
   return sections.filter(Boolean).join('\n');
+}
+
+/** What differs in the policies themselves, whatever the clusters hold today. */
+function policyTables({ settings, rights }: Diff): Table[] {
+  const settingsTable = (title: string, changes: readonly SettingChange[]): Table => {
+    const where = changes.some((change) => change.where) ? ['Where'] : [];
+    const rows = changes.map((change) => [
+      change.key,
+      ...[change.before, change.after].map((value) => (value === undefined ? 'unset' : inline(value))),
+      ...where.map(() => someOf(change.where ?? ['the policy'], false)),
+    ]);
+    return { title, header: ['Setting', 'Old', 'New', ...where], rows };
+  };
+  const byWeakening = groupBy(settings, ({ weakens }) => weakens);
+  const rightsRows = rights.map(({ resource, verbs, namespace, names }) => [
+    resource,
+    verbs.join(', '),
+    names?.join(', ') ?? (namespace ? `namespace ${namespace}` : 'the whole cluster'),
+  ]);
+  return [
+    settingsTable('Settings that weaken a protection, or let more be deleted', byWeakening.get(true) ?? []),
+    settingsTable(byWeakening.has(true) ? 'Other settings' : 'Settings that change', byWeakening.get(false) ?? []),
+    { title: 'Rights that only the new policy needs', header: ['Resource', 'Verbs', 'On'], rows: rightsRows },
+  ].filter(({ rows }) => rows.length > 0);
 }
 
 function sidesOf(diff: Diff): { title: string; rows: Row[] }[] {
@@ -77,10 +116,17 @@ function summaryOf(diff: Diff): string {
     ...sidesOf(diff).flatMap(({ title, rows }) => (rows.length > 0 ? `${title}.` : [])),
     ...(modes > 0 ? [`The mode differs in ${plural(modes, 'cluster')}.`] : []),
   ];
+  const weaker = diff.settings.filter(({ weakens }) => weakens).length;
+  const lead = [
+    ...(weaker > 0 ? [`The new policy is less careful in ${plural(weaker, 'setting')}.`] : []),
+    ...(diff.rights.length > 0 ? ['Grant its new rights before you push it.'] : []),
+  ];
   const isWhole = [diff, ...diff.clusters].every(({ errors }) => errors.length === 0);
-  if (!isWhole) return ['Something could not be read, so this comparison is incomplete.', ...sentences].join(' ');
-  return (
-    sentences.join(' ') ||
-    `Both policies make the same changes in ${plural(diff.clusters.length, 'cluster')}, as they are now.`
-  );
+  if (!isWhole) sentences.unshift('Something could not be read, so this comparison is incomplete.');
+  const clusters = plural(diff.clusters.length, 'cluster');
+  const same =
+    lead.length > 0
+      ? `Nothing that is in ${clusters} today is affected.`
+      : `Both policies make the same changes in ${clusters}, as they are now.`;
+  return [...lead, ...(sentences.length > 0 ? sentences : [same])].join(' ');
 }

@@ -23,14 +23,14 @@ export function markdownCode(text: string): string {
 }
 
 /** As many rows as suit a comment, and then how many are left out. The header is Markdown. Empty for no rows. */
-export function markdownTable(header: readonly string[], rows: readonly (readonly MarkdownCell[])[]): string {
+export function markdownTable(header: readonly string[], rows: readonly (readonly MarkdownCell[])[], mostBytes = MOST_BYTES): string {
   if (rows.length === 0) return '';
   const lines: string[] = [];
   let bytes = 0;
   for (const row of rows.slice(0, MOST_ROWS)) {
     const line = lineOf(row.map(cellOf));
     bytes += Buffer.byteLength(line);
-    if (bytes > MOST_BYTES) break;
+    if (bytes > mostBytes) break;
     lines.push(line);
   }
   const rule = header.map((_, column) => (typeof rows[0]?.[column] === 'number' ? '--:' : '---'));

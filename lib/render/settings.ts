@@ -1,4 +1,4 @@
-import { isRecord } from '../base/collections.ts';
+import { inline } from '../base/text.ts';
 import { renderTable } from './table.ts';
 import type { Terminal } from './terminal.ts';
 
@@ -13,12 +13,4 @@ export function renderSettings(
     inline(value),
   ]);
   return renderTable([heading, 'FROM', 'VALUE'], rows, terminal);
-}
-
-/** Much as a policy has it, with spaces at which a line can wrap. */
-function inline(value: unknown): string {
-  if (Array.isArray(value)) return `[${value.map(inline).join(', ')}]`;
-  if (!isRecord(value)) return String(value);
-  const entries = Object.entries(value).filter(([, each]) => each !== undefined);
-  return `{${entries.map(([key, each]) => `${key}: ${inline(each)}`).join(', ')}}`;
 }

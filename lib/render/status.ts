@@ -2,13 +2,14 @@ import { groupBy } from '../base/collections.ts';
 import { human } from '../base/duration.ts';
 import { accountLabel } from '../contract/account.ts';
 import { shortArn } from '../contract/cluster.ts';
+import { describeFrozen } from '../contract/holds.ts';
 import { CONDITION_TYPES } from '../contract/status.ts';
 import type { Status, StatusCondition } from '../contract/status.ts';
 import { conditionOf } from '../fleet/status/conditions.ts';
 import { qualifiedName } from '../kube/objects/meta.ts';
 import { formatCount } from './counts.ts';
 import { renderProblem } from './problem.ts';
-import { describeTotals } from './summary.ts';
+import { describeTotals, someOf } from './summary.ts';
 import { renderTable } from './table.ts';
 import type { Cell } from './table.ts';
 import type { Style, Terminal } from './terminal.ts';
@@ -28,6 +29,7 @@ const HEADER = [
 
 export function renderStatuses(statuses: readonly Status[], terminal: Terminal): string {
   const notes = statuses.flatMap((status) => [renderFailure(status, terminal), ...renderOverdue(status, terminal)]);
+  notes.push(...renderFreezes(statuses, terminal));
   return [renderTable(HEADER, statuses.map(rowOf), terminal), notes.join('')].filter(Boolean).join('\n');
 }
 
@@ -63,6 +65,19 @@ function renderOverdue(status: Status, terminal: Terminal): string[] {
   const rest = overdue - objects.length;
   const more = { message: `${labelOf(status)}: and ${formatCount(rest)} more`, hint: '`kubesweep report` lists them.' };
   return [...notes, ...(rest > 0 ? [more] : [])].map((note) => renderProblem('warning', note, terminal));
+}
+
+/** One note for each freeze that the latest run met, and that still holds. */
+function renderFreezes(statuses: readonly Status[], terminal: Terminal): string[] {
+  const held = statuses.flatMap((status) => {
+    const { frozen } = status.lastRun;
+    const holds = frozen && (frozen.until === undefined || Date.parse(frozen.until) > Date.now());
+    return holds ? { label: labelOf(status), words: describeFrozen(frozen) } : [];
+  });
+  return [...groupBy(held, ({ words }) => words)].map(([words, same]) => {
+    const labels = same.map(({ label }) => label);
+    return renderProblem('warning', { message: `${someOf(labels, false)}: ${words}` }, terminal);
+  });
 }
 
 function labelOf({ kind, id }: Status): string {

@@ -2,6 +2,7 @@ import { compareText, groupBy, unique } from '../base/collections.ts';
 import { human, SECOND } from '../base/duration.ts';
 import { type Problem } from '../base/problem.ts';
 import { shortArn } from '../contract/cluster.ts';
+import { describePause } from '../contract/holds.ts';
 import {
   OUTCOMES,
   type Action,
@@ -25,10 +26,9 @@ export const STATUS_STYLES: Readonly<Record<ClusterStatus, Style>> = {
   skipped: 'dim',
 };
 
-const STATUS_MEANINGS: Readonly<Record<Exclude<RunStatus, 'ok'>, string>> = {
+const STATUS_MEANINGS: Readonly<Record<Exclude<RunStatus, 'ok' | 'paused'>, string>> = {
   partial: 'Something failed or time ran out, so this run is incomplete.',
   failed: 'Nothing could be swept.',
-  paused: 'Sweeping is paused. To go on, run: kubesweep resume',
 };
 
 const PARTIAL_PLAN = 'This is a plan: nothing was changed. It is incomplete, because something failed or time ran out.';
@@ -127,11 +127,13 @@ export function isPlan({ clusters }: Report): boolean {
 export function describeStatus(report: Report): string {
   const { status, totals, clusters } = report;
   if (status === 'partial' && isPlan(report)) return PARTIAL_PLAN;
+  if (status === 'paused') return `Sweeping is ${describePause(report.pausedUntil)}. To go on, run: kubesweep resume`;
   if (status !== 'ok') return STATUS_MEANINGS[status];
   const swept = clusters.filter((cluster) => cluster.status !== 'skipped');
   if (swept.length === 0) return 'No cluster was swept.';
   if (sumOf(totals) === 0)
     return swept.length < clusters.length ? 'Nothing to do in the clusters that were swept.' : 'Nothing to do.';
+  if (swept.every(({ frozen }) => frozen)) return 'A freeze holds, so this is only a plan: nothing was changed.';
   if (isPlan(report)) return 'This is a plan: nothing was changed.';
   const counts = countsOf(actionsOf(report), totals);
   const left = (['blocked', 'deferred', 'planned', 'trial'] as const).filter((fate) => counts[fate] > 0);

@@ -9,6 +9,7 @@ const fleetNoteSchema = z.object({
   /** Where in Parameter Store the run read its policy. */
   prefix: z.string(),
   paused: z.boolean(),
+  pausedUntil: z.string().optional(),
   runId: z.string(),
   startedAt: z.string(),
 });

@@ -6,6 +6,7 @@ import { LeaseHeld } from '../apply/lease.ts';
 import { Failure, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { Paused } from '../base/stop.ts';
+import { thawAfter } from '../config/calendar.ts';
 import type { Choice } from '../plan/choose.ts';
 import type { Decision } from '../plan/decision.ts';
 import { findDue } from '../plan/forecast/due.ts';
@@ -24,7 +25,7 @@ export interface FinishedSweep {
 }
 
 /** Where a scan notes what falls due. Undefined where this sweep gives no notices. */
-export function upcomingFor({ mode, settings: { events } }: ClusterSweep, now: number): Upcoming | undefined {
+export function upcomingFor({ mode, settings: { events } }: Pick<ClusterSweep, 'mode' | 'settings'>, now: number): Upcoming | undefined {
   return mode === 'apply' && events.enabled && events.notice !== 'disabled'
     ? new Upcoming(now + events.notice.ms)
     : undefined;
@@ -60,7 +61,11 @@ export async function announce(
       { settings, collectors, namespaces, now: upcoming.horizon },
     );
     if (errors.length > 0) warnings.push(problemOf(Failure.within('some SweepDue Events may be missing', errors[0])));
-    const unwarned = dropped + (await writer.create(due.map(dueDraft)));
+    const drafts = due.flatMap(({ object, at }) => {
+      const thaw = thawAfter(settings.freeze, at);
+      return thaw === undefined ? [] : dueDraft({ object, at: thaw });
+    });
+    const unwarned = dropped + (await writer.create(drafts));
     if (unwarned > 0) {
       warnings.push({
         message: `up to ${unwarned} more objects fall due and got no SweepDue Event, since a run creates at most ${MOST_EVENTS} in a cluster`,

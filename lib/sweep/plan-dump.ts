@@ -1,4 +1,5 @@
 import { COLLECTORS, namedKindsOf } from '../collectors/index.ts';
+import { frozenAt } from '../config/calendar.ts';
 import type { ClusterReport } from '../contract/report.ts';
 import type { DumpReader } from '../kube/dump/reader.ts';
 import { choose } from '../plan/choose.ts';
@@ -19,17 +20,19 @@ export async function planDump(
   const collectors = sweep.collectors.filter(
     (name) => COLLECTORS[name].kinds.some((kind) => reader.has(kind)) || namedKindsOf(settings, name).length > 0,
   );
+  const now = reader.now + aheadMs;
   const scan = await scanCluster(reader, {
     settings,
     collectors,
     namespaces,
     isDetailed: true,
     saving: savingOf(futureStore, settings.archive),
-    now: reader.now + aheadMs,
+    now,
   });
   const choice = choose(scan, settings.limits);
 
   const progress = new Progress();
+  progress.frozen = frozenAt(settings.freeze, now);
   progress.scanned(scan, choice);
   progress.planned(choice);
   progress.warnings.push(...reader.warnings);

@@ -1,6 +1,7 @@
 import type { Execution } from '../apply/executor.ts';
 import { Failure } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
+import type { Frozen } from '../contract/report.ts';
 import type { Result } from '../plan/actions.ts';
 import { PLANNED } from '../plan/choose.ts';
 import type { Choice } from '../plan/choose.ts';
@@ -19,6 +20,8 @@ export class Progress {
   isScanned = false;
   /** Set where nothing went wrong but that the run had to stop. */
   cutOff: { hadTurn: boolean } | undefined;
+  /** Set where a freeze makes it only plan. */
+  frozen: Frozen | undefined;
   kept: Record<string, number> = {};
   readonly list: ActionList;
   readonly errors: unknown[];

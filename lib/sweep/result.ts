@@ -1,9 +1,11 @@
 import { LeaseHeld } from '../apply/lease.ts';
 import { Failure, problemOf } from '../base/errors.ts';
 import { distinct } from '../base/problem.ts';
+import type { Problem } from '../base/problem.ts';
 import { OutOfTime, Paused } from '../base/stop.ts';
+import { describeFrozen } from '../contract/holds.ts';
 import { sumTotals } from '../contract/report.ts';
-import type { ClusterReport, ClusterStatus, Totals } from '../contract/report.ts';
+import type { ClusterReport, ClusterStatus, Frozen, Totals } from '../contract/report.ts';
 import type { Finding, Findings } from '../contract/status.ts';
 import { ApiError, hasStatus } from '../kube/api-error.ts';
 import { blockageOf } from './blockage.ts';
@@ -21,21 +23,22 @@ const MOST_ERRORS_TOLD = 20;
 
 export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult {
   const { name, arn } = sweep.target.identity;
-  const { kept, list } = progress;
+  const { kept, list, frozen } = progress;
   const reason = skipReason(sweep, progress);
   const failures = reason ? [] : progress.errors.filter((error) => !(error instanceof Paused));
   const status = reason ? 'skipped' : statusOf(progress, failures);
   const errors = distinct(failures.map(problemOf));
   if (errors.length > MOST_ERRORS_TOLD)
     errors.splice(MOST_ERRORS_TOLD, Infinity, { message: `and ${errors.length - MOST_ERRORS_TOLD} more errors` });
-  const warnings = distinct([...sweep.warnings, ...progress.warnings]);
+  const warnings = distinct([...sweep.warnings, ...(frozen ? [freezeWarning(frozen)] : []), ...progress.warnings]);
   const report: ClusterReport = {
     name,
     arn,
-    mode: sweep.mode,
+    mode: frozen ? 'plan' : sweep.mode,
     policyDigest: sweep.policyDigest,
     status,
     reason,
+    frozen,
     totals: sumTotals([...list.totals.values()]),
     kept,
     errors,
@@ -45,10 +48,14 @@ export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult
   };
   const findings = findingsOf(sweep, report, progress, failures);
   if (progress.isScanned && progress.now !== undefined) {
-    findings.counts = { mode: report.mode, totals: report.totals };
+    findings.counts = { mode: report.mode, totals: report.totals, frozen };
     findings.blocked = blockageOf(sweep, list, status, progress.now);
   }
   return { report, findings, changes: Object.fromEntries(list.totals) };
+}
+
+function freezeWarning(frozen: Frozen): Problem {
+  return { message: `it is ${describeFrozen(frozen)}, so it only plans` };
 }
 
 function ofKind(errors: readonly unknown[], kind: Failure['kind']): unknown[] {

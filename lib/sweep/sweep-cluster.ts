@@ -7,6 +7,7 @@ import { anyOf, FINISHED, untilAborted } from '../base/abort.ts';
 import type { Cached } from '../base/cached.ts';
 import { SECOND } from '../base/duration.ts';
 import { Paused } from '../base/stop.ts';
+import { frozenAt, nextFreezeAfter } from '../config/calendar.ts';
 import { clusterId } from '../contract/cluster.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 import type { Action } from '../contract/report.ts';
@@ -93,13 +94,16 @@ async function sweepConnected(
   connection: Connection,
   progress: Progress,
 ): Promise<void> {
-  const { target, settings, collectors, namespaces, mode } = sweep;
+  const { target, settings, collectors, namespaces } = sweep;
   const { identity } = target;
   const { client, reader } = connection;
   const { runId, operator, store, paused, stop, graceMs, share, slowReadDeadline } = options;
   progress.isConnected = true;
   progress.now = reader.now;
   share.hold(0);
+  const now = reader.now + (sweep.mode === 'plan' ? (options.aheadMs ?? 0) : 0);
+  progress.frozen = frozenAt(settings.freeze, now);
+  const mode = progress.frozen ? 'plan' : sweep.mode;
 
   const saving = savingOf(store ?? options.futureStore, settings.archive);
   const { savesSecrets } = saving;
@@ -112,7 +116,7 @@ async function sweepConnected(
           savesSecrets,
         }
       : undefined;
-  const upcoming = upcomingFor(sweep, reader.now);
+  const upcoming = upcomingFor({ mode, settings }, now);
   const approved = mode === 'apply' && options.approved ? (options.approved.get(clusterId(identity)) ?? []) : undefined;
   let heldBytes = 0;
   const hold = (bytes: number): void => {
@@ -123,7 +127,7 @@ async function sweepConnected(
     settings,
     collectors,
     namespaces,
-    now: reader.now + (mode === 'plan' ? (options.aheadMs ?? 0) : 0),
+    now,
     saving,
     manifests: archiving?.manifests,
     upcoming,
@@ -156,6 +160,7 @@ async function sweepConnected(
       holder: sweepId,
       archiving,
       paused,
+      freezesAt: nextFreezeAfter(settings.freeze, now),
       stop,
       graceMs,
       onSettled: (candidate, result) => options.onSettled?.(identity, actionOf(candidate, result)),

@@ -30,7 +30,7 @@ import {
   useSandboxes,
 } from './sandbox.ts';
 
-const { plane, open } = await useSandboxes(8);
+const { plane, open } = await useSandboxes(5);
 
 const PROTOCOLS = IS_RELAYED ? ['HTTP/1.1'] : ['HTTP/2', 'HTTP/1.1'];
 async function openOver(protocol: string) {

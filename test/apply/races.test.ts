@@ -38,7 +38,7 @@ import {
 import type { Sandbox } from './sandbox.ts';
 import { startSlowLink } from './slow-link.ts';
 
-const { plane, open } = await useSandboxes(6);
+const { plane, open } = await useSandboxes(4);
 
 const ONE_AT_A_TIME = { limits: { concurrency: 1 } };
 
@@ -186,6 +186,20 @@ describe.concurrent('paused', () => {
     expect(report.status).toBe('paused');
     expect(box.deletes().filter(({ time }) => time > pausedAt)).toEqual([]);
   });
+});
+
+test.concurrent('a freeze that begins in mid-run stops the writes, and fails nothing', async () => {
+  const box = await open();
+  const pods = numbered(14);
+  await plane.seed(box.pods(pods));
+  const clockIn = (minutes: number) => new Date(Date.now() + minutes * 60_000).toISOString().slice(11, 16);
+  box.proxy.hook = (request) => void (isDelete(request) && box.advance('15s'));
+
+  const report = await box.sweep({ ...ONE_AT_A_TIME, freeze: [{ hours: `${clockIn(3)}-${clockIn(60)}` }] });
+
+  expect(await expectRestDeferred(box, report, pods)).not.toContain(pods[0]);
+  expect(report).toMatchObject({ status: 'ok', errors: [], warnings: [{ message: expect.stringMatching(/^a freeze began/) }] });
+  expect(await box.holder()).toBeUndefined();
 });
 
 const leaseWrites = (box: Sandbox) => box.proxy.requests.filter((each) => isLease(each) && each.method !== 'GET');

@@ -218,7 +218,7 @@ describe('diff', () => {
 
   test('no difference is exit 0, and a cluster that cannot be read is never shown as none', async () => {
     await seedAges();
-    const args = ['diff', after('1d'), after('20h'), '--detailed-exitcode'];
+    const args = ['diff', after('20h'), after('1d'), '--detailed-exitcode'];
     expect(await cli(...args)).toMatchObject({ code: 0, stdout: expect.stringContaining('the same changes') });
 
     proxy.hook = ({ path }) => (path.endsWith('/pods') ? faults.status(403) : undefined);

@@ -15,7 +15,7 @@ describe('the parameters under a prefix', () => {
 
   it.each(['yes', 'no', '1', 'true false'])('refuses paused %j', (paused) => {
     expect(problemsOf(() => parameters({ paused }))).toEqual([
-      `/kubesweep/paused: expected true or false, but found "${paused}"`,
+      `/kubesweep/paused: expected true, false or a time such as 2026-03-01T14:30:00Z, but found "${paused}"`,
     ]);
   });
 

@@ -113,9 +113,11 @@ describe('a policy as people type it', () => {
       rules: [],
       deleteVolumes: false,
       unchecked: [],
-      alerts: { blockedFor: '6h' },
+      via: 'direct',
+      freeze: [],
+      alerts: { blockedFor: '6h', remindAfter: '1d' },
       events: { enabled: false, notice: 'disabled' },
-      archive: { redact: true },
+      archive: { redact: true, secrets: false },
     });
   });
 });

@@ -284,7 +284,7 @@ describe('a failure stays local, and carries its fix', () => {
         expect.stringMatching(`authenticationMode=API_AND_CONFIG_MAP.*${entry('no-entry-there', THIRD)}`),
       ],
       'no-rbac': ['failed', expect.stringContaining('kubesweep rbac')],
-      'silent-private': ['failed', expect.stringMatching(/private.*VPC.*proxyUrl/)],
+      'silent-private': ['failed', expect.stringMatching(/private.*relay.*proxyUrl/)],
       'silent-public': ['failed', expect.stringContaining('publicAccessCidrs')],
       undescribed: ['failed', expect.stringContaining('eks:DescribeCluster')],
     });

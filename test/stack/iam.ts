@@ -1,5 +1,5 @@
 import { readFileSync } from 'node:fs';
-import { runSimulation, runUnsafeSimulation } from '@cloud-copilot/iam-simulate';
+import { runSimulation } from '@cloud-copilot/iam-simulate';
 import { parseDocument, visit, YAMLMap, Pair, isNode } from 'yaml';
 import { arnOf, partitionOf, type Call } from '../support/aws/protocol.ts';
 import { deployed, type Deployment, type Json, type Template } from './cloudformation.ts';
@@ -31,11 +31,11 @@ export async function allows(statements: Json[], request: Request): Promise<bool
     serviceControlPolicies: [],
     resourceControlPolicies: [],
   };
-  const answer = await runSimulation(simulation, {});
+  // The simulator drops the keys of KMS's encryption context, whose names are free. It keeps a tag's, which match alike.
+  const renamed = JSON.stringify(simulation).replaceAll('"kms:EncryptionContext:', '"aws:PrincipalTag/');
+  const answer = await runSimulation(JSON.parse(renamed), {});
   if (answer.resultType === 'error') throw new Error(`${action} on ${resource}: ${JSON.stringify(answer.errors)}`);
-  // Its check of context keys drops those of KMS's encryption context, whose names are free.
-  const hasFreeKeys = Object.keys(contextVariables).some((key) => key.startsWith('kms:EncryptionContext:'));
-  return (hasFreeKeys ? runUnsafeSimulation(simulation, {}) : answer.overallResult) === 'Allowed';
+  return answer.overallResult === 'Allowed';
 }
 
 /** Those of the requests that are not allowed. */

@@ -246,8 +246,8 @@ describe('by default', () => {
     );
   });
 
-  test('the role has no boundary, and no rights to keys, networks or chat', () => {
-    expect(JSON.stringify(stack)).not.toMatch(/kms:|ec2:|ManagedPolicy|PermissionsBoundary|ChatPolicy/);
+  test('the role has no boundary, and no rights to decrypt, to networks or to chat', () => {
+    expect(JSON.stringify(stack)).not.toMatch(/kms:Decrypt"|ec2:|ManagedPolicy|PermissionsBoundary|ChatPolicy/);
   });
 });
 

@@ -53,7 +53,7 @@ it.each([
     });
   const removed = stored.filter(({ name }) => !['changed', 'deferred', 'refused'].includes(name));
   const { removals } = await readHistory(new FolderStore(root), { since: 0, withManifests: true });
-  expect(new Set(removals)).toEqual(new Set(removed));
+  expect(new Set(removals)).toEqual(new Set(removed.map((entry) => expect.objectContaining(entry))));
 });
 
 describe('a store that release 0.1.0 wrote', () => {

@@ -1,5 +1,5 @@
 import { groupBy } from '../../base/collections.ts';
-import { SECOND } from '../../base/duration.ts';
+import { SECOND, timeText } from '../../base/duration.ts';
 import type { ActionType } from '../../contract/report.ts';
 import type { Candidate } from '../../plan/decision.ts';
 import type { Due } from '../../plan/forecast/due.ts';
@@ -31,7 +31,7 @@ export function sweptNote(taken: readonly Candidate[], runId: string): string {
 /** When an object will go, why, and how to keep it. */
 export function dueNote({ object, at }: Due): string {
   const { resource, verdict } = object;
-  const time = new Date(Math.ceil(at / SECOND) * SECOND).toISOString().replace('.000', '');
+  const time = timeText(Math.ceil(at / SECOND) * SECOND);
   return fit(
     `kubesweep will ${VERBS[verdict.action].will} this ${resource.kind} after ${time} (${causeOf(object)}).`,
     ` To keep it: ${keepCommand(object, [object.collector])}`,

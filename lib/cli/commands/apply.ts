@@ -54,7 +54,8 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   }
 
   const plan = saved ?? (await runSweeps(shell, onlyPlanning(run), { paused, futureStore: store }));
-  const approved = approvedBy(plan, run);
+  // A saved plan may have been made during a freeze that has ended since.
+  const approved = approvedBy(saved ?? { ...plan, clusters: plan.clusters.filter(({ frozen }) => !frozen) }, run);
   if (approved.size === 0 || shell.stop.aborted) {
     if (saved) shell.say('Nothing was changed: the plan has no change for a cluster that applies.');
     return printReport(shell, plan, flags);

@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
+import { maskCredentials } from '../../base/text.ts';
 import { createTwoFilesPatch } from 'diff';
 import { InputError } from '../../base/errors.ts';
 import type { Source } from '../../config/document.ts';
@@ -9,7 +10,6 @@ import { paint, printable } from '../../render/terminal.ts';
 import type { Style, Terminal } from '../../render/terminal.ts';
 import { command, nonEmpty, single, ssmOption, withOptions, yesOption } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
-import { maskCredentials } from '../mask.ts';
 import { openRemote, readPolicy } from '../policy.ts';
 import type { Shell } from '../shell.ts';
 

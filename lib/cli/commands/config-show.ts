@@ -1,13 +1,13 @@
 import type { Command } from 'commander';
 import { isCollection, isNode, isScalar } from 'yaml';
 import { InputError } from '../../base/errors.ts';
+import { maskCredentials } from '../../base/text.ts';
 import { listSettings, resolveBase } from '../../config/resolve.ts';
 import type { Resolved } from '../../config/resolve.ts';
 import { printable, toJson } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
 import { command, configOptions, hasTarget, outputOption, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
-import { maskCredentials } from '../mask.ts';
 import { loadConfig } from '../policy.ts';
 import { inspectRun, onlySweepOf } from '../setup.ts';
 import type { Shell } from '../shell.ts';

@@ -1,6 +1,6 @@
 import type { Command } from 'commander';
 import { InputError } from '../../base/errors.ts';
-import { futileLayers } from '../../config/advice.ts';
+import { futileLayers, passedFreezes } from '../../config/advice.ts';
 import { cautionsOf } from '../../config/cautions.ts';
 import { parsePolicy } from '../../config/config.ts';
 import { verified } from '../../config/verify.ts';
@@ -57,6 +57,7 @@ async function validate(shell: Shell, typed: string | undefined, flags: ConfigFl
     ...(refusal ? [{ message: `${source.origin} cannot be pushed as it is: ${refusal}` }] : []),
     ...cautionsOf(config),
     ...futileLayers(config),
+    ...passedFreezes(config, Date.now()),
   ]);
   shell.print(`${printable(subject)} is valid.\n`);
 }

@@ -1,10 +1,13 @@
 import type { Command } from 'commander';
 import { InputError } from '../../base/errors.ts';
 import { distinct } from '../../base/problem.ts';
+import type { Config } from '../../config/config.ts';
 import { isNamed } from '../../contract/cluster.ts';
 import type { Diff } from '../../contract/diff.ts';
 import type { Run } from '../../fleet/run.ts';
-import { diffCluster, differs, pairsOf } from '../../inspect/diff.ts';
+import { diffCluster, isDifference, pairsOf } from '../../inspect/diff.ts';
+import { newRights } from '../../inspect/new-rights.ts';
+import { settingChanges } from '../../inspect/setting-changes.ts';
 import { renderDiff, renderDiffMarkdown } from '../../render/diff.ts';
 import { toJson } from '../../render/terminal.ts';
 import {
@@ -35,7 +38,7 @@ export function diffCommand(shell: Shell): Command {
   return withOptions(
     command(
       'diff',
-      'Show what a new policy would change that the old one would not, and the reverse. It only reads.',
+      'Compare two policies: their settings, their rights, and what each would change. It only reads.',
       'diff policy.yaml --fleet -o markdown',
       'diff old.yaml new.yaml --context staging',
     ),
@@ -63,7 +66,7 @@ export function diffCommand(shell: Shell): Command {
             : renderDiff(diff, shell.stdout, allRows),
       );
       if ([diff, ...diff.clusters].some(({ errors }) => errors.length > 0)) shell.exitCode = EXIT.notOk;
-      else if (flags.detailedExitcode && diff.clusters.some(differs)) shell.exitCode = EXIT.hasChanges;
+      else if (flags.detailedExitcode && isDifference(diff)) shell.exitCode = EXIT.hasChanges;
     });
 }
 
@@ -74,12 +77,12 @@ async function compare(
 ): Promise<Diff> {
   if (oldFile === '-' && newFile === '-') throw new InputError('only one of the two policies can be standard input');
   const ssm = oldFile === undefined ? (await openRemote(shell, flags)).prefix : flags.ssm;
-  const runUnder = async (file: string | undefined): Promise<Run> => {
+  const runUnder = async (file: string | undefined): Promise<Run & { config: Config }> => {
     const { config, warnings } = await loadConfig(shell, { ...flags, ssm, config: file });
     // A cluster that `--cluster` names may be in only one of the two fleets. Modes are those of a scheduled run.
     const request = { ...narrowingOf(flags), defaultMode: 'plan' } as const;
     const run = await prepareRun(shell, flags, { ...config, paused: false }, { ...request, mayLackClusters: true });
-    return { ...run, warnings: [...run.warnings, ...warnings] };
+    return { ...run, config, warnings: [...run.warnings, ...warnings] };
   };
   const after = await runUnder(newFile);
   const before = await runUnder(oldFile);
@@ -95,5 +98,7 @@ async function compare(
     );
 
   const clusters = await askEach(shell, pairs, (pair) => diffCluster(pair, shell.stop));
-  return { clusters, errors, warnings: distinct([...before.warnings, ...after.warnings]) };
+  const settings = settingChanges(before.config, after.config, pairs);
+  const { rights, warnings } = await newRights(before.config, after.config, after.sweeps, shell.stop);
+  return { settings, rights, clusters, errors, warnings: distinct([...before.warnings, ...after.warnings, ...warnings]) };
 }

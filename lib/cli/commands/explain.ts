@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { human } from '../../base/duration.ts';
 import { InputError } from '../../base/errors.ts';
 import { NO_POLICY } from '../../config/config.ts';
+import { describeFrozen, describePause } from '../../contract/holds.ts';
 import { explain } from '../../inspect/explain.ts';
 import type { Explanation } from '../../inspect/explain.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
@@ -112,13 +113,25 @@ function renderVerdict(explanation: Explanation, terminal: Terminal): string {
   return (
     renderNote('verdict: ', verdict === 'keep' ? 'good' : 'warn', `${subject} ${VERDICTS[verdict]}`, terminal) +
     renderNote('eligible:', 'strong', eligibility(explanation), terminal) +
+    holdsOn(explanation)
+      .map((hold) => renderNote('on hold: ', 'warn', hold, terminal))
+      .join('') +
     next
   );
 }
 
-function eligibility({ verdict, eligibleAt, now, mode }: Explanation): string {
+function holdsOn({ paused, pausedUntil, frozen }: Explanation): string[] {
+  return [
+    ...(paused ? [`sweeping is ${describePause(pausedUntil)}`] : []),
+    ...(frozen ? [`the cluster is ${describeFrozen(frozen)}`] : []),
+  ];
+}
+
+function eligibility(explanation: Explanation): string {
+  const { verdict, eligibleAt, now, mode } = explanation;
   if (eligibleAt)
     return `in ${human(Date.parse(eligibleAt) - Date.parse(now))}, at ${eligibleAt}, if nothing else changes`;
   if (verdict === 'keep' || verdict === 'blocked') return 'not by time alone';
-  return mode === 'plan' ? 'now, but its settings say to only plan' : 'now, within the limits of a run';
+  if (mode === 'plan') return 'now, but its settings say to only plan';
+  return holdsOn(explanation).length > 0 ? 'as soon as sweeping goes on' : 'now, within the limits of a run';
 }

@@ -1,8 +1,12 @@
+import { Option } from 'commander';
 import type { Command } from 'commander';
-import { Failure, problemOf } from '../../base/errors.ts';
+import { Duration, timeText } from '../../base/duration.ts';
+import { Failure, InputError, problemOf } from '../../base/errors.ts';
 import { pausedParameter, policyParameter } from '../../config/parameters.ts';
 import { command, ssmOption, withOptions } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
+import { parseMoment } from '../period.ts';
+import type { Moment } from '../period.ts';
 import { openRemote } from '../policy.ts';
 import type { Shell } from '../shell.ts';
 
@@ -11,21 +15,33 @@ export function pauseCommand(shell: Shell): Command {
     'pause',
     'Stop every sweep whose policy is in Parameter Store. One under way stops writing within 10 seconds.',
     'pause',
-    'pause --ssm /platform/kubesweep',
+    'pause --until 4h --ssm /platform/kubesweep',
   );
-  return withOptions(pause, ssmOption()).action((flags: ConfigFlags) => setPaused(shell, flags, true));
+  const until = new Option(
+    '--until <when>',
+    'end by itself after this long (4h), this day (2026-03-01, in UTC), or at this time (2026-03-01T14:30Z)',
+  ).argParser(parseMoment);
+  return withOptions(pause, until, ssmOption()).action((flags: ConfigFlags & { until?: Moment }) =>
+    setPaused(shell, flags, flags.until ? endOf(flags.until) : 'true'),
+  );
+}
+
+function endOf(until: Moment): string {
+  const end = until instanceof Duration ? Date.now() + until.ms : until.end;
+  if (end > Date.now()) return timeText(end);
+  throw new InputError(`--until (${timeText(end)}) has passed, so nothing was paused; give a later time`);
 }
 
 export function resumeCommand(shell: Shell): Command {
   const resume = command('resume', 'Let sweeps run again.', 'resume');
-  return withOptions(resume, ssmOption()).action((flags: ConfigFlags) => setPaused(shell, flags, false));
+  return withOptions(resume, ssmOption()).action((flags: ConfigFlags) => setPaused(shell, flags, 'false'));
 }
 
 /** It works whatever state the policy is in. */
-async function setPaused(shell: Shell, flags: ConfigFlags, paused: boolean): Promise<void> {
+async function setPaused(shell: Shell, flags: ConfigFlags, value: string): Promise<void> {
   const { prefix, parameters } = await openRemote(shell, flags);
-  await parameters.write({ name: pausedParameter(prefix), value: String(paused) });
-  const done = `${pausedParameter(prefix)} is ${paused}`;
+  await parameters.write({ name: pausedParameter(prefix), value });
+  const done = `${pausedParameter(prefix)} is ${value}`;
   // A pause in the wrong place would otherwise look like one that worked.
   const mayHavePolicy = await parameters.read(policyParameter(prefix)).then(
     (policy) => policy !== undefined,
@@ -39,5 +55,6 @@ async function setPaused(shell: Shell, flags: ConfigFlags, paused: boolean): Pro
       hint: 'Run it again with the account, region and prefix (--ssm) that kubesweep is deployed with.',
     });
   }
-  shell.print(`${paused ? 'Paused' : 'Resumed'}: ${done}.\n`);
+  const state = value === 'false' ? 'Resumed' : value === 'true' ? 'Paused' : `Paused until ${value}`;
+  shell.print(`${state}: ${done}.\n`);
 }

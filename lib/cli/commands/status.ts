@@ -1,6 +1,7 @@
 import type { Command } from 'commander';
 import { Failure, problemOf } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
+import { describePause } from '../../contract/holds.ts';
 import { renderProblem } from '../../render/problem.ts';
 import { renderStatuses } from '../../render/status.ts';
 import { toJson } from '../../render/terminal.ts';
@@ -23,18 +24,23 @@ export function statusCommand(shell: Shell): Command {
     const store = await existingStore(shell, flags);
     const { statuses, errors } = await readStatuses(store);
     const pause = await findPause(shell, flags, store);
-    if (pause && flags.output === 'table') shell.print(renderProblem('warning', pause, shell.stdout));
-    else if (pause) shell.tell('warning', [pause]);
+    if (pause && flags.output === 'table') shell.print(renderProblem('warning', pause.warning, shell.stdout));
+    else if (pause) shell.tell('warning', [pause.warning]);
     if (flags.output === 'json')
-      shell.print(toJson(pause ? statuses.map((status) => ({ ...status, paused: true })) : statuses));
+      shell.print(toJson(pause ? statuses.map((status) => ({ ...status, paused: true, pausedUntil: pause.until })) : statuses));
     else if (statuses.length > 0) shell.print(renderStatuses(statuses, shell.stdout));
     else shell.say(`${store.location} holds no status yet. The first run with this store writes it.`);
     shell.tell('error', errors);
   });
 }
 
+interface FoundPause {
+  until: string | undefined;
+  warning: Problem;
+}
+
 /** A status says how the last sweep went, and so stays Ready through a pause. The store tells whose parameters to ask. */
-async function findPause(shell: Shell, { ssm }: { ssm?: string }, store: Store): Promise<Problem | undefined> {
+async function findPause(shell: Shell, { ssm }: { ssm?: string }, store: Store): Promise<FoundPause | undefined> {
   const cannotTell = (error: unknown): undefined => {
     shell.tell('warning', [problemOf(error)]);
   };
@@ -43,11 +49,11 @@ async function findPause(shell: Shell, { ssm }: { ssm?: string }, store: Store):
   if (named === undefined && store instanceof FolderStore) return undefined;
   const remote = await openRemote(shell, { ssm: named });
   const live = await remote
-    .isPaused()
+    .readPause()
     .catch((error: unknown) => cannotTell(Failure.within('cannot tell whether sweeping is paused now', error)));
-  if (!(live ?? note?.paused)) return undefined;
-  return {
-    message: `sweeping ${live ? 'is paused' : 'was paused at the last run'}, so these are from before the pause`,
-    hint: `kubesweep resume --ssm ${remote.prefix}`,
-  };
+  const { paused, pausedUntil: until } = live ?? note ?? {};
+  if (!paused) return undefined;
+  const state = live ? `sweeping is ${describePause(until)}` : `sweeping was ${describePause(until)} at the last run`;
+  const message = `${state}, so these are from before the pause`;
+  return { until, warning: { message, hint: `kubesweep resume --ssm ${remote.prefix}` } };
 }
