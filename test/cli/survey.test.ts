@@ -127,7 +127,7 @@ test('it counts page by page where a list does not say how many follow', async (
   await seed();
   proxy.hook = ({ path, query }) =>
     path.endsWith('/widgets') && query.get('limit') === '1'
-      ? { json: ({ metadata }) => void delete metadata.remainingItemCount }
+      ? { json: (page) => ({ ...page, metadata: { continue: page.metadata.continue } }) }
       : undefined;
   const { kinds } = await surveyOf([], { env: { KUBECONFIG: plane.kubeconfig({ server: proxy }) } });
   expect(kinds[0]).toMatchObject({ resource: 'widgets.widgets.example', count: 300 });

@@ -40,7 +40,7 @@ async function surveyConnected(sweep: ClusterSweep, connection: Connection): Pro
   const warnings = [...sweep.warnings];
   const warn = (problem: Problem): void => void warnings.push(problem);
   const orWarn = <T>(part: Promise<T>): Promise<T | undefined> =>
-    part.catch((error: unknown) => void warn(problemOf(error)));
+    part.catch((error: unknown) => void warnings.push(problemOf(error)));
 
   // The litter comes last: it can take long, and use up the cluster's time.
   const metrics = await orWarn(readStorageMetrics(client));
