@@ -107,7 +107,8 @@ export class Batches {
     const following = this.#upcoming()
       .filter((candidate) => candidate !== first && !this.#states.has(candidate) && !hasContentsToCopy(candidate))
       .slice(0, MOST_IN_A_BATCH - 1);
-    while (following.length > 0 && bytes < MOST_BYTES_IN_A_BATCH) {
+    const hasRoom = (): boolean => bytes < MOST_BYTES_IN_A_BATCH;
+    while (following.length > 0 && hasRoom()) {
       const reads = await Promise.allSettled(following.splice(0, READS_AT_ONCE).map(add));
       if (reads.some(({ status }) => status === 'rejected')) break;
     }

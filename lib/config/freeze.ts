@@ -25,7 +25,10 @@ const hours = text(
       .map((time) => time.padStart(5, '0'))
       .join('-'),
   )
-  .refine((range) => range.slice(0, 5) !== range.slice(6), 'the two times are the same; for whole days, leave hours out');
+  .refine(
+    (range) => range.slice(0, 5) !== range.slice(6),
+    'the two times are the same; for whole days, leave hours out',
+  );
 
 const A_DATE = 'a date as year-month-day, such as 2026-12-20';
 const date = text(/^[2-9]\d{3}-\d\d-\d\d$/, A_DATE).refine(
@@ -48,7 +51,10 @@ function isKnownZone(name: string): boolean {
 }
 
 const freeze = mapOf({
-  days: list(weekday).min(1, 'name a day, or leave days out to mean every day').optional().describe('Unset: every day.'),
+  days: list(weekday)
+    .min(1, 'name a day, or leave days out to mean every day')
+    .optional()
+    .describe('Unset: every day.'),
   hours: hours.optional().describe('Unset: all day. Hours that pass midnight belong to the day on which they start.'),
   from: date.optional().describe('The first day. It needs to.'),
   to: date.optional().describe('The last day.'),

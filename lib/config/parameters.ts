@@ -41,14 +41,13 @@ export function pausedParameter(prefix: string): string {
 
 export type Pause = Pick<Config, 'paused' | 'pausedUntil'>;
 
-const pausedSchema = z.union(
-  [flag, z.string().trim().pipe(z.iso.datetime({ offset: true }))],
-  expected('true, false or a time such as 2026-03-01T14:30:00Z'),
-);
+const NOT_A_PAUSE = expected('true, false or a time such as 2026-03-01T14:30:00Z');
+const endSchema = z.iso.datetime({ offset: true, ...NOT_A_PAUSE });
+const pausedSchema = z.union([flag, endSchema], NOT_A_PAUSE);
 
 /** The parameter holds true, false, or the time at which the pause ends. */
 export function parsePaused({ origin, text }: Source, now: number): Pause {
-  const { data, error } = pausedSchema.safeParse(text);
+  const { data, error } = pausedSchema.safeParse(text.trim());
   if (error) throw new InputError(...describeIssues(error, () => origin));
   if (typeof data === 'boolean') return { paused: data };
   return now < Date.parse(data) ? { paused: true, pausedUntil: timeText(Date.parse(data)) } : { paused: false };
@@ -94,7 +93,10 @@ export function parseParameters(
   for (const parameter of others.toSorted((a, b) => depth(a) - depth(b) || compareText(a.origin, b.origin))) {
     const match = matchOf(prefix, parameter.origin);
     if (parameter.origin === pausedParameter(prefix)) {
-      Object.assign(config, collecting(() => parsePaused(parameter, now)));
+      Object.assign(
+        config,
+        collecting(() => parsePaused(parameter, now)),
+      );
     } else if (match) {
       const sameName = config.clusterLayers.filter((layer) => layer.match.name === match.name);
       const layer = collecting(() =>

@@ -73,7 +73,10 @@ export async function openRun(
   const { runId, startedAt, paused, pausedUntil, sweeps } = run;
   const keeper = store && new StatusKeeper(store, run);
   await untilAborted(
-    Promise.allSettled([keeper?.open(), store && prefix && saveFleetNote(store, { prefix, paused, pausedUntil, runId, startedAt })]),
+    Promise.allSettled([
+      keeper?.open(),
+      store && prefix && saveFleetNote(store, { prefix, paused, pausedUntil, runId, startedAt }),
+    ]),
     anyOf(stop, abortAfter(LONGEST_OPENING_MS, new Error('too slow'))),
   ).catch(() => {});
   return { order: startingOrder(sweeps.map((sweep) => keeper?.statusOf(sweep))), keeper };

@@ -61,7 +61,11 @@ const UNKNOWN = {
 };
 
 /** The verdict on one object, why, and what to do about it. */
-export async function explain(sweep: ClusterSweep & Pause, live: ClusterReader, object: ObjectName): Promise<Explanation> {
+export async function explain(
+  sweep: ClusterSweep & Pause,
+  live: ClusterReader,
+  object: ObjectName,
+): Promise<Explanation> {
   const { resource, namespace, name } = object;
   const reader = remembering(live);
   const raw = await getOrFind(reader, resource, object, 'metadata');

@@ -20,12 +20,15 @@ export async function newRights(
   const both = [...old, ...next];
   const { kinds, errors } = await kindsFor(both, needsCluster(both) ? sweeps : [], signal);
   const held = grantsFor(old, { readOnly: false, kinds });
-  const added = grantsFor(next, { readOnly: false, kinds }).filter((grant) => !held.some((each) => covers(each, grant)));
-
-  const rights = [...groupBy(withoutNarrower(added), (grant) => JSON.stringify(targetOf(grant))).values()].flatMap((same) =>
-    same.slice(0, 1).map((grant) => ({ ...targetOf(grant), verbs: unique(same.map(({ verb }) => verb)) })),
+  const added = grantsFor(next, { readOnly: false, kinds }).filter(
+    (grant) => !held.some((each) => covers(each, grant)),
   );
-  const incomplete = (error: unknown): Problem => problemOf(Failure.within('the new policy may need more rights', error));
+
+  const rights = [...groupBy(withoutNarrower(added), (grant) => JSON.stringify(targetOf(grant))).values()].flatMap(
+    (same) => same.slice(0, 1).map((grant) => ({ ...targetOf(grant), verbs: unique(same.map(({ verb }) => verb)) })),
+  );
+  const incomplete = (error: unknown): Problem =>
+    problemOf(Failure.within('the new policy may need more rights', error));
   return { rights, warnings: errors.map(incomplete) };
 }
 

@@ -54,7 +54,7 @@ export function rbacFor(
 }
 
 /** Each subject has roles of its own, so that granting to one never changes the rights of another. */
-function bindingOf(subject: Subject): { name: string; bound: k8s.RbacV1Subject } {
+function bindingOf(subject: Subject): { name: string; bound: Json<k8s.RbacV1Subject> } {
   if (!('group' in subject))
     return { name: `kubesweep:${subject.namespace}:${subject.name}`, bound: { kind: 'ServiceAccount', ...subject } };
   const { group } = subject;

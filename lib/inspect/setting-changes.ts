@@ -52,7 +52,9 @@ function changesBetween(before: unknown, after: unknown, key = ''): Change[] {
   if (JSON.stringify(before) === JSON.stringify(after)) return [];
   const [old, next] = [partsOf(before, key), partsOf(after, key)];
   if (old && next)
-    return unique([...old.keys(), ...next.keys()]).flatMap((part) => changesBetween(old.get(part), next.get(part), part));
+    return unique([...old.keys(), ...next.keys()]).flatMap((part) =>
+      changesBetween(old.get(part), next.get(part), part),
+    );
   return [{ key, before: shown(key, before), after: shown(key, after), weakens: weakens(key, before, after) }];
 }
 

@@ -49,7 +49,9 @@ export function renderDiff(diff: Diff, terminal: Terminal, allRows: boolean): st
 export function renderDiffMarkdown(diff: Diff): string {
   const sections = [
     `### kubesweep diff\n\n${summaryOf(diff)}\n`,
-    ...policyTables(diff).map(({ title, header, rows }) => section(title, markdownTable(header, rows, SMALL_TABLE_BYTES))),
+    ...policyTables(diff).map(({ title, header, rows }) =>
+      section(title, markdownTable(header, rows, SMALL_TABLE_BYTES)),
+    ),
     ...sidesOf(diff).map(({ title, rows }) => section(title, markdownActions(rows))),
     section(MODES_TITLE, markdownTable(['Cluster', 'Old', 'New', 'Changes'], modesOf(diff), SMALL_TABLE_BYTES)),
     section('Problems', problemsTable(diff)),

@@ -23,7 +23,11 @@ export function markdownCode(text: string): string {
 }
 
 /** As many rows as suit a comment, and then how many are left out. The header is Markdown. Empty for no rows. */
-export function markdownTable(header: readonly string[], rows: readonly (readonly MarkdownCell[])[], mostBytes = MOST_BYTES): string {
+export function markdownTable(
+  header: readonly string[],
+  rows: readonly (readonly MarkdownCell[])[],
+  mostBytes = MOST_BYTES,
+): string {
   if (rows.length === 0) return '';
   const lines: string[] = [];
   let bytes = 0;

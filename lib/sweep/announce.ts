@@ -25,7 +25,10 @@ export interface FinishedSweep {
 }
 
 /** Where a scan notes what falls due. Undefined where this sweep gives no notices. */
-export function upcomingFor({ mode, settings: { events } }: Pick<ClusterSweep, 'mode' | 'settings'>, now: number): Upcoming | undefined {
+export function upcomingFor(
+  { mode, settings: { events } }: Pick<ClusterSweep, 'mode' | 'settings'>,
+  now: number,
+): Upcoming | undefined {
   return mode === 'apply' && events.enabled && events.notice !== 'disabled'
     ? new Upcoming(now + events.notice.ms)
     : undefined;

@@ -37,10 +37,9 @@ test('one that gives the same change lets it through', async () => {
 
 test('on a slow cluster, facts that go stale one after another do not hold a write up for good', async () => {
   const facts = Array.from({ length: 10 }, () => new Fact(2000, () => new Promise((done) => setTimeout(done, 500))));
-  const gate = await gateWith(
-    DELETE,
-    async (evidence) => void (await Promise.all(facts.map((fact) => evidence.facts.get(fact)))),
-  );
+  const gate = await gateWith(DELETE, async (evidence) => {
+    await Promise.all(facts.map((fact) => evidence.facts.get(fact)));
+  });
   vi.useFakeTimers({ toFake: ['setTimeout', 'performance'] });
   onTestFinished(() => void vi.useRealTimers());
   for (const fact of facts) {

@@ -161,7 +161,7 @@ describe.concurrent('paused', () => {
   test.for<[string, (box: Sandbox) => void]>([
     [
       'cannot be read',
-      (box) => void (box.aws.hook = ({ service }) => (service === 'ssm' ? { error: 'denied' } : undefined)),
+      (box) => void (box.aws.hook = (call) => (call.service === 'ssm' ? { error: 'denied' } : undefined)),
     ],
     ['cannot be understood', (box) => box.aws.ssm.put('/kubesweep/paused', 'yes')],
   ])('once it %s, the writes stop and the run is partial', async ([, spoil]) => {
@@ -193,12 +193,16 @@ test.concurrent('a freeze that begins in mid-run stops the writes, and fails not
   const pods = numbered(14);
   await plane.seed(box.pods(pods));
   const clockIn = (minutes: number) => new Date(Date.now() + minutes * 60_000).toISOString().slice(11, 16);
-  box.proxy.hook = (request) => void (isDelete(request) && box.advance('15s'));
+  box.proxy.hook = (request) => (isDelete(request) ? box.advance('15s') : undefined);
 
   const report = await box.sweep({ ...ONE_AT_A_TIME, freeze: [{ hours: `${clockIn(3)}-${clockIn(60)}` }] });
 
   expect(await expectRestDeferred(box, report, pods)).not.toContain(pods[0]);
-  expect(report).toMatchObject({ status: 'ok', errors: [], warnings: [{ message: expect.stringMatching(/^a freeze began/) }] });
+  expect(report).toMatchObject({
+    status: 'ok',
+    errors: [],
+    warnings: [{ message: expect.stringMatching(/^a freeze began/) }],
+  });
   expect(await box.holder()).toBeUndefined();
 });
 

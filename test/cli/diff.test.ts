@@ -41,7 +41,9 @@ test('settings that weaken, and new rights, come first though nothing in the clu
   ]);
   expect(json.rights).toContainEqual({ resource: 'secrets', verbs: expect.arrayContaining(['list', 'delete']) });
   expect(json.rights).not.toContainEqual(expect.objectContaining({ verbs: expect.arrayContaining(['create']) }));
-  expect(markdown.stdout).toMatch(/less careful in 4 settings[^]*`limits.maxChanges` \| `100` \| `disabled`[^]*`secrets`/);
+  expect(markdown.stdout).toMatch(
+    /less careful in 4 settings[^]*`limits.maxChanges` \| `100` \| `disabled`[^]*`secrets`/,
+  );
   expect(markdown.stdout).not.toContain('Both policies make the same changes');
   expect(table.stdout).toMatch(/^Settings that weaken[^]*Other settings[^]*Rights that only/);
   expect(code).toBe(3);

@@ -23,7 +23,11 @@ describe('freeze', () => {
     aws.ssm.put('/kubesweep/policy', JSON.stringify({ mode: 'apply', freeze }));
     const store = tempDir('store');
 
-    const { result } = await invoke<Report>('sweep', { mode: 'apply' }, { env: { ...aws.env, KUBESWEEP_STORE: store } });
+    const { result } = await invoke<Report>(
+      'sweep',
+      { mode: 'apply' },
+      { env: { ...aws.env, KUBESWEEP_STORE: store } },
+    );
     const [applied, status, statusTable, old, young, later] = await Promise.all([
       cli('apply', '--fleet', '--yes'),
       json('status', '--store', store),

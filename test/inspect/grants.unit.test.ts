@@ -104,7 +104,7 @@ test('two overrides that turn a collector on only together still get its rights'
 test('where the scope is plain names, only those Namespaces may be deleted', () => {
   const text = JSON.stringify({ namespaces: { include: ['a', 'b'], exclude: ['b'] }, expiry: { resources: ['ns'] } });
   const [{ rules }] = rbacFor(possibleSettings(parsePolicy({ origin: 'policy', text }), undefined), {
-    group: 'g',
+    subject: { group: 'g' },
     readOnly: false,
   });
   expect(rules.filter(({ verbs }) => verbs.includes('delete'))).toEqual([

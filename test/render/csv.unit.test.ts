@@ -8,9 +8,9 @@ it('has one line for each action, and marks a trial', () => {
     action('n1', { kind: 'Node', namespace: undefined, action: 'removeCondition', conditions: ['A', 'B'] }),
   ];
   expect(renderCsv(report([cluster('prod', { actions })])).split('\n')).toEqual([
-    'cluster,namespace,kind,name,action,outcome,trial,cause,reason,message,detail,hint,workload,owner,node,since,policy,rule,conditions,unconfirmed,uid',
-    'prod,shop,Pod,web,delete,planned,true,Evicted: memory,Evicted,evicted 3h ago,,,Deployment/web,,,,pods,,,,uid-web',
-    'prod,,Node,n1,removeCondition,planned,,,Evicted,evicted 3h ago,,,,,,,pods,,"A,B",,uid-n1',
+    'cluster,namespace,kind,name,action,outcome,trial,cause,reason,message,detail,hint,workload,owner,node,since,policy,rule,conditions,unconfirmed,uid,undo',
+    'prod,shop,Pod,web,delete,planned,true,Evicted: memory,Evicted,evicted 3h ago,,,Deployment/web,,,,pods,,,,uid-web,',
+    'prod,,Node,n1,removeCondition,planned,,,Evicted,evicted 3h ago,,,,,,,pods,,"A,B",,uid-n1,',
     '',
   ]);
 });

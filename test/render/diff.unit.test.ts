@@ -10,7 +10,12 @@ test.each([
   ['ends', [made], [tried], 'Only the new policy makes 1 change. Only the old policy has 1 change on trial.'],
 ])('where a trial %s, its changes are not counted as made', (_, added, removed, summary) => {
   const problems = { errors: [], warnings: [] };
-  const diff = { clusters: [{ name: 'prod', added, removed, ...problems }], ...problems } as Diff;
+  const diff = {
+    settings: [],
+    rights: [],
+    clusters: [{ name: 'prod', added, removed, ...problems }],
+    ...problems,
+  } as Diff;
 
   expect(renderDiffMarkdown(diff).split('\n')).toContain(summary);
 });

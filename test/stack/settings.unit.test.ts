@@ -16,7 +16,7 @@ test.each([
   ['rate(3 days)', 168],
   ['cron(0 3 * * ? *)', 72],
 ])('under %s, silence raises the alarm after %i hours', (schedule, silenceHours) => {
-  expect(parseSettings({ schedule })).toEqual({ settings: { schedule, silenceHours }, problems: [] });
+  expect(parseSettings({ schedule })).toEqual({ settings: { inVpc: 'false', schedule, silenceHours }, problems: [] });
 });
 
 test.each([...REFUSED, [{ engin: 'stepfunctions' }, 'engin: unknown parameter; the parameters are engine, ']])(

@@ -1,8 +1,8 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import { maskCredentials } from '../../base/text.ts';
 import { createTwoFilesPatch } from 'diff';
 import { InputError } from '../../base/errors.ts';
+import { maskCredentials } from '../../base/text.ts';
 import type { Source } from '../../config/document.ts';
 import { clusterParameter, parseParameters, policyParameter } from '../../config/parameters.ts';
 import { verified } from '../../config/verify.ts';

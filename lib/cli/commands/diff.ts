@@ -100,5 +100,11 @@ async function compare(
   const clusters = await askEach(shell, pairs, (pair) => diffCluster(pair, shell.stop));
   const settings = settingChanges(before.config, after.config, pairs);
   const { rights, warnings } = await newRights(before.config, after.config, after.sweeps, shell.stop);
-  return { settings, rights, clusters, errors, warnings: distinct([...before.warnings, ...after.warnings, ...warnings]) };
+  return {
+    settings,
+    rights,
+    clusters,
+    errors,
+    warnings: distinct([...before.warnings, ...after.warnings, ...warnings]),
+  };
 }

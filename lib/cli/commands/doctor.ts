@@ -1,11 +1,11 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import { describePause } from '../../contract/holds.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { Failure, InputError } from '../../base/errors.ts';
 import { cautionsOf } from '../../config/cautions.ts';
 import { failed, passed, warned } from '../../contract/check.ts';
 import type { Check } from '../../contract/check.ts';
+import { describePause } from '../../contract/holds.ts';
 import { diagnose } from '../../inspect/doctor.ts';
 import { plural } from '../../render/counts.ts';
 import { renderProblem } from '../../render/problem.ts';
@@ -58,7 +58,12 @@ async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Check[]>
     const cautions = cautionsOf(config);
     checks.push(...[...leftOut, ...cautions].map((problem) => warned('config', problem)));
     if (config.paused)
-      checks.push(warned('config', { message: `sweeping is ${describePause(config.pausedUntil)}`, hint: 'Run `kubesweep resume`.' }));
+      checks.push(
+        warned('config', {
+          message: `sweeping is ${describePause(config.pausedUntil)}`,
+          hint: 'Run `kubesweep resume`.',
+        }),
+      );
 
     const { sweeps, errors, warnings } = await inspectRun(shell, flags, config);
     checks.push(

@@ -27,7 +27,9 @@ export function statusCommand(shell: Shell): Command {
     if (pause && flags.output === 'table') shell.print(renderProblem('warning', pause.warning, shell.stdout));
     else if (pause) shell.tell('warning', [pause.warning]);
     if (flags.output === 'json')
-      shell.print(toJson(pause ? statuses.map((status) => ({ ...status, paused: true, pausedUntil: pause.until })) : statuses));
+      shell.print(
+        toJson(pause ? statuses.map((status) => ({ ...status, paused: true, pausedUntil: pause.until })) : statuses),
+      );
     else if (statuses.length > 0) shell.print(renderStatuses(statuses, shell.stdout));
     else shell.say(`${store.location} holds no status yet. The first run with this store writes it.`);
     shell.tell('error', errors);

@@ -1,5 +1,5 @@
 import { gunzipSync, gzipSync } from 'node:zlib';
-import fc from 'fast-check';
+import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { fileWith, startOnTerminal } from '../../cli/helpers.ts';
 import { inBucket, inFolder, putBatch } from '../../store/stores.ts';
@@ -174,7 +174,9 @@ test.for([
   const killAt = (what: unknown) =>
     String(what).includes(point) && seen++ === skipped ? () => kill(running) : undefined;
   const proxy = await startFaultProxy(plane, { hook: ({ method }) => ({ after: killAt(method) }) });
-  aws.hook = async ({ action, input }) => void (action === 'PutObject' && (await killAt(input.Key)?.()));
+  aws.hook = async ({ action, input }) => {
+    if (action === 'PutObject') await killAt(input.Key)?.();
+  };
   const env = { ...aws.env, KUBESWEEP_UNDO_KEY_ARN: KEY, KUBECONFIG: plane.kubeconfig({ server: proxy }) };
   const config = fileWith(JSON.stringify({ ...policy, limits: { concurrency: 1 } }));
   const running = await startCli(['apply', '--yes', '--config', config, '--store', store.location], { env });
@@ -241,7 +243,7 @@ test('for random objects of the usual kinds, a sweep and a restore give what the
   await create(written);
   const resources = ['cm', 'secrets', 'sa', 'svc', 'deploy', 'sts', 'cronjobs', 'netpol', 'roles'];
   const asUserWrote = async () =>
-    (await read(`${resources.join()} -n ${ns}`)).items.map(({ metadata, status: _, spec, ...rest }) => {
+    (await read(`${resources.join()} -n ${ns}`)).items.map(({ metadata, status: _status, spec, ...rest }) => {
       const { 'kubesweep/keep-until': _until, 'kubesweep/restored-from': _from, ...annotations } = metadata.annotations;
       const address = spec?.clusterIP && spec.clusterIP !== 'None' && { clusterIP: 'assigned', clusterIPs: [] };
       return { ...rest, spec: { ...spec, ...address }, name: metadata.name, labels: metadata.labels, annotations };

@@ -65,7 +65,8 @@ export class ParameterStore {
         const [name = '', version] = Name.split(':');
         let found = this.get(name, call);
         if (!found) throw new AwsError('ParameterNotFound', `Parameter ${Name} not found.`);
-        while (version && found && found.version !== Number(version)) found = found.before;
+        const wanted = Number(version ?? found.version);
+        while (found && found.version !== wanted) found = found.before;
         if (!found) throw new AwsError('ParameterVersionNotFound', `Parameter ${Name} not found.`);
         return json({ Parameter: view(call, name, found) });
       }
