@@ -7,7 +7,7 @@ import type { Candidate } from '../plan/decision.ts';
 import type { ArchivedOutcome } from '../store/archive-format.ts';
 import type { Archive, RecordOutcomes, Snapshot } from '../store/archive.ts';
 import type { Manifests } from '../store/manifests.ts';
-import { readContents } from './namespace-copy.ts';
+import { notCopied, readContents } from './namespace-copy.ts';
 
 const MOST_IN_A_BATCH = 500;
 const MOST_BYTES_IN_A_BATCH = 8 * 1024 * 1024;
@@ -118,10 +118,16 @@ export class Batches {
   async #snapshotOf(candidate: Candidate): Promise<Snapshot | 'gone' | 'changed'> {
     const { manifests, reader, savesSecrets } = this.#archiving;
     if (!hasContentsToCopy(candidate)) return manifests.of(candidate, candidate.undo?.isCopied ? [] : undefined);
-    // The Namespace may have got objects of another kind since the plan.
-    const { holdings, errors } = await decide(candidate.cases, new Facts(0));
-    if (errors.length > 0) throw errors[0];
-    if (!holdings) return 'changed';
-    return manifests.of(candidate, await readContents(reader, candidate.name, holdings, savesSecrets));
+    const contents: string[] = [];
+    try {
+      // The Namespace may have got objects of another kind since the plan.
+      const { holdings, errors } = await decide(candidate.cases, new Facts(0));
+      if (errors.length > 0) throw errors[0];
+      if (!holdings) return 'changed';
+      await readContents(reader, candidate.name, holdings, savesSecrets, (json) => contents.push(json));
+      return await manifests.of(candidate, contents);
+    } catch (error) {
+      throw notCopied(candidate.name, error);
+    }
   }
 }

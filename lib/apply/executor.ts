@@ -20,7 +20,7 @@ import { Dispatcher } from './dispatch.ts';
 import { Overtaken, Unconfirmable, WriteGate } from './gate.ts';
 import type { Permission } from './gate.ts';
 import { Lease } from './lease.ts';
-import { TooLargeToCopy } from './namespace-copy.ts';
+import { NotCopied } from './namespace-copy.ts';
 import { createPacer } from './pacer.ts';
 import type { Pacer } from './pacer.ts';
 import { requestFor } from './requests.ts';
@@ -160,7 +160,10 @@ export class Executor {
       const state = batches ? await untilAborted(batches.save(candidate), this.#halt) : 'saved';
       if (state !== 'saved') return state === 'gone' ? GONE : CHANGED;
     } catch (error) {
-      if (error instanceof TooLargeToCopy) return error.result;
+      if (error instanceof NotCopied && !this.#halt.aborted) {
+        if (error.cause) this.#errors.add(error.cause);
+        return error.result;
+      }
       this.#halting.abort(error);
       return this.#resultOf(this.#halt.reason, group);
     }

@@ -115,7 +115,11 @@ export function configOptions(): Option[] {
 }
 
 export function namespacesOption(): Option {
-  return repeatable('-n, --namespace <name>', 'only this namespace', checkedBy(namespacePattern));
+  return repeatable(
+    '-n, --namespace <name>',
+    'only this namespace, or those that match this pattern',
+    checkedBy(namespacePattern),
+  );
 }
 
 export function narrowingOptions(): Option[] {
@@ -130,11 +134,11 @@ export function narrowingOptions(): Option[] {
 }
 
 export function outputOption(...formats: [string, ...string[]]): Option {
-  return new Option('-o, --output <format>', 'how to print the result').choices(formats).default(formats[0]);
+  return new Option('-o, --output <format>', 'the format').choices(formats).default(formats[0]);
 }
 
 export function storeOption(): Option {
-  return new Option('--store <location>', 'a folder or s3://BUCKET/PREFIX').env('KUBESWEEP_STORE');
+  return new Option('--store <location>', 'the store: a folder, or s3://BUCKET/PREFIX').env('KUBESWEEP_STORE');
 }
 
 export function sinceOption(description: string): Option {
@@ -142,11 +146,11 @@ export function sinceOption(description: string): Option {
 }
 
 export function allRowsOption(): Option {
-  return new Option('--all-rows', 'list every action, however many');
+  return new Option('--all-rows', 'list every row, however many');
 }
 
 export function detailedExitCodeOption(what: string): Option {
-  return new Option('--detailed-exitcode', `exit with 3 where there are ${what}`);
+  return new Option('--detailed-exitcode', `exit with 3 if there are ${what}`);
 }
 
 export function yesOption(): Option {

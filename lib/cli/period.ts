@@ -30,7 +30,7 @@ export function periodOptions(length: Duration): Option[] {
   return [
     new Option(
       '--since <when>',
-      `from this long ago (24h), date (2026-03-01, in UTC) or time (2026-03-01T14:30Z); by default ${length.toString()} before the end`,
+      `from this long ago (24h), date (2026-03-01) or time (2026-03-01T14:30Z); by default ${length.toString()}`,
     ).argParser(parseMoment),
     new Option('--until <when>', 'up to then, in the same forms; a date counts whole').argParser(parseMoment),
   ];

@@ -1,6 +1,7 @@
-import { controllerOf } from '../kube/objects/meta.ts';
+import { isAddOnGroup } from '../kube/objects/kinds.ts';
+import { controllerOf, kindOf } from '../kube/objects/meta.ts';
 import type { Stub } from '../kube/objects/meta.ts';
-import { isAnyOf, isKind, PODS, REVISIONS, SNAPSHOT_CONTENTS, SNAPSHOTS } from '../kube/objects/resources.ts';
+import { isAnyOf, NAMESPACES, PODS, REVISIONS, SNAPSHOT_CONTENTS, SNAPSHOTS } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import { RUN_KINDS } from './runs.ts';
 
@@ -15,8 +16,20 @@ export function whyKindIsNotRestored(kind: Kind): string | undefined {
   return isAnyOf([SNAPSHOTS, SNAPSHOT_CONTENTS], kind) ? 'a new one would not hold the old data' : undefined;
 }
 
-/** The same for one object that a sweep deleted. Knative does not make a Revision again, so that one is restored. */
+/** Kubernetes's own controllers make only these. Anything else that names one as its controller was written by a person. */
+const MADE_BY_KUBERNETES = new Set([
+  'Pod',
+  'Job',
+  'ReplicaSet',
+  'ControllerRevision',
+  'EndpointSlice',
+  'PersistentVolumeClaim',
+  'ResourceClaim',
+]);
+
+/** The same for one object. No controller makes a Revision again, or what was in a Namespace, so those are restored. */
 export function whyNotRestored(kind: Kind, metadata: Pick<Stub, 'ownerReferences'>): string | undefined {
-  const controller = isKind(kind, REVISIONS) ? undefined : controllerOf(metadata);
-  return whyKindIsNotRestored(kind) ?? (controller && `its ${controller.kind} makes such objects by itself`);
+  const controller = isAnyOf([REVISIONS, NAMESPACES], kind) ? undefined : controllerOf(metadata);
+  const isMadeAgain = controller && (isAddOnGroup(kindOf(controller).group) || MADE_BY_KUBERNETES.has(kind.kind));
+  return whyKindIsNotRestored(kind) ?? (isMadeAgain ? `its ${controller.kind} makes such objects by itself` : undefined);
 }

@@ -7,7 +7,7 @@ import { jobs } from './jobs/index.ts';
 import { nodes } from './nodes/index.ts';
 import { pipelines } from './pipelines/index.ts';
 import { pods } from './pods/index.ts';
-import { COMMON_REASONS } from './reasons.ts';
+import { PROTECTION_REASONS, SHARED_REASONS } from './reasons.ts';
 import type { Reasons } from './reasons.ts';
 import { replicaSets } from './replica-sets/index.ts';
 import { revisions } from './revisions/index.ts';
@@ -81,7 +81,11 @@ export function enabledCollectors(settings: CollectorSettings, only?: readonly s
   return COLLECTOR_NAMES.filter((name) => !whyOff(settings, name) && (!only || only.includes(name)));
 }
 
-export const ALL_REASONS: readonly Reasons[] = [COMMON_REASONS, ...Object.values(LIST).map(({ reasons }) => reasons)];
+export const ALL_REASONS: readonly Reasons[] = [
+  PROTECTION_REASONS,
+  SHARED_REASONS,
+  ...Object.values(LIST).map(({ reasons }) => reasons),
+];
 
 const MEANINGS = new Map(
   ALL_REASONS.flatMap((reasons) => Object.values(reasons).flatMap((codes) => Object.entries(codes))),

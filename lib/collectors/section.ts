@@ -8,7 +8,7 @@ import { NAMESPACES } from '../kube/objects/resources.ts';
 
 export const trialMode = word(MODES)
   .optional()
-  .describe('plan tries it while the others apply. apply cannot widen a cluster that plans.');
+  .describe('With `plan` it is a trial, which only plans while the others apply.');
 
 export const uncheckedKind = glob(/^[A-Za-z0-9*?][A-Za-z0-9*?.-]*$/, 'one kind, such as secrets').refine(
   (name) => kindsNamed(name, [...CORE_KINDS, NAMESPACES]).length === 0,
@@ -17,12 +17,12 @@ export const uncheckedKind = glob(/^[A-Za-z0-9*?][A-Za-z0-9*?.-]*$/, 'one kind, 
 
 /** The keys that every collector's section has, and every rule. */
 export const optionKeys = {
-  namespaces: list(namespacePattern).prefault(['*']).describe("Narrows the policy's own."),
-  deleteVolumes: flag.optional().describe("Unset: the policy's."),
+  namespaces: list(namespacePattern).prefault(['*']).describe("Patterns that narrow the policy's scope."),
+  deleteVolumes: flag.optional().describe('Whether it may delete storage. Unset: as the policy says.'),
   finalizers: emptyByDefault(glob(/^[^\s,]+$/, 'one finalizer')).describe(
-    'These do not block a deletion. Their operators will act on it.',
+    'Patterns for the finalizers that do not block a deletion.',
   ),
-  unchecked: list(uncheckedKind).optional().describe("Unset: the policy's."),
+  unchecked: list(uncheckedKind).optional().describe('The kinds that it does not look at. Unset: as the policy says.'),
 };
 
 export type OptionKeys = z.output<z.ZodObject<typeof optionKeys>> & { mode?: (typeof MODES)[number] | undefined };
@@ -40,7 +40,12 @@ export interface CollectorOptions {
   unchecked: readonly string[];
 }
 
-const commonKeys = { enabled: flag.prefault(true), mode: trialMode, ...optionKeys };
+const commonKeys = {
+  enabled: flag.prefault(true).describe('Whether the collector runs.'),
+  mode: trialMode,
+  ...optionKeys,
+};
+export const COMMON_KEY_NAMES: readonly string[] = Object.keys(commonKeys);
 
 /** A collector's section of the policy: its own keys, after those that every collector has. */
 export function collectorSection<Shape extends z.ZodRawShape>(

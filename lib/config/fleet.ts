@@ -28,7 +28,7 @@ const regionsByAccount = z.record(
 );
 
 const fleetKeys = section({
-  regions: emptyByDefault(region).describe('Empty: our own region.'),
+  regions: emptyByDefault(region).describe("The regions to search. Empty: kubesweep's own."),
   accounts: z
     .preprocess(
       (input) => (input === 'organization' ? [input] : (input ?? [])),
@@ -36,25 +36,29 @@ const fleetKeys = section({
     )
     .prefault([])
     .meta({
-      description: 'Account ids, or the word organization. Empty: our own account.',
+      description: "Account ids, or the word `organization`. Empty: kubesweep's own account.",
       type: ['array', 'string', 'null'],
       pattern: '^organization$',
     }),
-  excludeAccounts: emptyByDefault(text(ACCOUNT_ID, AN_ACCOUNT, ACCOUNT_NUMBERS)).describe('Wins over accounts.'),
+  excludeAccounts: emptyByDefault(text(ACCOUNT_ID, AN_ACCOUNT, ACCOUNT_NUMBERS)).describe(
+    'Accounts that are never entered.',
+  ),
   organizationalUnits: emptyByDefault(unit).describe(
-    'With accounts: organization, only the accounts beneath these units, at any depth.',
+    'Narrows `organization` to the accounts beneath these units, at any depth.',
   ),
   accountRegions: z
     .preprocess((input) => input ?? {}, regionsByAccount.meta({ type: ['object', 'null'] }))
     .prefault({})
-    .describe("An account's own regions, in place of regions."),
+    .describe('The regions to search in one account, in place of `regions`.'),
   roleName: text(/^[\w+=,.@-][\w+=,.@/-]*$/, 'a role name (not an ARN)')
     .prefault('kubesweep')
-    .describe('The role assumed in other accounts.'),
-  externalId: text(/^[\w+=,.@:/-]{2,1224}$/, 'an external id of letters, digits and _+=,.@:/-').optional(),
-  include: list(clusterPattern).prefault(['*']),
-  exclude: emptyByDefault(clusterPattern),
-  tags: noPairsByDefault.describe('All must match.'),
+    .describe('The role to assume in other accounts.'),
+  externalId: text(/^[\w+=,.@:/-]{2,1224}$/, 'an external id of letters, digits and _+=,.@:/-')
+    .optional()
+    .describe('Sent when that role is assumed.'),
+  include: list(clusterPattern).prefault(['*']).describe('Patterns for the names of clusters.'),
+  exclude: emptyByDefault(clusterPattern).describe('Patterns for clusters to leave out. It wins over `include`.'),
+  tags: noPairsByDefault.describe('EKS tags that a cluster must all have.'),
 });
 
 export type FleetSettings = z.output<typeof fleetKeys>;

@@ -54,11 +54,11 @@ const freeze = mapOf({
   days: list(weekday)
     .min(1, 'name a day, or leave days out to mean every day')
     .optional()
-    .describe('Unset: every day.'),
-  hours: hours.optional().describe('Unset: all day. Hours that pass midnight belong to the day on which they start.'),
-  from: date.optional().describe('The first day. It needs to.'),
+    .describe('Days of the week, such as Sat. Unset: every day.'),
+  hours: hours.optional().describe('Such as "18:00-08:00". Unset: all day.'),
+  from: date.optional().describe('The first day. It needs `to`.'),
   to: date.optional().describe('The last day.'),
-  timeZone: timeZone.prefault('UTC'),
+  timeZone: timeZone.prefault('UTC').describe('The zone of the other keys, such as Europe/Berlin.'),
 })
   .refine((entry) => entry.days ?? entry.hours ?? entry.from ?? entry.to, 'a freeze needs days, hours or dates')
   .refine(({ from, to }) => from === undefined || to !== undefined, {
@@ -67,8 +67,6 @@ const freeze = mapOf({
   })
   .refine(({ from = '', to }) => to === undefined || from <= to, { path: ['to'], message: 'this is before from' });
 
-export const freezeList = emptyByDefault(freeze).describe(
-  'While one of these holds, the cluster only plans. Later layers only add to it.',
-);
+export const freezeList = emptyByDefault(freeze).describe('While one of these holds, the cluster only plans.');
 
 export type Freeze = z.output<typeof freeze>;

@@ -26,26 +26,38 @@ import { eventsSection } from './kube-events.ts';
 const EKS_STATUSES = ['CREATING', 'ACTIVE', 'UPDATING', 'DELETING', 'FAILED', 'PENDING'] as const;
 
 const namespaces = section({
-  include: list(namespacePattern).prefault(['*']).describe('An empty list selects nothing.'),
-  exclude: emptyByDefault(namespacePattern).describe('Always wins, and later layers only add to it.'),
-  labels: noPairsByDefault.describe('All must match.'),
+  include: list(namespacePattern)
+    .prefault(['*'])
+    .describe('Patterns for the names of namespaces. An empty list selects nothing.'),
+  exclude: emptyByDefault(namespacePattern).describe('Patterns for namespaces to leave out. It wins over `include`.'),
+  labels: noPairsByDefault.describe('Labels that the Namespace must all have.'),
 });
 
 const limits = section({
-  maxChanges: countOrDisabled.prefault(5000).describe('The rest is deferred to the next run.'),
-  abortAbove: countOrDisabled.prefault('disabled').describe('With more candidates than this, all are blocked.'),
-  concurrency: wholeNumber(1, 256).prefault(16).describe('Requests in flight.'),
-  changesPerSecond: rateOrDisabled.prefault('disabled'),
-  requestTimeout: timeout.prefault('30s'),
-  clusterTimeout: timeout.prefault('10m'),
+  maxChanges: countOrDisabled
+    .prefault(5000)
+    .describe('The most changes to make. The rest are deferred to the next run.'),
+  abortAbove: countOrDisabled
+    .prefault('disabled')
+    .describe('With more candidates than this, all are blocked, and the cluster is `partial`.'),
+  concurrency: wholeNumber(1, 256)
+    .prefault(16)
+    .describe(
+      'How many requests may be in flight, from 1 to 256. Reads, writes and the Lease can always have one each.',
+    ),
+  changesPerSecond: rateOrDisabled.prefault('disabled').describe('The fastest pace of changes. It may be a fraction.'),
+  requestTimeout: timeout.prefault('30s').describe('How long to wait for one reply.'),
+  clusterTimeout: timeout.prefault('10m').describe("How long the cluster's whole sweep may take."),
 }).describe('For each cluster and run.');
 
 const settingsShape = {
-  mode: word(MODES).optional().describe('Unset: the Lambda plans and `kubesweep apply` applies. plan binds both.'),
+  mode: word(MODES)
+    .optional()
+    .describe('`plan` or `apply`. Unset: the Lambda only plans, and `kubesweep apply` applies.'),
   freeze: freezeList,
   via: word(['direct', 'relay', 'elsewhere'])
     .prefault('direct')
-    .describe('The way to an EKS cluster. elsewhere: something else sweeps it.'),
+    .describe('The way to an EKS cluster: `direct`, `relay` or `elsewhere`.'),
   proxyUrl: z
     // The value is not quoted back: it may hold a password.
     .url({ protocol: /^https?$/, error: 'expected a URL such as http://proxy.internal:3128' })
@@ -54,21 +66,23 @@ const settingsShape = {
   namespaces,
   limits,
   ...COLLECTOR_SECTIONS,
-  deleteVolumes: flag
-    .prefault(false)
-    .describe('Lets claims, volumes and snapshots go, and whatever would take one along.'),
-  unchecked: emptyByDefault(uncheckedKind).describe('Kinds that are not looked at before a deletion takes them along.'),
+  deleteVolumes: flag.prefault(false).describe('Let kubesweep delete storage, and whatever would take storage along.'),
+  unchecked: emptyByDefault(uncheckedKind).describe(
+    'Kinds that are not looked at before a deletion takes them along. Names, or patterns for full names.',
+  ),
   alerts: section({
     blockedFor: durationOrDisabled
       .prefault('6h')
-      .describe('An alert is sent when a cluster first has something blocked this long, and when it has none.'),
+      .describe('How long something may stay blocked before it raises an alert. It can be `disabled`.'),
     remindAfter: durationOrDisabled
       .prefault('1d')
-      .describe('A reminder is sent this often while a cluster stays not ready, or more in it becomes overdue.'),
+      .describe('The least time between an alert and its reminder. It can be `disabled`.'),
   }),
   events: eventsSection,
   archive: section({
-    redact: flag.prefault(true).describe('A saved object keeps only what is known to hold no secret.'),
+    redact: flag
+      .prefault(true)
+      .describe('The archive gets only those parts of an object that are known to hold no secret.'),
     secrets: flag.prefault(false).describe("An undo copy holds a Secret's data."),
   }),
 };
@@ -79,11 +93,16 @@ export const settingsSchema = mapOf(settingsShape);
 const matchSchema = mapOf({
   name: glob(/^[^\s,]+$/, 'one cluster name')
     .refine((name) => !name.startsWith('arn:'), 'an ARN never matches here; use name, account and region')
-    .optional(),
-  account: glob(/^(\d{12}|[\d?]*[*?][\d*?]*)$/, 'an account id of 12 digits', ACCOUNT_NUMBERS).optional(),
-  region: glob(/^[a-z0-9*?-]+$/, 'a region').optional(),
-  status: word(EKS_STATUSES).optional(),
-  tags: pairs.optional(),
+    .optional()
+    .describe("A pattern for the cluster's name."),
+  account: glob(/^(\d{12}|[\d?]*[*?][\d*?]*)$/, 'an account id of 12 digits', ACCOUNT_NUMBERS)
+    .optional()
+    .describe('A pattern for its account.'),
+  region: glob(/^[a-z0-9*?-]+$/, 'a region')
+    .optional()
+    .describe('A pattern for its region.'),
+  status: word(EKS_STATUSES).optional().describe('Its status in EKS, such as ACTIVE.'),
+  tags: pairs.optional().describe('EKS tags that it must all have.'),
 });
 
 /** Checking them against each other takes quadratic time. */

@@ -29,8 +29,10 @@ const WEAKENS_WHEN: readonly [keys: string[], test: Test][] = [
   [['freeze', '*.exclude', '*.excludeAccounts', '*.labels', '*.tags'], loses],
   [['*.include', '*.namespaces', '*.finalizers', '*unchecked', '*.resources', '*.marks'], gains],
   [['*.reasons', '*.ownerKinds', '*.conditions'], gains],
-  [['*.enabled', '*deleteVolumes', '*.deleteManaged', '*.disrupted', 'archive.secrets'], (_, after) => after !== false],
-  [['*.keepRunning', 'archive.redact'], (_, after) => after !== true],
+  [['*.enabled', '*deleteVolumes', '*.deleteManaged', '*.disrupted'], (_, after) => after !== false],
+  [['*.keepRunning'], (_, after) => after !== true],
+  // One way more can be read in the store, and the other way less can be undone.
+  [['archive.*'], () => true],
   [['mode', '*.mode'], (before, after) => before !== 'apply' && after !== 'plan'],
   // A whole rule, which is new or gone.
   [['rules[*]'], (_, after) => isRecord(after) && after.mode === 'apply'],

@@ -5,6 +5,8 @@ export const RELAY_VERSION = 1;
 /** Lambda returns at most 6 MiB, and base64 adds a third. */
 export const MOST_RELAYED_BYTES = 4_600_000;
 
+export const HANDSHAKE_TIMED_OUT = 'EHANDSHAKETIMEDOUT';
+
 /** One request to the API server. */
 export interface RelayRequest {
   version: typeof RELAY_VERSION;
@@ -22,12 +24,12 @@ export interface RelayRequest {
 }
 
 export type RelayOutcome =
-  /** `body` is in base64, and still packed if the server packed it. */
-  | { outcome: 'answered'; status: number; headers: Record<string, string>; body: string }
+  /** `body` is in base64, and still packed if the server packed it. `tookMs` counts from the sending. */
+  | { outcome: 'answered'; status: number; headers: Record<string, string>; body: string; tookMs: number }
   | { outcome: 'tooLarge' }
   | { outcome: 'late' }
   | { outcome: 'refused'; message: string }
-  /** `wasSent` is false where no byte of the request left. */
+  /** `wasSent` is false where no byte of the request left. The code is `HANDSHAKE_TIMED_OUT`, or one of Node's. */
   | { outcome: 'failed'; wasSent: boolean; code: string; message: string };
 
 /** `now` is the relay's clock. */

@@ -27,7 +27,7 @@ export function checkUndo(
     );
     return [...own, ...named].map(({ resource, options: { deleteVolumes, unchecked } }) => {
       const mayHold = isKind(resource, NAMESPACES) ? [SECRETS, ...(deleteVolumes ? [CLAIMS] : [])] : [];
-      const object = { resource, ownerReferences: [] };
+      const object = { resource, name: '', ownerReferences: [] };
       const holdings = mayHold.map((kind) => ({ resource: kind }));
       return { resource, undo: undoOf({ object, along: [], holdings, hasUnchecked: unchecked.length > 0 }, saving) };
     });

@@ -62,6 +62,8 @@ export interface Answer<T> {
   date: number;
   /** The size of the body, unpacked. */
   bytes: number;
+  /** How long the server had this request, without any wait or retry before it. */
+  tookMs: number;
 }
 
 export interface ClientOptions {
@@ -141,8 +143,9 @@ export class KubeClient {
     const { expect, form, decode = decodeBody } = request;
     const parsed = status < 300 ? expect.safeParse(decode(reply, form)) : undefined;
     if (parsed?.success) {
-      const answer = { body: parsed.data, date: Date.parse(reply.headers.date ?? ''), bytes: reply.body.length };
-      discard(reply.body);
+      const { headers, body, tookMs } = reply;
+      const answer = { body: parsed.data, date: Date.parse(headers.date ?? ''), bytes: body.length, tookMs };
+      discard(body);
       return { answer };
     }
 

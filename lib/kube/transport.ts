@@ -25,6 +25,7 @@ export interface Exchange {
 
 export interface Reply extends Head {
   body: Buffer;
+  tookMs: number;
 }
 
 export interface TransportOptions {
@@ -93,8 +94,10 @@ export class Transport {
     if (!exchange.maySend()) throw new NotSent();
     try {
       const { method } = exchange;
+      const sentAt = performance.now();
       const head = await channel.send({ method, path, headers, body: exchange.body?.text, signal, onData });
-      return { status: head.status, headers: head.headers, body: body.unpack(head.headers['content-encoding']) };
+      const { status, tookMs = performance.now() - sentAt } = head;
+      return { status, headers: head.headers, body: body.unpack(head.headers['content-encoding']), tookMs };
     } catch (error) {
       // A connection that died in silence looks like a slow request, so the retry gets a new one.
       if (error instanceof TimedOut) channel.retire();

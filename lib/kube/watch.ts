@@ -37,7 +37,6 @@ export async function watchBriefly(
       allowWatchBookmarks: 'true',
       ...(labelSelector && { labelSelector }),
     });
-    const startedAt = performance.now();
     const answer = await client
       .request({
         path: `${pathOf(resource, { namespace })}?${query.toString()}`,
@@ -48,7 +47,7 @@ export async function watchBriefly(
         signal,
       })
       .catch(() => undefined);
-    if (!answer || performance.now() - startedAt < LEAST_MS) return undefined;
+    if (!answer || answer.tookMs < LEAST_MS) return undefined;
 
     for (const { type, object } of answer.body) {
       if (type === 'ERROR' || !object.metadata.resourceVersion) return undefined;

@@ -1,6 +1,6 @@
 import type { ClientRequest, IncomingMessage } from 'node:http';
 import https from 'node:https';
-import { MOST_RELAYED_BYTES, RELAY_VERSION } from '../contract/relay.ts';
+import { HANDSHAKE_TIMED_OUT, MOST_RELAYED_BYTES, RELAY_VERSION } from '../contract/relay.ts';
 import type { RelayOutcome, RelayReply, RelayRequest } from '../contract/relay.ts';
 
 // The relay passes one request to one API server. Its code goes into a template, for people to read, so it uses no library.
@@ -62,7 +62,7 @@ function parse(event: unknown, ownServer: string | undefined): RelayRequest | st
 function forward(request: RelayRequest): Promise<RelayOutcome> {
   const { server, ca, method, path, headers, body, timeoutMs = Infinity, notAfter = Infinity } = request;
   return new Promise((resolve) => {
-    let wasSent = false;
+    let sentAt: number | undefined;
     let timer: NodeJS.Timeout | undefined;
     const length = body === undefined ? {} : { 'content-length': Buffer.byteLength(body) };
     const options = { agent, ca, rejectUnauthorized: true, method, path };
@@ -73,30 +73,31 @@ function forward(request: RelayRequest): Promise<RelayOutcome> {
       if (outcome.outcome !== 'answered') outgoing.destroy();
     };
     const fail = ({ code = '', message }: { code?: string | undefined; message: string }): void =>
-      end({ outcome: 'failed', wasSent, code, message: message || code });
-    const allow = (ms: number): void => {
+      end({ outcome: 'failed', wasSent: sentAt !== undefined, code, message: message || code });
+    const allow = (ms: number, code = 'ETIMEDOUT', what = 'no answer'): void => {
       clearTimeout(timer);
-      timer = setTimeout(() => fail({ code: 'ETIMEDOUT', message: `no answer within ${ms / 1000}s` }), ms);
+      timer = setTimeout(() => fail({ code, message: `${what} within ${ms / 1000}s` }), ms);
     };
 
     allow(LONGEST_CONNECT_MS);
-    outgoing.on('error', fail).on('response', (reply) => read(reply.on('error', fail), end));
-    whenConnected(outgoing, () => {
+    outgoing.on('error', fail).on('response', (reply) => read(reply.on('error', fail), sentAt ?? Infinity, end));
+    const onDialled = (): void => allow(LONGEST_CONNECT_MS, HANDSHAKE_TIMED_OUT, 'the TLS handshake got no answer');
+    whenConnected(outgoing, onDialled, () => {
       // The last look at the clock is in the same tick as the write.
       if (Date.now() > notAfter) return end({ outcome: 'late' });
-      wasSent = true;
+      sentAt = performance.now();
       allow(Math.min(timeoutMs, LONGEST_REQUEST_MS));
       return void outgoing.end(body);
     });
   });
 }
 
-function whenConnected(outgoing: ClientRequest, then: () => void): void {
-  outgoing.once('socket', (socket) => (outgoing.reusedSocket ? then() : socket.once('secureConnect', then)));
+function whenConnected(outgoing: ClientRequest, onDialled: () => void, then: () => void): void {
+  outgoing.once('socket', (socket) => (outgoing.reusedSocket ? then() : socket.once('connect', onDialled).once('secureConnect', then)));
 }
 
 /** A redirect is an answer like any other, and is not followed. */
-function read(reply: IncomingMessage, end: (outcome: RelayOutcome) => void): void {
+function read(reply: IncomingMessage, sentAt: number, end: (outcome: RelayOutcome) => void): void {
   const chunks: Buffer[] = [];
   let size = 0;
   reply.on('data', (chunk: Buffer) => {
@@ -106,7 +107,7 @@ function read(reply: IncomingMessage, end: (outcome: RelayOutcome) => void): voi
   });
   reply.on('end', () => {
     const [headers, body] = [pick(reply.headers, REPLY_HEADERS), Buffer.concat(chunks).toString('base64')];
-    end({ outcome: 'answered', status: reply.statusCode ?? 0, headers, body });
+    end({ outcome: 'answered', status: reply.statusCode ?? 0, headers, body, tookMs: Math.max(performance.now() - sentAt, 0) });
   });
 }
 

@@ -109,7 +109,11 @@ export async function summarizeStep(event: unknown, invocation: Invocation): Pro
   const inputs = await loadRun(store, runId);
   if (inputs.skipped) return { runId, status: 'ok', totals: noTotals(), key: '', skipped: inputs.skipped };
 
-  const run = await runFrom(inputs, invocation);
+  // The workers have made their changes, so a SecureString that can no longer be read must not cost the report.
+  const run = await runFrom(inputs, invocation).catch(async (error: unknown) => {
+    const plain = await runFrom({ ...inputs, parameters: inputs.parameters.filter((each) => 'text' in each) }, invocation);
+    return { ...plain, errors: [...plain.errors, problemOf(error)] };
+  });
   run.warnings.push(...(inputs.warnings ?? []));
   if (mapError) run.errors.push(mapProblem(mapError));
   await markClosed(store, runId).catch((error: unknown) =>

@@ -28,22 +28,24 @@ export function relayTemplate({ name: cluster, region, account, endpoint, vpc }:
   });
   const https = { IpProtocol: 'tcp', FromPort: 443, ToPort: 443 };
   const ownGroup = { 'Fn::GetAtt': 'SecurityGroup.GroupId' };
-  const clusterGroup = { Ref: 'ClusterSecurityGroupId' };
+  // These are not the parameters' defaults, since a stack that is deployed again keeps the values that it had.
+  const clusterGroup = { 'Fn::If': ['HasOwnGroup', { Ref: 'ClusterSecurityGroupId' }, vpc.securityGroupId] };
+  const subnets = { 'Fn::If': ['HasOwnSubnets', { 'Fn::Split': [',', { Ref: 'SubnetIds' }] }, vpc.subnetIds] };
 
   return {
     AWSTemplateFormatVersion: '2010-09-09',
     Description: `Passes kubesweep's requests to the private endpoint of the EKS cluster ${cluster}`,
     Parameters: {
       SubnetIds: {
-        Type: 'CommaDelimitedList',
-        Description: "Subnets of the cluster's VPC. They need no route to the internet",
-        Default: vpc.subnetIds.join(','),
+        Type: 'String',
+        Description: "Optional. Subnets in place of the cluster's, separated by commas. They need no route to the internet",
+        Default: '',
       },
       ClusterSecurityGroupId: {
         Type: 'String',
         Description:
-          "A security group of the cluster's control plane. It gets a rule that admits the relay on port 443",
-        Default: vpc.securityGroupId,
+          "Optional. Another security group of the cluster's control plane. It gets a rule that admits the relay on port 443",
+        Default: '',
       },
       PermissionsBoundary: {
         Type: 'String',
@@ -51,7 +53,10 @@ export function relayTemplate({ name: cluster, region, account, endpoint, vpc }:
         Default: '',
       },
     },
-    Conditions: { HasBoundary: { 'Fn::Not': [{ 'Fn::Equals': [{ Ref: 'PermissionsBoundary' }, ''] }] } },
+    Conditions: {
+ HasOwnSubnets: isSet('SubnetIds'),
+ HasOwnGroup: isSet('ClusterSecurityGroupId'),
+ HasBoundary: isSet('PermissionsBoundary') },
     Resources: {
       SecurityGroup: {
         Type: 'AWS::EC2::SecurityGroup',
@@ -113,13 +118,17 @@ export function relayTemplate({ name: cluster, region, account, endpoint, vpc }:
           Timeout: 75,
           Role: { 'Fn::GetAtt': 'Role.Arn' },
           Environment: { Variables: { KUBESWEEP_RELAY_SERVER: endpoint } },
-          VpcConfig: { SubnetIds: { Ref: 'SubnetIds' }, SecurityGroupIds: [ownGroup] },
+          VpcConfig: { SubnetIds: subnets, SecurityGroupIds: [ownGroup] },
           Code: { ZipFile: code },
         },
       },
     },
     Outputs: { FunctionArn: { Value: { 'Fn::GetAtt': 'Relay.Arn' } } },
   };
+}
+
+function isSet(parameter: string): object {
+  return { 'Fn::Not': [{ 'Fn::Equals': [{ Ref: parameter }, ''] }] };
 }
 
 function policyOf(...statements: object[]): object {

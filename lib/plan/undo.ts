@@ -23,6 +23,8 @@ const GAPS = {
     hint: 'Take a backup first, or leave deleteVolumes false.',
   },
   unchecked: { why: 'kinds that are unchecked are not saved', hint: 'To save them, take them out of `unchecked`.' },
+  owned: { why: 'what it owns is not saved', hint: 'To save those objects, let the policy delete them first.' },
+  revisions: { why: 'its Knative Revisions are not saved', hint: 'A restored Service starts again from its template.' },
   ownedNamespace: {
     why: 'a Namespace that goes along with its owner is not saved',
     hint: 'To save it, let the policy delete that Namespace first.',
@@ -42,8 +44,8 @@ export const NEVER_UNDONE: Undo = { level: 'none', gaps: [], isCopied: false };
 
 /** A deletion, as far as it matters to undoing it. */
 export interface Deletion {
-  object: Pick<ClusterObject, 'resource' | 'ownerReferences'>;
-  along: readonly Pick<ClusterObject, 'resource'>[];
+  object: Pick<ClusterObject, 'resource' | 'name' | 'ownerReferences'>;
+  along: readonly Pick<ClusterObject, 'resource' | 'namespace' | 'ownerReferences'>[];
   /** Of a Namespace. */
   holdings: readonly Pick<Holding, 'resource'>[] | undefined;
   hasUnchecked: boolean;
@@ -58,11 +60,16 @@ export function undoOf({ object, along, holdings, hasUnchecked }: Deletion, savi
   const holds = (kinds: readonly Resource[]): boolean =>
     [...along, ...(holdings ?? [])].some((each) => isAnyOf(kinds, each.resource));
   const isNamespace = isKind(resource, NAMESPACES);
+  const isUnsaved = (each: Deletion['along'][number]): boolean =>
+    !(isNamespace && each.namespace === object.name) &&
+    !isAnyOf([NAMESPACES, ...STORAGE_KINDS], each.resource) &&
+    !whyNotRestored(each.resource, each);
   const found: (Gap | false)[] = [
     isNamespace && holds([SECRETS]) && !saving.savesSecrets && 'secrets',
     (isAnyOf(STORAGE_KINDS, resource) || holds(STORAGE_KINDS)) && 'storage',
     isNamespace && hasUnchecked && 'unchecked',
-    holds([NAMESPACES]) && 'ownedNamespace',
+    isNamespace && holds([REVISIONS]) && 'revisions',
+    holds([NAMESPACES]) ? 'ownedNamespace' : along.some(isUnsaved) && 'owned',
   ];
   const gaps = found.filter((gap) => gap !== false);
   const isCopied = saving.isSealed || isAnyOf([NAMESPACES, SECRETS], resource);

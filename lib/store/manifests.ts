@@ -6,7 +6,7 @@ import type { ClusterReader } from '../kube/reader.ts';
 import { findByName } from '../kube/reads.ts';
 import type { Snapshot } from './archive.ts';
 import { Manifest } from './manifest.ts';
-import { archivedForm, redact, savedJson } from './redact.ts';
+import { archivedForm, redact, savedForm, savedJson } from './redact.ts';
 import type { Saving } from './saving.ts';
 import { undoCopyOf } from './undo-copy.ts';
 
@@ -66,7 +66,8 @@ export class Manifests {
     if (raw === undefined) return 'gone';
     const found = objectSchema.safeParse(raw).data?.metadata;
     if (found?.uid !== uid || found.resourceVersion !== resourceVersion) return 'changed';
-    const undoCopy = contents && undoCopyOf([savedJson(resource, raw, this.#saving.savesSecrets), ...contents]);
+    const copied = savedForm(resource, this.#saving.savesSecrets);
+    const undoCopy = contents && undoCopyOf([savedJson(resource, raw, copied), ...contents]);
     return { manifest: this.#pack(version, raw), undoCopy };
   }
 

@@ -41,9 +41,9 @@ export function savedForm(resource: Resource, savesSecrets: boolean): Form {
 }
 
 /** An object as an undo copy may hold it. */
-export function savedJson(resource: Resource, raw: unknown, savesSecrets: boolean): string {
+export function savedJson(resource: Resource, raw: unknown, form: Form): string {
   const object = withKind(resource, raw);
-  const isWhole = savedForm(resource, savesSecrets) === 'whole';
+  const isWhole = form === 'whole';
   return JSON.stringify(
     (isWhole ? { object } : { object: metadataAlone(object), lacksData: true }) satisfies SavedObject,
   );

@@ -14,7 +14,7 @@ import type { Store } from './store.ts';
 
 const savedSchema = z.object({
   object: z.record(z.string(), z.unknown()),
-  /** A Secret of which only the metadata was saved. */
+  /** Only its metadata was saved: it is a Secret, or is never restored. */
   lacksData: z.literal(true).optional(),
 });
 export type SavedObject = z.output<typeof savedSchema>;

@@ -26,12 +26,13 @@ export interface FinishedSweep {
 
 /** Where a scan notes what falls due. Undefined where this sweep gives no notices. */
 export function upcomingFor(
-  { mode, settings: { events } }: Pick<ClusterSweep, 'mode' | 'settings'>,
+  { mode, settings: { events, freeze } }: Pick<ClusterSweep, 'mode' | 'settings'>,
   now: number,
 ): Upcoming | undefined {
-  return mode === 'apply' && events.enabled && events.notice !== 'disabled'
-    ? new Upcoming(now + events.notice.ms)
-    : undefined;
+  if (mode !== 'apply' || !events.enabled || events.notice === 'disabled') return undefined;
+  // A frozen run gives no notices, so the runs before a freeze give them for all of it.
+  const horizon = now + events.notice.ms;
+  return new Upcoming(thawAfter(freeze, horizon) ?? horizon);
 }
 
 /** Creates the Events of an apply whose changes are over. It gives warnings, and never fails the sweep. */

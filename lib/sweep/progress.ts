@@ -1,8 +1,8 @@
 import type { Execution } from '../apply/executor.ts';
+import type { NotCopied } from '../apply/namespace-copy.ts';
 import { Failure } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import type { Frozen } from '../contract/report.ts';
-import type { Result } from '../plan/actions.ts';
 import { PLANNED } from '../plan/choose.ts';
 import type { Choice } from '../plan/choose.ts';
 import type { Candidate } from '../plan/decision.ts';
@@ -40,10 +40,11 @@ export class Progress {
     this.warnings.push(...warnings, ...undoWarnings([...choice.queue, ...trials]));
   }
 
-  /** `blocked` are those that an apply would not change after all. */
-  planned(choice: Choice, blocked?: ReadonlyMap<Candidate, Result>): void {
-    const cap = choice.cap + (blocked?.size ?? 0);
-    this.list.addChoice(choice, (candidate, place) => blocked?.get(candidate) ?? (place < cap ? PLANNED : undefined));
+  /** `uncopied` are those that an apply would not delete after all. */
+  planned(choice: Choice, uncopied: ReadonlyMap<Candidate, NotCopied> = new Map()): void {
+    const cap = choice.cap + uncopied.size;
+    this.list.addChoice(choice, (each, place) => uncopied.get(each)?.result ?? (place < cap ? PLANNED : undefined));
+    this.errors.push(...[...uncopied.values()].flatMap(({ cause }) => cause ?? []));
   }
 
   applied(choice: Choice, { results, errors, warnings }: Execution): void {

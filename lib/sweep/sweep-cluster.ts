@@ -2,7 +2,7 @@ import { randomBytes } from 'node:crypto';
 import { hasContentsToCopy } from '../apply/batches.ts';
 import { Executor } from '../apply/executor.ts';
 import type { Execution } from '../apply/executor.ts';
-import { findTooLarge } from '../apply/namespace-copy.ts';
+import { findUncopiable } from '../apply/namespace-copy.ts';
 import { anyOf, FINISHED, untilAborted } from '../base/abort.ts';
 import type { Cached } from '../base/cached.ts';
 import { SECOND } from '../base/duration.ts';
@@ -147,10 +147,7 @@ async function sweepConnected(
   const changes = Math.min(choice.queue.length, choice.cap);
   if (mode === 'plan' || changes === 0) {
     const copied = choice.queue.slice(0, choice.cap).filter(hasContentsToCopy);
-    const tooLarge = await findTooLarge(reader, copied, savesSecrets).catch(
-      (error: unknown) => void progress.errors.push(error),
-    );
-    progress.planned(choice, tooLarge);
+    progress.planned(choice, await findUncopiable(reader, copied, savesSecrets));
   } else {
     options.onPlanned?.(identity, changes);
     const executor = new Executor({

@@ -66,7 +66,7 @@ describe('freeze', () => {
     const policy = {
       freeze: [{ from: dateIn(2), to: dateIn(4) }],
       pods: { dead: { after: '3d' } },
-      events: { enabled: true, notice: '4d' },
+      events: { enabled: true, notice: '2d' },
     };
 
     await runCli(['apply', '--yes', '--config', fileWith(JSON.stringify(policy))], {
@@ -107,6 +107,12 @@ describe('pause --until', () => {
     await cli('pause', '--until', '4h');
     const hours = (Date.parse(aws.ssm.get('/kubesweep/paused').value) - Date.now()) / 3_600_000;
     expect(hours).toBeCloseTo(4, 1);
+  });
+
+  test.each(['true', '2099-01-01T00:00:00Z'])('it does not shorten the pause %s', async (held) => {
+    aws.ssm.put('/kubesweep/paused', held);
+    expect(await cli('pause', '--until', '30m')).toMatchObject({ code: 0, stdout: expect.stringContaining('already') });
+    expect(aws.ssm.get('/kubesweep/paused').value).toBe(held);
   });
 
   test.each(['2020-01-01', '0', 'monday', '2099-01-01T10:00'])('%s is refused, and lifts no pause', async (until) => {

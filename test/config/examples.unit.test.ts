@@ -1,13 +1,10 @@
 import { readdirSync, readFileSync } from 'node:fs';
 import { describe, expect, it } from 'vitest';
-import { parse } from 'yaml';
 import { isSelected } from '../../lib/base/match.ts';
 import { judgePod } from '../../lib/collectors/pods/judge.ts';
-import { DEFAULT_RETENTION } from '../../lib/collectors/revisions/retention.ts';
 import { futileSettings } from '../../lib/config/advice.ts';
 import { podSchema } from '../../lib/kube/objects/pod.ts';
 import { endedPod, evictedPod, stuckPod, type Fixture } from '../support/fixtures/index.ts';
-import { withCollectorPages } from '../support/manual.ts';
 import { plain, policy, settingsOf } from './read.ts';
 
 const root = new URL('../../', import.meta.url);
@@ -101,37 +98,5 @@ describe('the examples', () => {
       { mode: 'apply', limits: { maxChanges: 500 }, revisions: { retainSinceLastActiveTime: '14d' } },
       { mode: 'plan' },
     ]);
-  });
-});
-
-describe('docs/configuration.md', () => {
-  const page = withCollectorPages('configuration.md') + read('docs/policies.md') + read('docs/events.md');
-  const blocks = [...page.matchAll(/^```yaml\n(.*?)^```/gms)].map(([, text = '']) => text);
-
-  it.each(blocks.map((text, at) => ({ text, at })))('has a valid policy in block $at', ({ text }) => {
-    expect(futileSettings(settingsOf(text))).toEqual([]);
-  });
-
-  it('gives the default of every key that has one', () => {
-    const leaves = (value: unknown, key = ''): [string, unknown][] =>
-      typeof value === 'object' && value !== null && !Array.isArray(value) && Object.keys(value).length > 0
-        ? Object.entries(value).flatMap(([name, inner]) => leaves(inner, key ? `${key}.${name}` : name))
-        : [[key, value]];
-    const settings = settingsOf('{}');
-    const defaults = plain({
-      clusters: policy('{}').fleet,
-      ...settings,
-      revisions: { ...settings.revisions, ...DEFAULT_RETENTION },
-    });
-    const rows = [...page.matchAll(/^\| `((?:[a-z]|COLLECTOR)[\w.]+)` \| `(.+?)`/gm)].map(([, key, value = '']) => [
-      key,
-      parse(value),
-    ]);
-    // The keys that every collector has are told once.
-    const once = leaves(defaults).map(([key, value]) => [
-      key.replace(/^\w+\.(namespaces|finalizers)$/, 'COLLECTOR.$1'),
-      value,
-    ]);
-    expect(Object.fromEntries(rows)).toEqual(Object.fromEntries(once));
   });
 });

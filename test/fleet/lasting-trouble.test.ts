@@ -85,6 +85,14 @@ describe('a failing cluster that is no longer in the fleet', () => {
     expect(conditionsOf(status('prod')).Ready).toBe('Unknown LeftOut');
   });
 
+  test("stays red where only somebody's own file leaves it out", async () => {
+    await aws.eks.add('prod', plane, refuseAll);
+    policy('{}');
+    await sweep();
+    await runJson(['apply', '--fleet', '--yes', '--config', fileWith('clusters: {exclude: [prod]}')], { env: env() });
+    expect(conditionsOf(status('prod')).Ready).toMatch(/^False/);
+  });
+
   test('stays red where it is swept through a kubeconfig', async () => {
     const arn = 'arn:aws:eks:us-east-1:111111111111:cluster/prod';
     const clusters = [{ name: arn, cluster: { server: plane.url, 'certificate-authority-data': btoa(plane.ca) } }];

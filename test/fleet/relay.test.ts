@@ -5,7 +5,7 @@ import { describe, expect, onTestFinished, test } from 'vitest';
 import { isDelete, numbered, once, outcomes } from '../apply/sandbox.ts';
 import { actionsOf, fileWith, runJson } from '../cli/helpers.ts';
 import { addRelay, makePrivate } from '../support/aws/relay.ts';
-import { evictedPod, listen, NO_BACKOFF, runCli, runningPod, skewClock } from '../support/index.ts';
+import { configMap, evictedPod, listen, NO_BACKOFF, runCli, runningPod, skewClock, tempDir } from '../support/index.ts';
 import type { AwsFault } from '../support/index.ts';
 import { useControlPlane, useLocalAws } from '../support/vitest/use.ts';
 import { conditionsOf, deployment, statusesOf } from './deployment.ts';
@@ -50,6 +50,7 @@ describe('a cluster that only its relay can reach', () => {
     await relayed();
     const principal = 'arn:aws:iam::111111111111:role/function';
     const commands = [
+      ['survey', '--fleet'],
       ['plan', '--fleet'],
       ['doctor', '--fleet'],
       ['top', '--fleet'],
@@ -69,6 +70,17 @@ describe('a cluster that only its relay can reach', () => {
       ]);
     }
     expect(await plane.names('Pod')).toEqual(['shop/alive']);
+  });
+
+  test('gets back what a run deleted', async () => {
+    const rules = [{ name: 'old', resource: 'configmaps', labels: { old: 'yes' }, after: '1h', mode: 'apply' }];
+    await relayed({ rules, archive: { redact: false } });
+    await plane.seed([configMap('shop/settings', { labels: { old: 'yes' }, created: '2h' })]);
+    const options = { env: { ...aws.env, KUBESWEEP_STORE: tempDir('store') } };
+    const { runId } = (await runJson(['apply', '--fleet', '--yes'], options)).json;
+    expect(await plane.names('ConfigMap', 'shop')).toEqual([]);
+    await runCli(['restore', '--run', runId, '--fleet', '--yes'], options);
+    expect(await plane.names('ConfigMap', 'shop')).toEqual(['shop/settings']);
   });
 
   test('gets smaller pages where one would not fit in a reply', async () => {
@@ -132,8 +144,8 @@ describe('what keeps us from the relay has its own fix, in a run and in doctor',
       () => (aws.hook = ({ service }) => (service === 'lambda' ? { error: 'denied' } : undefined)),
     ],
     'it was deployed for': ['kubesweep relay --cluster arn:', (cluster) => makePrivate(cluster, 1)],
-    'the relay cannot connect to': [
-      'security group sg-0c must admit',
+    'the TLS handshake got no answer': [
+      'no security group is at fault',
       async (cluster) => {
         const silent = await listen(createServer(() => {}));
         onTestFinished(silent.stop);

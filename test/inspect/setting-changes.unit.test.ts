@@ -25,8 +25,6 @@ test.each([
   ['revisions: {minNonActiveRevisions: 5}', 'revisions: {minNonActiveRevisions: 4}'],
   ['{}', 'expiry: {resources: [secrets]}'],
   ['{}', 'expiry: {finalizers: [a/b]}'],
-  ['{}', 'archive: {redact: false}'],
-  ['{}', 'archive: {secrets: true}'],
   ['freeze: [{days: [Sat]}]', '{}'],
   ['namespaces: {exclude: [a]}', '{}'],
   ['namespaces: {labels: {a: b, c: d}}', 'namespaces: {labels: {a: b}}'],
@@ -40,8 +38,10 @@ test.each([
 test.each([
   [rules(rule('when: "has(object.data)"')), rules(rule('when: "!has(object.data)"'))],
   ['{}', 'revisions: {retainSinceCreateTime: 30d}'],
+  ['{}', 'archive: {redact: false}'],
+  ['{}', 'archive: {secrets: true}'],
   ['{}', 'pods: {dead: {rules: [{phase: Failed}]}}'],
-])('between %s and %s it cannot be told, so both ways count as weakening', (a, b) => {
+])('between %s and %s either may be the bolder, so both ways count as weakening', (a, b) => {
   expect([changes(a, b), changes(b, a)]).toMatchObject([[{ weakens: true }], [{ weakens: true }]]);
 });
 

@@ -84,7 +84,7 @@ test('every kubesweep command in the example workflow parses', () => {
   expect(problemsIn(block('yaml', read('examples/github-workflow.yml')))).toEqual([]);
 });
 
-test.each(PAGES.filter((page) => /^(README|docs\/guides\/)/.test(page)))('every policy in %s is valid', (page) => {
+test.each(PAGES.filter((page) => page !== 'docs/deploy.md'))('every policy in %s is valid', (page) => {
   const policies = tokensOf(read(page)).flatMap((token) =>
     token.type === 'code' && token.lang === 'yaml' ? token.text : [],
   );

@@ -126,3 +126,14 @@ test("rbac --service-account binds the account, and leaves the group's roles alo
   expect(objects[1].subjects).toEqual([{ kind: 'ServiceAccount', namespace: 'ops', name: 'janitor' }]);
   expect((await runCli(['rbac', '--service-account', 'janitor'])).code).toBe(2);
 });
+
+test('no CronJob is printed during a pause', async () => {
+  aws.ssm.put('/kubesweep/policy', 'mode: apply');
+  aws.ssm.put('/kubesweep/paused', 'true');
+  expect(await manifest('--ssm', '/kubesweep')).toMatchObject({ code: 1, stdout: '' });
+});
+
+test('the proxy on the way from outside is left out of the copy', async () => {
+  const { policy } = await manifest('--config', fileWith('proxyUrl: http://me:hunter2@proxy.invalid:3128'));
+  expect(policy()).toEqual({ mode: 'apply' });
+});

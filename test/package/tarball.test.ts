@@ -104,7 +104,7 @@ test.for([
 
 test('it holds only the build, its types, the Terraform module and the licences, and brings no other package', () => {
   const needed =
-    /^(package\.json|README\.md|LICENSE|stack\/([\w-]+\.yml|terraform\/[\w/-]+\.tf)|dist\/(package\.json|(cli\/)?THIRD-PARTY-NOTICES\.txt|((chunks|cli)\/)?[\w.-]+\.js|types\/(handlers|lib\/(base|contract))\/[\w-]+\.d\.ts))$/;
+    /^(package\.json|README\.md|CHANGELOG\.md|LICENSE|stack\/([\w-]+\.yml|terraform\/[\w/-]+\.tf)|dist\/(package\.json|(cli\/)?THIRD-PARTY-NOTICES\.txt|((chunks|cli)\/)?[\w.-]+\.js|types\/(handlers|lib\/(base|contract))\/[\w-]+\.d\.ts))$/;
 
   expect(files.filter((file) => !needed.test(file))).toEqual([]);
   expect(files).toContain('LICENSE');

@@ -88,7 +88,7 @@ it('in a month of 50 clusters, `history` lists only its day, and `top` reads one
 describe('a store that both releases and this one have written to', () => {
   async function mixedStore() {
     const raw = inFolder();
-    for (const release of ['0.1.0', '9ce8aa1']) cpSync(fixture(`${release}/store`), raw.location, { recursive: true });
+    for (const release of ['0.1.0', '0.2.0']) cpSync(fixture(`${release}/store`), raw.location, { recursive: true });
     const store = new FolderStore(raw.location);
     const run = { runId: 'new', startedAt: '2026-03-01T23:00:00Z' };
     const outcomes = {
@@ -138,7 +138,7 @@ describe('a store that both releases and this one have written to', () => {
 
   it('gives `history` all that each release read from its own part', async () => {
     const { code, json } = await ask((await mixedStore()).raw, 'history --since 2026-04-01');
-    const released = ['9ce8aa1', '0.1.0'].flatMap((each) =>
+    const released = ['0.2.0', '0.1.0'].flatMap((each) =>
       JSON.parse(readFileSync(fixture(`${each}/history.json`), 'utf8')),
     );
     expect([code, json]).toMatchObject([0, released]);
@@ -155,9 +155,9 @@ describe('a store that both releases and this one have written to', () => {
   });
 });
 
-it.each(['history', 'top'])('`%s` prints what release 9ce8aa1 did, from a store that it wrote', async (command) => {
-  const args = [command, '--since', '2020-01-01', '--store', fixture('9ce8aa1/store'), '-o', 'json'];
-  expect((await runCli(args)).stdout).toBe(readFileSync(fixture(`9ce8aa1/${command}.json`), 'utf8'));
+it.each(['history', 'top'])('`%s` prints what release 0.2.0 did, from a store that it wrote', async (command) => {
+  const args = [command, '--since', '2020-01-01', '--store', fixture('0.2.0/store'), '-o', 'json'];
+  expect((await runCli(args)).stdout).toBe(readFileSync(fixture(`0.2.0/${command}.json`), 'utf8'));
 });
 
 describe('a run', () => {

@@ -69,7 +69,7 @@ interface BatchOptions {
 
 let runs = 0;
 
-/** Writes a batch as docs/store.md describes it. Gives its key, less the suffix. */
+/** Writes a batch as docs/internals.md describes it. Gives its key, less the suffix. */
 export function putBatch(store: RawStore, objects: KubeObject[], options: BatchOptions = {}): string {
   const { daysAgo = 0.01, cluster = { name: 'test' }, outcomes = {} } = options;
   const savedAt = new Date(Date.now() - daysAgo * 86_400_000).toISOString();

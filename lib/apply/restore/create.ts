@@ -12,7 +12,7 @@ import type { ClusterReader } from '../../kube/reader.ts';
 import type { RestoredBody } from '../../kube/request-body.ts';
 import { pathOf } from '../../kube/wire.ts';
 import { withoutNodePorts } from './body.ts';
-import { isDefaultAccount, isSameAs, readPresent } from './steps.ts';
+import { isDefaultAccount, isNamespaceOfOthers, isSameAs, readPresent } from './steps.ts';
 import type { Creation, Step } from './steps.ts';
 
 const MERGE_PATCH = 'application/merge-patch+json';
@@ -54,7 +54,8 @@ export class Creator {
             }))
           : step;
       if (taken.fate === 'failed') this.#missing.add(step.uid);
-      if (taken.fate === 'failed' && step.kind === NAMESPACES.kind) this.#missing.add(step.name);
+      if ((taken.fate === 'failed' && step.kind === NAMESPACES.kind) || isNamespaceOfOthers(taken))
+        this.#missing.add(step.name);
       done.push(taken);
     }
     return done;

@@ -1,7 +1,8 @@
 import * as z from 'zod';
 import { groupBy } from '../../base/collections.ts';
 import { Failure } from '../../base/errors.ts';
-import { whyKindIsNotRestored, whyNotRestored } from '../../cluster/restorable.ts';
+import { whyNotRestored } from '../../cluster/restorable.ts';
+import { COLLECTORS, isCollectorName } from '../../collectors/index.ts';
 import { stubSchema } from '../../kube/objects/meta.ts';
 import { groupOf, isKind, NAMESPACES, SECRETS } from '../../kube/objects/resources.ts';
 import type { Removal } from '../../store/removal.ts';
@@ -19,7 +20,8 @@ export interface Saved extends Pick<z.output<typeof savedSchema>, 'apiVersion' |
 /** An object that a run deleted, or took along. It has a copy, a reason why it is not restored, or a failure. */
 export type Lost = { kind: string; namespace: string | undefined; name: string; uid: string; note?: string } & (
   | { saved: Saved }
-  | { whyNot: string }
+  /** `lacksCopy`: other settings would have saved it. */
+  | { whyNot: string; lacksCopy?: true }
   | { failure: unknown }
 );
 
@@ -45,13 +47,16 @@ export async function findLost(store: Store, removals: readonly Removal[]): Prom
 }
 
 function fromArchive(removal: Removal): Lost {
-  const { kind, namespace, name, uid, manifest = {}, redacted, copy } = removal;
+  const { policy, kind, namespace, name, uid, manifest = {}, redacted, copy } = removal;
   const found = { kind, namespace, name, uid };
   const group = typeof manifest.apiVersion === 'string' ? groupOf(manifest.apiVersion) : '';
   const metadata = stubSchema.safeParse(manifest).data?.metadata ?? { ownerReferences: [] };
   const whyNot = whyNotRestored({ kind, group }, metadata);
   if (whyNot) return { ...found, whyNot };
-  if (redacted) return { ...found, whyNot: isKind({ kind, group }, SECRETS) ? NO_DATA : 'it has no undo copy' };
+  if (isCollectorName(policy) && COLLECTORS[policy].hasNoUndo)
+    return { ...found, whyNot: `${policy} never reads the data of what it deletes` };
+  if (redacted)
+    return { ...found, whyNot: isKind({ kind, group }, SECRETS) ? NO_DATA : 'it has no undo copy', lacksCopy: true };
   if (copy && copy.sha256 !== sha256Of(JSON.stringify(manifest))) throw edited();
   const note = isKind({ kind, group }, NAMESPACES) ? 'what it held was not saved' : undefined;
   return { ...matching(removal, { object: manifest }), note };
@@ -77,7 +82,9 @@ function lostOf({ object, lacksData }: SavedObject): Lost {
   if (!data) throw edited();
   const { apiVersion, kind, metadata } = data;
   const found = { kind, namespace: metadata.namespace, name: metadata.name, uid: metadata.uid };
-  const whyNot = lacksData ? NO_DATA : whyKindIsNotRestored({ kind, group: groupOf(apiVersion) });
+  const own = { kind, group: groupOf(apiVersion) };
+  const lack = isKind(own, SECRETS) ? NO_DATA : 'only its name was saved';
+  const whyNot = whyNotRestored(own, metadata) ?? (lacksData && lack);
   return whyNot ? { ...found, whyNot } : { ...found, saved: { apiVersion, metadata, whole: object } };
 }
 

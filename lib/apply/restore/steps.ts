@@ -52,21 +52,33 @@ export type Step = Pick<Lost, 'kind' | 'namespace' | 'name' | 'uid'> & {
   warnings?: readonly Problem[];
 } & (
     | { fate: 'create'; creation: Creation }
-    | { fate: 'restored' | 'leftOut' }
+    | { fate: 'restored' }
+    | { fate: 'leftOut'; lacksCopy: boolean }
     /** `isSame`: it is the object that was saved, or an earlier restore of it. */
     | { fate: 'exists'; isSame: boolean }
     | { fate: 'failed'; failure: unknown }
   );
 
 /** Works out what to create and in which order, by the cluster as it now is. It only reads. */
-export function prepareSteps(reader: ClusterReader, lost: readonly Lost[]): Promise<Step[]> {
-  return pLimit(READS_AT_ONCE).map(inOrder(lost), async (each): Promise<Step> => {
+export async function prepareSteps(reader: ClusterReader, lost: readonly Lost[]): Promise<Step[]> {
+  const steps = await pLimit(READS_AT_ONCE).map(inOrder(lost), async (each): Promise<Step> => {
     const { kind, namespace, name, uid, note } = each;
     const step = { kind, namespace, name, uid, note };
-    if ('whyNot' in each) return { ...step, fate: 'leftOut', note: each.whyNot };
+    if ('whyNot' in each) return { ...step, fate: 'leftOut', note: each.whyNot, lacksCopy: each.lacksCopy ?? false };
     if ('failure' in each) return { ...step, fate: 'failed', failure: each.failure };
     return stepFor(reader, step, each.saved).catch((failure: unknown) => ({ ...step, fate: 'failed', failure }));
   });
+  const taken = new Set(steps.filter(isNamespaceOfOthers).map(({ name }): string | undefined => name));
+  const failure = new Failure('another Namespace has that name now', {
+    hint: 'It may be for someone else, so nothing is put in it. If it is yours, delete it and run this again.',
+  });
+  return steps.map((step) =>
+    step.fate === 'create' && taken.has(step.namespace) ? { ...step, fate: 'failed', failure } : step,
+  );
+}
+
+export function isNamespaceOfOthers(step: Step): boolean {
+  return step.kind === NAMESPACES.kind && step.fate === 'exists' && !step.isSame;
 }
 
 async function stepFor(reader: ClusterReader, step: Omit<Step, 'fate'>, saved: Saved): Promise<Step> {

@@ -44,6 +44,8 @@ async function apply(shell: Shell, flags: ApplyFlags): Promise<void> {
   whole.warnings.push(...warnings);
   if (!flags.fleet) whole.errors.push(...nothingToSweep(whole));
   const run = saved ? heldTo(saved, whole) : whole;
+  // Only a whole run of the published policy can tell that a cluster has left the fleet.
+  if (run.discovery && (flags.config ?? saved)) run.discovery.hasAllAccounts = false;
   const options = { prefix, paused, store, topics: topicsOf(shell, flags, { store, prefix }) };
   shell.catchInterrupts();
   // The report repeats these, but only once the changes are made.

@@ -28,7 +28,7 @@ export function configPushCommand(shell: Shell): Command {
     single('--cluster <name-or-arn>', "write that cluster's own parameter, in place of the policy", nonEmpty),
     new Option('--dry-run', 'check it and show the difference, but write nothing'),
     yesOption(),
-    single('--config <file>', 'the same as FILE', nonEmpty).helpGroup('Policy:'),
+    single('--config <file>', 'the same as FILE', nonEmpty),
     ssmOption(),
   )
     .argument('[file]', 'the document, in YAML or JSON')

@@ -1,6 +1,7 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
-import { InputError, problemOf } from '../../base/errors.ts';
+import { Failure, InputError, problemOf } from '../../base/errors.ts';
+import { describePause } from '../../contract/holds.ts';
 import { text } from '../../base/values.ts';
 import type { Config } from '../../config/config.ts';
 import { mergeLayers } from '../../config/layers.ts';
@@ -53,6 +54,11 @@ export function manifestCommand(shell: Shell): Command {
   ).action(async (flags: ManifestFlags) => {
     const { image, schedule, namespace, store } = flags;
     const { config, prefix, warnings: leftOut } = await loadConfig(shell, flags);
+    if (config.paused) {
+      throw new Failure(`sweeping is ${describePause(config.pausedUntil)}, and no pause would bind this CronJob`, {
+        hint: 'Run this again after `kubesweep resume`.',
+      });
+    }
     const sweep = hasTarget(flags) ? onlySweepOf(await inspectRun(shell, flags, config)) : undefined;
     const { settings, layers } = settingsFor(config, sweep);
     const { kinds, warnings, errors } = await kindsFor([settings], sweep && [sweep], shell.stop);
@@ -62,7 +68,9 @@ export function manifestCommand(shell: Shell): Command {
 
     // A policy in Parameter Store that names no mode means that scheduled runs only plan.
     const mode = settings.mode ?? (prefix ? 'plan' : 'apply');
-    const policy = toYaml(yamlDocument(mergeLayers([...layers, { origin: '', values: { mode } }])));
+    // The proxy is on the way in from outside, and its URL may hold a password.
+    const inside = layers.map(({ origin, values: { proxyUrl: _proxyUrl, ...values } }) => ({ origin, values }));
+    const policy = toYaml(yamlDocument(mergeLayers([...inside, { origin: '', values: { mode } }])));
     const objects: object[] = runnerObjects({
       image,
       schedule,

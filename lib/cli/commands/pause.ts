@@ -3,6 +3,7 @@ import type { Command } from 'commander';
 import { Duration, timeText } from '../../base/duration.ts';
 import { Failure, InputError, problemOf } from '../../base/errors.ts';
 import { pausedParameter, policyParameter } from '../../config/parameters.ts';
+import { describePause } from '../../contract/holds.ts';
 import { command, ssmOption, withOptions } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
 import { parseMoment } from '../period.ts';
@@ -39,7 +40,12 @@ export function resumeCommand(shell: Shell): Command {
 
 /** It works whatever state the policy is in. */
 async function setPaused(shell: Shell, flags: ConfigFlags, value: string): Promise<void> {
-  const { prefix, parameters } = await openRemote(shell, flags);
+  const remote = await openRemote(shell, flags);
+  const { prefix, parameters } = remote;
+  // A script's short pause must not end one that a person has set for an incident.
+  const held = value === 'true' || value === 'false' ? undefined : await remote.readPause().catch(() => undefined);
+  if (held?.paused && (held.pausedUntil ?? value) >= value)
+    return shell.print(`Sweeping is ${describePause(held.pausedUntil)} already. To shorten that, resume first.\n`);
   await parameters.write({ name: pausedParameter(prefix), value });
   const done = `${pausedParameter(prefix)} is ${value}`;
   // A pause in the wrong place would otherwise look like one that worked.
@@ -56,5 +62,5 @@ async function setPaused(shell: Shell, flags: ConfigFlags, value: string): Promi
     });
   }
   const state = value === 'false' ? 'Resumed' : value === 'true' ? 'Paused' : `Paused until ${value}`;
-  shell.print(`${state}: ${done}.\n`);
+  return shell.print(`${state}: ${done}.\n`);
 }

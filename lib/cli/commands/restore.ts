@@ -116,8 +116,7 @@ async function restore(
 
 function asNamed(step: Step): Step {
   if (step.fate === 'leftOut') return { ...step, fate: 'failed', failure: new Failure(step.note ?? '') };
-  // A Namespace that someone has made again can still take back what it held.
-  if (step.fate !== 'exists' || step.isSame || step.kind === 'Namespace') return step;
+  if (step.fate !== 'exists' || step.isSame) return step;
   return { ...step, fate: 'failed', failure: new Failure('another has its name, and a restore never overwrites') };
 }
 
@@ -126,7 +125,10 @@ function warningsOf(steps: readonly Step[]): Problem[] {
 }
 
 function errorsOf(steps: readonly Step[]): Problem[] {
-  return steps.flatMap((step) =>
+  const failures = steps.flatMap((step) =>
     step.fate === 'failed' ? ledBy(`cannot create ${describeStep(step)}`, problemOf(step.failure)) : [],
   );
+  const lacking = steps.filter((step) => step.fate === 'leftOut' && step.lacksCopy).length;
+  const uncopied = { message: `${plural(lacking, 'object')} cannot come back, for lack of an undo copy` };
+  return lacking > 0 ? [...failures, uncopied] : failures;
 }

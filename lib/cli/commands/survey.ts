@@ -10,7 +10,7 @@ import type { Flags } from '../../render/survey/overview.ts';
 import { renderSuggestion } from '../../render/survey/suggestion.ts';
 import { renderSurvey } from '../../render/survey/table.ts';
 import { toJson } from '../../render/terminal.ts';
-import { command, configOptions, outputOption, targetOptions, withOptions } from '../flags.ts';
+import { allRowsOption, command, configOptions, outputOption, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { loadConfig } from '../policy.ts';
 import { askEach } from '../progress.ts';
@@ -38,7 +38,7 @@ export function surveyCommand(shell: Shell): Command {
       'allRows',
     ]),
     outputOption('table', 'json', 'markdown'),
-    new Option('--all-rows', 'list every kind, cluster and stuck object, however many'),
+    allRowsOption(),
     targetOptions(),
     configOptions(),
   ).action(async (flags: SurveyFlags) => {

@@ -11,6 +11,7 @@ import { toJson } from '../../render/terminal.ts';
 import { renderTop, topRecords } from '../../render/top.ts';
 import type { TopWords } from '../../render/top.ts';
 import {
+  allRowsOption,
   command,
   configOptions,
   hasTarget,
@@ -52,7 +53,7 @@ export function topCommand(shell: Shell): Command {
     new Option('--by <what>', 'what to rank').choices(DIMENSIONS).default(DIMENSIONS[0]),
     narrowingOptions(),
     outputOption('table', 'json', 'csv'),
-    new Option('--all-rows', 'list every row and day, however many'),
+    allRowsOption(),
     [storeOption(), ...periodOptions(A_MONTH)].map((option) => option.helpGroup('What was removed:')),
     targetOptions(),
     configOptions(),

@@ -11,9 +11,9 @@ import type { Releases } from './releases.ts';
 export const HELM_REASONS = {
   stays: {
     NotHelmRecord: 'a Secret that is not the record of a Helm release',
-    ReleaseBusy: 'its Helm release has an operation pending',
-    DeployedRecord: 'the record of what Helm has deployed',
-    RollbackTarget: 'the last revision that was deployed before the present one',
+    ReleaseBusy: 'it, or its Helm release, has an operation pending',
+    DeployedRecord: 'the record of what Helm has deployed, without which upgrades fail',
+    RollbackTarget: 'the last superseded record before the deployed one, which a rollback needs',
     RecentlyReplaced: 'the next revision was created too recently',
   },
   goes: { OldRecord: "an old record of a Helm release's history" },

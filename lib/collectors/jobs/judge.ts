@@ -12,10 +12,10 @@ import type { JobSettings } from './settings.ts';
 
 export const JOB_REASONS = {
   stays: {
-    NotFinished: 'a Job that is neither Complete nor Failed',
+    NotFinished: 'a Job that is neither Complete nor Failed, or still has an active pod',
     NativeTtl: 'Kubernetes deletes it, by ttlSecondsAfterFinished',
     OwnerNotListed: 'its owner is not of a kind in jobs.ownerKinds',
-    NewestOfCronJob: "its CronJob's newest Job",
+    NewestOfCronJob: "its CronJob's newest Job, or the newest that the schedule started",
     RecentlyFinished: 'finished too recently',
   },
   goes: { JobComplete: 'a Job that completed long enough ago', JobFailed: 'a Job that failed long enough ago' },

@@ -4,12 +4,14 @@ import { kindPattern } from '../../kube/objects/names.ts';
 import { collectorSection } from '../section.ts';
 
 export const jobSettings = collectorSection({
-  completeAfter: durationOrDisabled.prefault('disabled').describe('Since the condition Complete.'),
-  failedAfter: durationOrDisabled.prefault('disabled').describe('Since the condition Failed.'),
-  ownerKinds: list(kindPattern).prefault(['None']).describe('An operator may run a Job again once it is gone.'),
+  completeAfter: durationOrDisabled.prefault('disabled').describe('How long a Job stays after it completed.'),
+  failedAfter: durationOrDisabled.prefault('disabled').describe('How long a Job stays after it failed.'),
+  ownerKinds: list(kindPattern)
+    .prefault(['None'])
+    .describe('The kinds of owner whose Jobs may go. None stands for no owner at all.'),
   deleteManaged: flag
     .prefault(false)
-    .describe('Also Jobs and bare pods that their deployer would create, and so run, again. It binds every collector.'),
+    .describe('Let any collector delete Jobs and bare pods that the tool which deployed them would run again.'),
 });
 
 export type JobSettings = z.output<typeof jobSettings>;

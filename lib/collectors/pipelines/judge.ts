@@ -14,7 +14,7 @@ import type { PipelineSettings } from './settings.ts';
 export const PIPELINE_REASONS = {
   stays: {
     RunNotFinished: 'a pipeline run that has not finished',
-    AwaitingArchive: 'a pipeline run that is still to be archived or stored',
+    AwaitingArchive: 'a run that Argo is still to archive, or Tekton Results to store',
     RunHasTtl: 'Argo deletes it, by its ttlStrategy',
     RecentRun: 'a pipeline run that finished too recently',
   },

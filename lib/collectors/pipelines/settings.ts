@@ -3,11 +3,11 @@ import { durationOrDisabled, wholeNumber } from '../../base/values.ts';
 import { collectorSection } from '../section.ts';
 
 export const pipelineSettings = collectorSection({
-  succeededAfter: durationOrDisabled.prefault('disabled').describe('Since it finished.'),
-  failedAfter: durationOrDisabled.prefault('disabled').describe('Since it finished.'),
+  succeededAfter: durationOrDisabled.prefault('disabled').describe('How long a run stays after it succeeded.'),
+  failedAfter: durationOrDisabled.prefault('disabled').describe('How long a run stays after it failed.'),
   keep: wholeNumber(0)
     .prefault(5)
-    .describe('Of each pipeline: this many that succeeded and as many that failed, the last to finish.'),
+    .describe("How many of each pipeline's last successes, and of its last failures, always stay."),
 });
 
 export type PipelineSettings = z.output<typeof pipelineSettings>;

@@ -11,17 +11,17 @@ export const POD_REASONS = {
     OwnerRunning: "ended, but its controller is an add-on's object that has not finished",
   },
   goes: {
-    Evicted: 'evicted by its kubelet',
-    DeadReason: 'ended with another status.reason that is listed',
-    Disrupted: 'ended with DisruptionTarget true',
-    OwnerKind: 'ended, and its owner is of a listed kind',
-    Rule: 'ended, and matches one of the rules',
+    Evicted: 'its status.reason is listed, and contains Evicted',
+    DeadReason: 'another status.reason of it is listed',
+    Disrupted: 'it ended, and its condition DisruptionTarget is True',
+    OwnerKind: 'it ended, and its owner kind is listed',
+    Rule: 'it matches an entry of pods.dead.rules',
     StuckTerminating: 'terminating for too long',
     Failing: 'unable to start or to recover for too long',
   },
   blocked: {
-    MayStillRun: 'its node may still be running it',
-    Outage: 'so many pods are stuck that this is an outage',
+    MayStillRun: 'its node may still run it, and a second copy could do harm',
+    Outage: 'so many pods are stuck that this may be an outage',
   },
 } as const satisfies Reasons;
 

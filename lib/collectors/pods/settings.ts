@@ -43,35 +43,37 @@ const REFUSED = [
 ];
 
 const deadRule = mapOf({
-  namespaces: list(namespacePattern).optional(),
-  labels: pairs.optional(),
-  phase: word(ENDED_PHASES).optional(),
-  ownerKinds: list(kindPattern).optional(),
-  after: durationOrDisabled.optional().describe('disabled keeps the pod. Unset: pods.dead.after.'),
+  namespaces: list(namespacePattern).optional().describe("Patterns for the pod's namespace."),
+  labels: pairs.optional().describe('Labels that the pod must all have.'),
+  phase: word(ENDED_PHASES).optional().describe('Failed or Succeeded.'),
+  ownerKinds: list(kindPattern).optional().describe("Patterns for the pod's owner kind."),
+  after: durationOrDisabled.optional().describe('In place of pods.dead.after. With `disabled`, the pod stays.'),
 });
 
 export const podSettings = collectorSection({
   dead: section({
-    after: durationOrDisabled.prefault('1h').describe('Since the pod ended.'),
+    after: durationOrDisabled.prefault('1h').describe('How long a pod stays after it ended.'),
     reasons: list(glob(/^[^\s,]+$/, 'one status.reason'))
       .prefault([...STOPPED, ...REFUSED])
-      .describe("Matched against an ended pod's status.reason."),
-    disrupted: flag.prefault(true).describe('Collect ended pods whose condition DisruptionTarget is True.'),
-    ownerKinds: list(kindPattern).prefault(['ReplicaSet']).describe('Collect any ended pod of these.'),
-    rules: emptyByDefault(deadRule).describe('The first that an ended pod matches decides in place of the above.'),
+      .describe("Patterns for a dead pod's status.reason."),
+    disrupted: flag.prefault(true).describe('Also take dead pods whose condition DisruptionTarget is True.'),
+    ownerKinds: list(kindPattern).prefault(['ReplicaSet']).describe('Also take any dead pod of these owner kinds.'),
+    rules: emptyByDefault(deadRule).describe(
+      'The first entry that a dead pod matches decides in place of the keys above.',
+    ),
   }),
   stuck: section({
-    after: durationOrDisabled.prefault('5m').describe('Past deletionTimestamp.'),
+    after: durationOrDisabled.prefault('5m').describe('How long a pod stays after its deletionTimestamp.'),
     ownerKinds: list(kindPattern)
       .prefault(['ReplicaSet', 'DaemonSet', 'None'])
-      .describe('May be forced while their node may still be alive.'),
+      .describe('The owner kinds whose pods may be forced while their node may be alive.'),
     outageAbove: countOrDisabled
       .prefault(50)
-      .describe('With more stuck pods, each that has not ended needs a dead node.'),
+      .describe('With more stuck pods than this, each that may still run needs a dead node. It can be `disabled`.'),
   }),
   failing: section({
     mode: trialMode,
-    after: durationOrDisabled.prefault('disabled').describe('Since the pod was last Ready, else since it was created.'),
+    after: durationOrDisabled.prefault('disabled').describe('How long a failing pod stays after it was last Ready.'),
     reasons: list(glob(/^[^\s,]+$/, 'one reason, such as CrashLoopBackOff'))
       .prefault([
         'ImagePullBackOff',
@@ -81,8 +83,8 @@ export const podSettings = collectorSection({
         'CrashLoopBackOff',
         'Unschedulable',
       ])
-      .describe('Matched against why a container waits, or why the pod is not scheduled.'),
-    ownerKinds: list(kindPattern).prefault(['None']).describe('Evict only the failing pods of these.'),
+      .describe('Patterns for why a container waits, or why the pod is not scheduled.'),
+    ownerKinds: list(kindPattern).prefault(['None']).describe('The owner kinds whose failing pods are evicted.'),
   }),
 });
 

@@ -9,9 +9,9 @@ import type { ReplicaSetSettings } from './settings.ts';
 export const REPLICA_SET_REASONS = {
   stays: {
     NoDeployment: 'a ReplicaSet that belongs to no existing Deployment',
-    DeploymentUnsettled: 'its Deployment is paused, or its controller has not caught up',
+    DeploymentUnsettled: 'its Deployment is paused or being deleted, or has a change pending',
     CurrentReplicaSet: "its Deployment's current ReplicaSet",
-    HasPods: 'a ReplicaSet that wants or still has a pod',
+    HasPods: 'a ReplicaSet that wants a pod or still owns one, even one that has ended',
     RolloutHistory: 'one of the old ReplicaSets that are kept for `rollout undo`',
     RecentlyWritten: 'written too recently',
   },

@@ -3,21 +3,27 @@ import { countOrDisabled, durationOrDisabled, flag, section, wholeNumber, word }
 import { namespaceName } from '../../kube/objects/names.ts';
 import { collectorSection } from '../section.ts';
 
-/** These have no default here: the cluster's `config-gc` comes first. See `retention.ts`. */
-const FROM_CONFIG_GC = "Unset: from the cluster's config-gc, else Knative's default.";
-
+// The keys of retention have no default here, since the cluster's `config-gc` comes first. See `retention.ts`.
 export const revisionSettings = collectorSection({
-  strategy: word(['auto', 'routingState', 'lastPinned']).prefault('auto'),
-  knativeNamespace: namespaceName.prefault('knative-serving'),
+  strategy: word(['auto', 'routingState', 'lastPinned'])
+    .prefault('auto')
+    .describe('Either routingState or lastPinned, or `auto` to choose for each Configuration.'),
+  knativeNamespace: namespaceName.prefault('knative-serving').describe('Where config-gc and config-autoscaler are.'),
   keepRunning: flag.prefault(true).describe('Keep a Revision whose PodAutoscaler shows that it runs.'),
-  retainSinceCreateTime: durationOrDisabled.optional().describe(FROM_CONFIG_GC),
-  retainSinceLastActiveTime: durationOrDisabled.optional().describe(FROM_CONFIG_GC),
-  minNonActiveRevisions: wholeNumber(0).optional().describe(FROM_CONFIG_GC),
-  maxNonActiveRevisions: countOrDisabled.optional().describe(FROM_CONFIG_GC),
+  retainSinceCreateTime: durationOrDisabled.optional().describe('Keep a Revision this long after it was created.'),
+  retainSinceLastActiveTime: durationOrDisabled
+    .optional()
+    .describe('Keep a Revision this long after it was last active.'),
+  minNonActiveRevisions: wholeNumber(0)
+    .optional()
+    .describe('Keep this many that are not in use, however old they are.'),
+  maxNonActiveRevisions: countOrDisabled
+    .optional()
+    .describe('Keep no more than this many of them, however young. It can be `disabled`.'),
   lastPinned: section({
-    createDelay: durationOrDisabled.optional().describe(FROM_CONFIG_GC),
-    timeout: durationOrDisabled.optional().describe(FROM_CONFIG_GC),
-    minimumGenerations: wholeNumber(0).optional().describe(FROM_CONFIG_GC),
+    createDelay: durationOrDisabled.optional().describe('Keep a Revision this long after it was created.'),
+    timeout: durationOrDisabled.optional().describe('Keep a Revision this long after it was last pinned.'),
+    minimumGenerations: wholeNumber(0).optional().describe('Keep this many of the newest Revisions.'),
   }),
 });
 

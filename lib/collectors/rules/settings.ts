@@ -19,21 +19,27 @@ const expression = z
   );
 
 const rule = mapOf({
-  name: text(/^[A-Za-z0-9][\w.-]{0,62}$/, 'a name of up to 63 letters, digits, dots, dashes and underscores'),
-  resource: deletableKind.describe('As kubectl names it.'),
+  name: text(/^[A-Za-z0-9][\w.-]{0,62}$/, 'a name of up to 63 letters, digits, dots, dashes and underscores').describe(
+    'Unique. Each action has it as `rule`.',
+  ),
+  resource: deletableKind.describe('The kind, as kubectl names it.'),
   ...optionKeys,
-  labels: pairs.optional().describe('All must match.'),
+  labels: pairs.optional().describe('Labels that the object must all have.'),
   ownerKinds: list(kindPattern)
     .optional()
-    .describe('The kinds of controller whose objects it may take. Unset: None, but any for pods.'),
-  when: expression.optional().describe('CEL over object and now, which gives true for what should go.'),
-  since: expression.optional().describe('CEL that gives the timestamp which after counts from. Unset: its creation.'),
-  after: duration,
-  keep: wholeNumber(0).optional().describe('The newest by since of those that it selects stay, however old.'),
+    .describe('The kinds of controller whose objects it may take. Unset: only objects with none, but any pod.'),
+  when: expression
+    .optional()
+    .describe('An expression that gives true for what should go. A rule needs this or `labels`.'),
+  since: expression
+    .optional()
+    .describe("An expression that gives the time from which `after` counts. Unset: the object's creation."),
+  after: duration.describe('How long a selected object stays.'),
+  keep: wholeNumber(0).optional().describe('How many of the newest objects that it selects always stay, by `since`.'),
   per: text(LABEL_KEY, "owner, or one label's key")
     .optional()
-    .describe('What keep counts by. Unset: each namespace is one group.'),
-  mode: word(MODES).prefault('plan').describe('A rule only plans until this says apply.'),
+    .describe("What `keep` counts by: `owner`, or a label's key. Unset: each namespace is one group."),
+  mode: word(MODES).prefault('plan').describe('A rule only plans until this says `apply`.'),
 })
   .refine(
     ({ when, labels = {} }) => when !== undefined || Object.keys(labels).length > 0,
@@ -57,6 +63,6 @@ export const ruleSettings = emptyByDefault(rule)
         });
     });
   })
-  .describe('Objects of any kind that go by labels or a CEL expression. A later layer replaces the whole list.');
+  .describe('At most 100 rules. A later layer replaces the whole list.');
 
 export type Rule = z.output<typeof rule>;

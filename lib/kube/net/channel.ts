@@ -14,6 +14,8 @@ export interface Message {
 export interface Head {
   status: number;
   headers: IncomingHttpHeaders;
+  /** From the request's sending to the end of the reply, where a relay has timed that. */
+  tookMs?: number;
 }
 
 /** What carries a request. */

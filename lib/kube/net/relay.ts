@@ -3,7 +3,7 @@ import { untilAborted } from '../../base/abort.ts';
 import { SECOND } from '../../base/duration.ts';
 import { Failure } from '../../base/errors.ts';
 import type { Relay, RelayLink } from '../../contract/relay-link.ts';
-import { MOST_RELAYED_BYTES, RELAY_VERSION } from '../../contract/relay.ts';
+import { HANDSHAKE_TIMED_OUT, MOST_RELAYED_BYTES, RELAY_VERSION } from '../../contract/relay.ts';
 import type { RelayReply, RelayRequest } from '../../contract/relay.ts';
 import { SpareSockets } from '../allowance.ts';
 import type { Allowance } from '../allowance.ts';
@@ -16,6 +16,9 @@ const WRITE_WINDOW_MS = 2 * SECOND;
 /** After Lambda has throttled, one more request may be in flight for each so many replies. */
 const REPLIES_TO_GROW = 50;
 
+const STALLED_HINT =
+  'The connection was made, so no security group is at fault. Check any firewall between the subnets of the relay and the cluster.';
+
 const replySchema: z.ZodType<RelayReply> = z.discriminatedUnion('outcome', [
   z.object({
     outcome: z.literal('answered'),
@@ -23,6 +26,7 @@ const replySchema: z.ZodType<RelayReply> = z.discriminatedUnion('outcome', [
     status: z.int(),
     headers: z.record(z.string(), z.string()),
     body: z.string(),
+    tookMs: z.number(),
   }),
   z.object({ outcome: z.literal(['tooLarge', 'late']), now: z.number() }),
   z.object({ outcome: z.literal('refused'), now: z.number(), message: z.string() }),
@@ -126,7 +130,7 @@ export class RelayChannels implements Channels {
     if (reply.outcome === 'failed') {
       const { wasSent, code, message } = reply;
       const words = `the relay ${wasSent ? 'got no answer from' : 'cannot connect to'} ${new URL(this.#server).host}`;
-      const hint = code === 'ETIMEDOUT' && !wasSent ? hints.blocked : undefined;
+      const hint = wasSent ? undefined : { ETIMEDOUT: hints.blocked, [HANDSHAKE_TIMED_OUT]: STALLED_HINT }[code];
       const cause = Object.assign(new Error(message), { code });
       return new RelayFault('network', new Failure(`${words}: ${message}`, { cause, kind, hint }), !wasSent);
     }

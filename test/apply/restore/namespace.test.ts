@@ -1,8 +1,8 @@
 import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
-import { afterAll, describe, expect, test } from 'vitest';
-import { hasMicromamba, run, startControllers, tempDir, waitFor } from '../../support/index.ts';
+import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
+import { faults, hasMicromamba, run, startControllers, startFaultProxy, tempDir, waitFor } from '../../support/index.ts';
 import { deployerPrograms } from '../../support/programs/deployers.ts';
 import { LITTER, littered, object, podTemplate, rulesFor, undoByName, useUndoing, WHOLE } from './undoing.ts';
 
@@ -79,6 +79,7 @@ describe.skipIf(!hasMicromamba() && !process.env.CI)('with the real controllers,
     const { code, stderr } = await cli('restore namespace/pr --yes');
 
     expect(code, stderr).toBe(0);
+    expect(stderr).toMatch(/Job\/migrate +not restored +it would run its work again/);
     await waitFor('the pod to come back', async () => (await names('pods -n pr -l app=web')).length === 1);
     expect(await names('jobs,cm,svc,endpoints -n pr')).toEqual([
       'configmap/owned',
@@ -121,6 +122,60 @@ describe.skipIf(!hasMicromamba() && !process.env.CI)('with the real controllers,
     await isGone('plain');
     const { stderr } = await cli('restore ns/plain --yes');
     expect([stderr, await names('secrets -n plain')]).toEqual([expect.stringMatching(/Secret\/db +not restored/), []]);
+  });
+
+  test('that has a controller is saved too, with what only claims to have one', async () => {
+    const controlledBy = async (what: string) => {
+      const { apiVersion, kind, metadata } = await read(what);
+      return [{ apiVersion, kind, name: metadata.name, uid: metadata.uid, controller: true }];
+    };
+    await kubectl('create clusterrole tenant --verb get --resource pods');
+    const ownerReferences = await controlledBy('clusterrole tenant');
+    await create([object('v1', 'Namespace', 'owned', { metadata: { labels: LITTER, ownerReferences } })]);
+    await kubectl('create serviceaccount robot -n owned');
+    const metadata = { ownerReferences: await controlledBy('sa robot -n owned') };
+    await create([object('v1', 'ConfigMap', 'owned/notes', { metadata, data: { a: 'b' } })]);
+    const { cli, sweep } = withStore();
+
+    const report = await sweep({ ...WHOLE, rules: [{ ...rules[0], ownerKinds: ['ClusterRole'] }] });
+    await isGone('owned');
+    await cli('restore ns/owned --yes');
+
+    expect([undoByName(report), (await read('cm notes -n owned')).data]).toEqual([{ owned: 'applied full' }, { a: 'b' }]);
+  });
+
+  test('is not restored into another of its name', async () => {
+    await create([object('v1', 'Namespace', 'reused', littered), object('v1', 'Secret', 'reused/db')]);
+    const { cli, sweep } = withStore();
+    const { runId } = await sweep({ ...WHOLE, rules });
+    await isGone('reused');
+    await create([object('v1', 'Namespace', 'reused')]);
+
+    for (const what of ['ns/reused', `--run ${runId}`]) {
+      const { code, stderr } = await cli(`restore ${what} --yes`);
+      expect([code, stderr]).toEqual([1, expect.stringContaining('another Namespace has that name')]);
+    }
+    expect(await names('secrets -n reused')).toEqual([]);
+  });
+
+  test('that cannot be copied stays, and holds up no other', async () => {
+    await create([
+      ...['a-unread', 'b-read'].map((name) => object('v1', 'Namespace', name, littered)),
+      object('v1', 'Service', 'a-unread/outside', { spec: { ports: [{ port: 5432 }] } }),
+    ]);
+    const proxy = await startFaultProxy(plane, {
+      hook: ({ path }) => (path.endsWith('/endpoints') ? faults.status(403) : undefined),
+    });
+    onTestFinished(() => proxy.stop());
+
+    const report = await withStore(undefined, { KUBECONFIG: plane.kubeconfig({ server: proxy }) }).sweep({ ...WHOLE, rules });
+
+    expect([report.status, undoByName(report)]).toEqual([
+      'partial',
+      { 'a-unread': 'failed full', 'b-read': 'applied full' },
+    ]);
+    await kubectl('label ns a-unread litter-');
+    await isGone('b-read');
   });
 
   test('that is too large to copy is blocked, in the plan too, and holds up no other', async () => {

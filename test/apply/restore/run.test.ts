@@ -74,6 +74,11 @@ test('with no copies, the plan, doctor, the question and history say so, and wha
     code: 1,
     stderr: expect.stringContaining('no undo copy'),
   });
+  const [{ runId }] = JSON.parse((await cli('history -o json')).stdout);
+  expect(await cli(`restore --run ${runId} --yes`)).toMatchObject({
+    code: 1,
+    stderr: expect.stringContaining('1 object cannot come back'),
+  });
 });
 
 test('a saved plan that could be undone is not applied where it cannot', async () => {

@@ -1,6 +1,9 @@
 # The archive is the only copy of what was deleted, so there is no force_destroy.
 resource "aws_s3_bucket" "this" {
   bucket_prefix = lower("${var.stack}-")
+
+  # So the key is destroyed only after the bucket, which refuses while it holds a copy.
+  depends_on = [aws_kms_key.undo]
 }
 
 # The functions' role may overwrite an object, but cannot touch the version that it replaced.
