@@ -1,5 +1,5 @@
 # Finds the ConfigMaps that kustomize generated and has since replaced. Each has a hash at the end of its name.
-# One stays while a pod or any workload's template names it. That includes old ReplicaSets, so `rollout undo` still works.
+# One stays while a pod or any workload's template names it. That includes old revisions, so `rollout undo` still works.
 # kubesweep does not see references from custom resources. Leave out namespaces that have those, or mark their ConfigMaps.
 rules:
   - name: hashed-configmaps

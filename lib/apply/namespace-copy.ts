@@ -8,7 +8,14 @@ import { optional, part } from '../kube/objects/fields.ts';
 import { controllerOf, objectSchema, stubSchema } from '../kube/objects/meta.ts';
 import type { Stub } from '../kube/objects/meta.ts';
 import { parseOrFail } from '../kube/objects/parse.ts';
-import { CONFIG_MAPS, CORE_SERVICES, ENDPOINT_KINDS, isKind, REPLICA_SETS, REVISIONS } from '../kube/objects/resources.ts';
+import {
+  CONFIG_MAPS,
+  CORE_SERVICES,
+  ENDPOINT_KINDS,
+  isKind,
+  REPLICA_SETS,
+  REVISIONS,
+} from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import type { Result } from '../plan/actions.ts';

@@ -16,7 +16,7 @@ import {
 } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
-import { RUN_KINDS, stepsOf } from './runs.ts';
+import { STEP_KINDS, stepsOf } from './runs.ts';
 
 // Which kinds are looked at before a deletion takes them along.
 
@@ -80,7 +80,7 @@ export async function servedKinds(
 ): Promise<Resource[]> {
   if (depth === 'core') return [];
   if (depth !== 'all' || unchecked.includes('*')) {
-    const wanted = (depth === 'steps' ? RUN_KINDS : VALUABLE_KINDS).filter((kind) => isChecked(kind, unchecked));
+    const wanted = (depth === 'steps' ? STEP_KINDS : VALUABLE_KINDS).filter((kind) => isChecked(kind, unchecked));
     return (await Promise.all(wanted.map((kind) => reader.resolve(fullName(kind))))).filter((kind) => !!kind);
   }
 

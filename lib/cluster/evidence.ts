@@ -2,12 +2,13 @@ import { SECOND } from '../base/duration.ts';
 import { controllerOf } from '../kube/objects/meta.ts';
 import type { OwnerReference } from '../kube/objects/meta.ts';
 import { parseOrFail } from '../kube/objects/parse.ts';
-import { fullName, PODS, REVISIONS, WORKLOAD_KINDS } from '../kube/objects/resources.ts';
+import { CONTROLLER_REVISIONS, fullName, isAnyOf, PODS, REVISIONS, WORKLOAD_KINDS } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import { findByName } from '../kube/reads.ts';
 import { cascadeOf } from './cascade.ts';
 import type { Cascade, Dependent, Holding, Reach } from './cascade.ts';
 import { BACKING_KINDS, isChecked } from './checked-kinds.ts';
+import { CONFIG_KINDS } from './dependents.ts';
 import { Fact } from './facts.ts';
 import type { Facts } from './facts.ts';
 import type { Listings } from './listing.ts';
@@ -105,10 +106,14 @@ export class Evidence {
   async usersOf(used: ClusterObject): Promise<User[]> {
     const { namespace = '' } = used;
     const vantage = this.#vantage;
-    const kinds = [PODS, ...WORKLOAD_KINDS, ...(await this.servedAmong([REVISIONS]))];
+    const history = isAnyOf(CONFIG_KINDS, used.resource) ? [CONTROLLER_REVISIONS] : [];
+    const kinds = [PODS, ...WORKLOAD_KINDS, ...(await this.servedAmong([REVISIONS, ...history]))];
     const read = async (facts: Facts): Promise<Map<string, User[]>> =>
       indexUses(await listedIn(vantage.cluster.users, kinds, namespace, vantage, facts));
-    const byUse = vantage.derived(`users ${namespace} ${kinds.length}`, () => new Fact(Infinity, read));
+    const byUse = vantage.derived(
+      `users ${namespace} ${kinds.map(({ kind }) => kind).join()}`,
+      () => new Fact(Infinity, read),
+    );
     return usersAmong(await this.facts.get(byUse), used);
   }
 

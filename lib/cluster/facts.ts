@@ -7,12 +7,16 @@ interface Reading<T> {
 /** Gives a fact's value. What it reads through `facts` limits how long that is fresh. `last` is the value before. */
 type Read<T> = (facts: Facts, last: T | undefined) => Promise<T>;
 
+/** A watch takes a second. So a fact that lasts long is read again this early, while writes go on by what it said before. */
+const AHEAD_MS = 2000;
+
 /** Something about a cluster, which is read when it is first needed and trusted for a short time after it arrived. */
 export class Fact<T> {
   readonly #maxAgeMs: number | ((value: T) => number);
   readonly #read: Read<T>;
   #last: Reading<T> | undefined;
   #pending: Promise<Reading<T>> | undefined;
+  #isLongLived = false;
 
   constructor(maxAgeMs: number | ((value: T) => number), read: Read<T>) {
     this.#maxAgeMs = maxAgeMs;
@@ -21,8 +25,14 @@ export class Fact<T> {
 
   /** Callers share one read. After a read has failed, every later one fails with the same error. */
   reading(marginMs: number): Reading<T> | Promise<Reading<T>> {
-    if (this.#last && this.#last.freshUntil >= performance.now() + marginMs) return this.#last;
-    return (this.#pending ??= this.#readAgain(marginMs));
+    const last = this.#last;
+    const leftMs = (last?.freshUntil ?? 0) - performance.now();
+    if (!last || leftMs < marginMs) return (this.#pending ??= this.#readAgain(marginMs));
+    if (marginMs > -Infinity && leftMs < AHEAD_MS && this.#isLongLived && !this.#pending) {
+      this.#pending = this.#readAgain(AHEAD_MS);
+      this.#pending.catch(() => {});
+    }
+    return last;
   }
 
   async #readAgain(marginMs: number): Promise<Reading<T>> {
@@ -30,6 +40,7 @@ export class Fact<T> {
     const value = await this.#read(sources, this.#last?.value);
     const maxAgeMs = typeof this.#maxAgeMs === 'number' ? this.#maxAgeMs : this.#maxAgeMs(value);
     this.#last = { value, freshUntil: Math.min(performance.now() + maxAgeMs, sources.freshUntil) };
+    this.#isLongLived = this.#last.freshUntil - performance.now() > 2 * AHEAD_MS;
     this.#pending = undefined;
     return this.#last;
   }

@@ -31,5 +31,7 @@ const MADE_BY_KUBERNETES = new Set([
 export function whyNotRestored(kind: Kind, metadata: Pick<Stub, 'ownerReferences'>): string | undefined {
   const controller = isAnyOf([REVISIONS, NAMESPACES], kind) ? undefined : controllerOf(metadata);
   const isMadeAgain = controller && (isAddOnGroup(kindOf(controller).group) || MADE_BY_KUBERNETES.has(kind.kind));
-  return whyKindIsNotRestored(kind) ?? (isMadeAgain ? `its ${controller.kind} makes such objects by itself` : undefined);
+  return (
+    whyKindIsNotRestored(kind) ?? (isMadeAgain ? `its ${controller.kind} makes such objects by itself` : undefined)
+  );
 }

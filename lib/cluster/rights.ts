@@ -1,14 +1,23 @@
 import { getOrAdd } from '../base/collections.ts';
 import { kindOf, stubSchema } from '../kube/objects/meta.ts';
-import { fullName, isAnyOf, KNATIVE_KINDS, PODS, REVISIONS, WORKLOAD_KINDS } from '../kube/objects/resources.ts';
+import {
+  CONTROLLER_REVISIONS,
+  fullName,
+  isAnyOf,
+  KNATIVE_KINDS,
+  PODS,
+  REVISIONS,
+  WORKLOAD_KINDS,
+} from '../kube/objects/resources.ts';
 import type { Resource, Right } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import { inServedVersion, listIn } from '../kube/reads.ts';
 import type { Places } from '../kube/reads.ts';
 import type { Reach } from './cascade.ts';
 import { BACKING_KINDS, checkedKinds, isChecked } from './checked-kinds.ts';
+import { CONFIG_KINDS } from './dependents.ts';
 import { resolveOwnerKind } from './owners.ts';
-import { RUN_KINDS, stepsOf } from './runs.ts';
+import { STEP_KINDS, stepsOf } from './runs.ts';
 
 // The rights that the protections need, whichever collector proposes the change.
 
@@ -55,7 +64,9 @@ export function protectionRights(candidate: Resource, reach: Reach | undefined, 
   // A Revision is a template for pods, and so may name a claim that would go along.
   const templates = isAnyOf(kinds.served, REVISIONS) && isChecked(REVISIONS, unchecked) ? [REVISIONS] : [];
   const isRun = depth === 'steps';
-  const listed = [...checkedKinds(candidate, depth, unchecked, isRun ? RUN_KINDS : kinds.served), ...templates];
+  const history = isAnyOf(CONFIG_KINDS, candidate) && isChecked(CONTROLLER_REVISIONS, unchecked);
+  const along = checkedKinds(candidate, depth, unchecked, isRun ? STEP_KINDS : kinds.served);
+  const listed = [...along, ...templates, ...(history ? [CONTROLLER_REVISIONS] : [])];
   return [
     ...listed.map((kind) => right(kind, 'list')),
     ...listed.map((kind) => ({ ...right(kind, 'watch'), applyOnly: true, ifMissing: WITHOUT_WATCH })),

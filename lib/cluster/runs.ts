@@ -5,6 +5,7 @@ import type { Resource } from '../kube/objects/resources.ts';
 // The runs of Argo Workflows and Tekton.
 
 export const RUN_KINDS = [WORKFLOWS, PIPELINE_RUNS, TASK_RUNS];
+export const STEP_KINDS = [...RUN_KINDS, CUSTOM_RUNS];
 
 /** Those of the two projects, such as Argo's for artifacts, and those of Tekton's Chains, Results and Pipelines as Code. */
 export const RUN_FINALIZERS = ['workflows.argoproj.io/*', 'tekton.dev/*', '*.tekton.dev', '*.tekton.dev/*'];

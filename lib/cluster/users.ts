@@ -8,6 +8,7 @@ import { hasEnded } from '../kube/objects/pod.ts';
 import {
   CLAIMS,
   CONFIG_MAPS,
+  CONTROLLER_REVISIONS,
   CRON_JOBS,
   isKind,
   PODS,
@@ -74,20 +75,26 @@ const workloadSchema = schemaOf<{ spec: k8s.V1StatefulSetSpec & k8s.V1CronJobSpe
 
 const NO_ORDINALS = { from: 0, to: 0 };
 
+const historySchema = z.object({ data: z.object({ spec: z.object({ template }) }) });
+
 export const USERS_VIEW: View<User> = {
   form: 'whole',
   pick: (resource, metadata, raw) =>
-    Object.assign(
-      clusterObject(resource, metadata),
-      (isKind(resource, PODS) || isKind(resource, REVISIONS) ? usesOfPod : usesOfWorkload)(
-        resource,
-        metadata.name,
-        raw,
-      ),
-    ),
+    Object.assign(clusterObject(resource, metadata), usesOf(resource, metadata.name, raw)),
 };
 
 type Uses = Omit<User, keyof ClusterObject>;
+
+function usesOf(resource: Resource, name: string, raw: unknown): Uses {
+  if (isKind(resource, CONTROLLER_REVISIONS)) return usesOfHistory(raw);
+  return (isKind(resource, PODS) || isKind(resource, REVISIONS) ? usesOfPod : usesOfWorkload)(resource, name, raw);
+}
+
+/** What a StatefulSet or DaemonSet would roll back to. An add-on's ControllerRevision may hold anything. */
+function usesOfHistory(raw: unknown): Uses {
+  const spec = historySchema.safeParse(raw).data?.data.spec.template.spec;
+  return { uses: spec ? configIn(spec) : [], ephemeralClaims: [], ordinals: NO_ORDINALS };
+}
 
 /** A pod that has ended reads nothing more, but Kubernetes still holds its claims for it. */
 function usesOfPod(resource: Resource, name: string, raw: unknown): Uses {

@@ -18,6 +18,8 @@ export interface Collector<S = unknown> {
   takes: string;
   /** What it may change. */
   kinds: readonly Resource[];
+  /** Set where it is only for those objects of its kinds that have these labels. */
+  labelSelector?: string;
   /** Further kinds that it may delete, as its settings name them. The engine resolves them, and asks for their rights. */
   namedKinds?(settings: S): NamedKind[];
   /** An add-on's resource. A cluster that does not serve it has none of this litter, and needs none of these rights. */

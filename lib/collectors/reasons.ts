@@ -11,7 +11,7 @@ export const PROTECTION_REASONS = {
     MirrorPod: 'a mirror of a static pod, which its kubelet would create again',
     BeingDeleted: 'already being deleted',
     SystemNamespace: 'the Namespace default or kube-*, or it would take one along',
-    Managed: 'a Job or a bare pod that the tool which deployed it would run again',
+    Managed: 'a Job, pipeline run or bare pod that the tool which deployed it would run again',
     InUse: 'a ConfigMap, Secret or ServiceAccount that is in use, or it would take one along',
     Mounted: 'a claim that is in use, or it would take one along',
     LeftToStatefulSet: 'a pod that its StatefulSet needs in order to delete its claims (whenScaled: Delete)',

@@ -19,7 +19,7 @@ export interface ClusterSurvey {
   kinds: KindCount[];
   litter: LitterCount[];
   stuck: Stuck[];
-  /** Why the cluster could not be surveyed at all. */
+  /** Why the cluster could not be surveyed, or its litter not counted in full. A missing right is only a warning. */
   errors: Problem[];
   warnings: Problem[];
 }

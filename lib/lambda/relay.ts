@@ -93,7 +93,9 @@ function forward(request: RelayRequest): Promise<RelayOutcome> {
 }
 
 function whenConnected(outgoing: ClientRequest, onDialled: () => void, then: () => void): void {
-  outgoing.once('socket', (socket) => (outgoing.reusedSocket ? then() : socket.once('connect', onDialled).once('secureConnect', then)));
+  outgoing.once('socket', (socket) =>
+    outgoing.reusedSocket ? then() : socket.once('connect', onDialled).once('secureConnect', then),
+  );
 }
 
 /** A redirect is an answer like any other, and is not followed. */
@@ -107,7 +109,13 @@ function read(reply: IncomingMessage, sentAt: number, end: (outcome: RelayOutcom
   });
   reply.on('end', () => {
     const [headers, body] = [pick(reply.headers, REPLY_HEADERS), Buffer.concat(chunks).toString('base64')];
-    end({ outcome: 'answered', status: reply.statusCode ?? 0, headers, body, tookMs: Math.max(performance.now() - sentAt, 0) });
+    end({
+      outcome: 'answered',
+      status: reply.statusCode ?? 0,
+      headers,
+      body,
+      tookMs: Math.max(performance.now() - sentAt, 0),
+    });
   });
 }
 

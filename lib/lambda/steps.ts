@@ -111,7 +111,10 @@ export async function summarizeStep(event: unknown, invocation: Invocation): Pro
 
   // The workers have made their changes, so a SecureString that can no longer be read must not cost the report.
   const run = await runFrom(inputs, invocation).catch(async (error: unknown) => {
-    const plain = await runFrom({ ...inputs, parameters: inputs.parameters.filter((each) => 'text' in each) }, invocation);
+    const plain = await runFrom(
+      { ...inputs, parameters: inputs.parameters.filter((each) => 'text' in each) },
+      invocation,
+    );
     return { ...plain, errors: [...plain.errors, problemOf(error)] };
   });
   run.warnings.push(...(inputs.warnings ?? []));

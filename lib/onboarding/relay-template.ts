@@ -38,7 +38,8 @@ export function relayTemplate({ name: cluster, region, account, endpoint, vpc }:
     Parameters: {
       SubnetIds: {
         Type: 'String',
-        Description: "Optional. Subnets in place of the cluster's, separated by commas. They need no route to the internet",
+        Description:
+          "Optional. Subnets in place of the cluster's, separated by commas. They need no route to the internet",
         Default: '',
       },
       ClusterSecurityGroupId: {
@@ -54,9 +55,10 @@ export function relayTemplate({ name: cluster, region, account, endpoint, vpc }:
       },
     },
     Conditions: {
- HasOwnSubnets: isSet('SubnetIds'),
- HasOwnGroup: isSet('ClusterSecurityGroupId'),
- HasBoundary: isSet('PermissionsBoundary') },
+      HasOwnSubnets: isSet('SubnetIds'),
+      HasOwnGroup: isSet('ClusterSecurityGroupId'),
+      HasBoundary: isSet('PermissionsBoundary'),
+    },
     Resources: {
       SecurityGroup: {
         Type: 'AWS::EC2::SecurityGroup',

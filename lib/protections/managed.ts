@@ -3,7 +3,7 @@ import { isKind, PODS } from '../kube/objects/resources.ts';
 import type { Question } from './protection.ts';
 import { stateOf } from './subject.ts';
 
-/** Whatever applies the manifest of a finished Job, or of a bare pod, would run it again once it is gone. */
+/** Whatever applies the manifest of a finished Job, pipeline run or bare pod would run it again once it is gone. */
 export async function managed({ object, options, evidence }: Question): Promise<Guard[]> {
   const { resource, deployer, deletionTimestamp } = object;
   if (deployer === undefined || options.deleteManaged || deletionTimestamp !== undefined) return [];

@@ -1,12 +1,13 @@
 import type { Evidence } from '../cluster/evidence.ts';
 import { keepMarksOn } from '../cluster/marks.ts';
 import type { ClusterObject } from '../cluster/object.ts';
+import { RUN_KINDS } from '../cluster/runs.ts';
 import { hasState, stateSchema } from '../cluster/state.ts';
 import type { State } from '../cluster/state.ts';
 import type { Meta } from '../kube/objects/meta.ts';
-import { isKind, JOBS, PODS } from '../kube/objects/resources.ts';
+import { isAnyOf, isKind, JOBS, PODS } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
-import { deployerSign } from './deployers.ts';
+import { deployerSign, ownDeployerSign } from './deployers.ts';
 
 const MIRROR = 'kubernetes.io/config.mirror';
 
@@ -25,6 +26,7 @@ export function subjectOf(resource: Resource, metadata: Meta, raw: (() => unknow
   const { namespace, name, uid, resourceVersion, ownerReferences, finalizers, deletionTimestamp } = metadata;
   const isPod = isKind(resource, PODS);
   const mayRunAgain = isKind(resource, JOBS) || (isPod && ownerReferences.length === 0);
+  const signOf = mayRunAgain ? deployerSign : isAnyOf(RUN_KINDS, resource) ? ownDeployerSign : undefined;
   return {
     resource,
     namespace,
@@ -36,7 +38,7 @@ export function subjectOf(resource: Resource, metadata: Meta, raw: (() => unknow
     deletionTimestamp,
     marks: keepMarksOn(metadata),
     isMirror: isPod && MIRROR in metadata.annotations,
-    deployer: mayRunAgain ? deployerSign(metadata) : undefined,
+    deployer: signOf?.(metadata),
     state: raw && hasState(resource) ? stateSchema.safeParse(raw()).data : undefined,
   };
 }

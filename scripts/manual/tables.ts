@@ -93,7 +93,9 @@ const SHARED_GROUPS = ['Target', 'Policy'];
 /** One row for each flag, however many commands take it. A shared group's flags are listed without their commands. */
 function flagsTable([group]: readonly string[]): string {
   const uses = commands().flatMap(([name, { options }]) =>
-    options.filter((option) => SHARED_GROUPS.find((each) => option.helpGroupHeading === `${each}:`) === group).map((option) => ({ name, option })),
+    options
+      .filter((option) => SHARED_GROUPS.find((each) => option.helpGroupHeading === `${each}:`) === group)
+      .map((option) => ({ name, option })),
   );
   const rows = [...groupBy(uses, ({ option }) => `${option.flags} ${meaningOf(option)}`).values()]
     .flatMap((same) => same.slice(0, 1).map(({ option }) => ({ option, names: same.map(({ name }) => name) })))

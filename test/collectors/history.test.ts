@@ -34,46 +34,54 @@ async function applyWhile(policy, change) {
 }
 
 describe('helm', () => {
-  test.each([true, false])("no answer and no archive holds a Secret's data (archive.redact: %s)", async (redact) => {
-    const store = tempDir('store');
-    const held = make.helmRecord('shop/web', 1, 'superseded', { created: '400d', finalizers: ['example.com/hold'] });
-    await plane.seed([
-      held,
-      make.helmHistory('shop/web', 5).slice(1),
-      make.secret('shop/db', { key: make.HELM_PAYLOAD }),
-    ]);
-    const clock = childClock();
-    const answers: string[] = [];
-    proxy.hook = ({ method, path }) => {
-      if (method === 'DELETE') clock.advance('3s');
-      return path.includes('/secrets') ? { json: (body) => void answers.push(JSON.stringify(body)) } : undefined;
-    };
-    // With its finalizer allowed, the first record is itself the answer to its delete.
-    const policy = config({
-      helm: { ...HELM.helm, finalizers: ['*'] },
-      archive: { redact },
-      limits: { concurrency: 1 },
-    });
+  test.each([{}, { redact: false, secrets: true }])(
+    "no answer and no archive holds a Secret's data under %j",
+    async (archive) => {
+      const store = tempDir('store');
+      const held = make.helmRecord('shop/web', 1, 'superseded', { created: '400d', finalizers: ['example.com/hold'] });
+      await plane.seed([
+        held,
+        make.helmHistory('shop/web', 5).slice(1),
+        make.secret('shop/db', { key: make.HELM_PAYLOAD }),
+      ]);
+      const clock = childClock();
+      const answers: string[] = [];
+      proxy.hook = ({ method, path }) => {
+        if (method === 'DELETE') clock.advance('3s');
+        return path.includes('/secrets') ? { json: (body) => void answers.push(JSON.stringify(body)) } : undefined;
+      };
+      // With its finalizer allowed, the first record is itself the answer to its delete.
+      const policy = config({
+        helm: { ...HELM.helm, finalizers: ['*'] },
+        archive,
+        limits: { concurrency: 1 },
+      });
 
-    const explained = await runJson(['explain', 'secret/sh.helm.release.v1.web.v4', '-n', 'shop', ...policy], { env });
-    await runCli(['survey', ...policy], { env });
-    const before = proxy.requests.length;
-    const { json } = await runJson(['apply', '--yes', '--store', store, ...policy], { env, nodeArgs: clock.nodeArgs });
+      const explained = await runJson(['explain', 'secret/sh.helm.release.v1.web.v4', '-n', 'shop', ...policy], {
+        env,
+      });
+      await runCli(['survey', ...policy], { env });
+      const before = proxy.requests.length;
+      const { json } = await runJson(['apply', '--yes', '--store', store, ...policy], {
+        env,
+        nodeArgs: clock.nodeArgs,
+      });
 
-    expect(explained.json.reasons[0].reason).toBe('RollbackTarget');
-    expect(actionsOf(json)).toEqual([1, 2, 3].map((n) => `applied Secret ${record('web', n)}`));
-    const methods = proxy.requests
-      .slice(before)
-      .flatMap(({ method, path }) => (path.includes('/secrets') ? method : []));
-    expect(methods.join(' ')).toContain('DELETE GET DELETE');
-    const archived = readdirSync(store, { recursive: true, encoding: 'utf8' })
-      .filter((file) => file.endsWith('.gz'))
-      .map((file) => gunzipSync(readFileSync(join(store, file))).toString());
-    for (const text of [answers.join(), archived.join()]) {
-      expect(text).toContain('sh.helm.release.v1.web.v1');
-      expect(text).not.toContain(btoa(make.HELM_PAYLOAD));
-    }
-  });
+      expect(explained.json.reasons[0].reason).toBe('RollbackTarget');
+      expect(actionsOf(json)).toEqual([1, 2, 3].map((n) => `applied Secret ${record('web', n)}`));
+      const methods = proxy.requests
+        .slice(before)
+        .flatMap(({ method, path }) => (path.includes('/secrets') ? method : []));
+      expect(methods.join(' ')).toContain('DELETE GET DELETE');
+      const archived = readdirSync(store, { recursive: true, encoding: 'utf8' })
+        .filter((file) => file.endsWith('.gz'))
+        .map((file) => gunzipSync(readFileSync(join(store, file))).toString());
+      for (const text of [answers.join(), archived.join()]) {
+        expect(text).toContain('sh.helm.release.v1.web.v1');
+        expect(text).not.toContain(btoa(make.HELM_PAYLOAD));
+      }
+    },
+  );
 
   test('a release that becomes busy during the sweep loses nothing more', async () => {
     await plane.seed([make.helmHistory('shop/api', 4), make.helmHistory('shop/web', 4)]);

@@ -148,3 +148,62 @@ test("what goes along is followed through a run's steps", async () => {
     data: 'block Volumes',
   });
 });
+
+test('a run stays while a run beneath it is unfinished or unarchived', async () => {
+  const nested = (name, options) => {
+    const top = workflow(name, old);
+    const middle = workflow(`${name}-middle`, { ...old, controller: top });
+    return [top, middle, workflow(`${name}-step`, { controller: middle, ...options })];
+  };
+  const pending = { ...old, labels: { [`${ARGO}/workflow-archiving-status`]: 'Pending' } };
+  expect(await verdicts([nested('retried', {}), nested('unarchived', pending), nested('done', old)])).toMatchObject({
+    retried: 'keep RunNotFinished',
+    unarchived: 'keep AwaitingArchive',
+    done: 'delete RunSucceeded',
+  });
+});
+
+test("a template's ttlStrategy and resource templates count as the Workflow's own", async () => {
+  const owning = { resource: { setOwnerReference: true } };
+  const objects = [
+    workflow('ttl', {
+      ...old,
+      status: { storedWorkflowTemplateSpec: { ttlStrategy: { secondsAfterCompletion: 9e6 } } },
+    }),
+    workflow('inline', { ...old, spec: { templates: [{ name: 'main' }, owning] } }),
+    workflow('stored', { ...old, status: { storedTemplates: { 'namespaced/a/b': owning } } }),
+    workflow('by-hand', { ...old, spec: { templates: [{ resource: { manifest: 'metadata:\n  ownerReferences:' } }] } }),
+    workflow('unowned', { ...old, spec: { templates: [{ resource: { manifest: 'kind: ConfigMap' } }] } }),
+  ];
+  expect(await verdicts(objects)).toEqual({
+    ttl: 'keep RunHasTtl',
+    inline: 'keep RunOwnsObjects',
+    stored: 'keep RunOwnsObjects',
+    'by-hand': 'keep RunOwnsObjects',
+    unowned: 'delete RunSucceeded',
+  });
+});
+
+test('a run that Argo will delete does not take the place of the last that lasts', async () => {
+  const fleeting = workflow('fleeting', { ended: '1m', spec: { ttlStrategy: { secondsAfterCompletion: 300 } } });
+  expect(await verdicts([fleeting, workflow('lasting', old)], { keep: 1 })).toEqual({
+    fleeting: 'keep RunHasTtl',
+    lasting: 'keep AmongNewest',
+  });
+});
+
+test('a run that a deployer wrote itself would run again', async () => {
+  const by = (manager: string) => ({ ...old, writes: [{ manager, at: '10d', fields: ['spec'] }] });
+  expect(await verdicts([workflow('flux', by('kustomize-controller')), workflow('cli', by('argo'))])).toEqual({
+    flux: 'keep Managed',
+    cli: 'delete RunSucceeded',
+  });
+});
+
+test('a mark on a CustomRun keeps its PipelineRun', async () => {
+  const run = pipelineRun('approved', old);
+  const step = taskRun('approval', { ...old, controller: run, labels: make.KEEP });
+  expect(await verdicts([run, { ...step, apiVersion: 'tekton.dev/v1beta1', kind: 'CustomRun' }])).toEqual({
+    approved: 'keep KeepMark',
+  });
+});

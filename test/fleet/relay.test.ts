@@ -75,7 +75,7 @@ describe('a cluster that only its relay can reach', () => {
   test('gets back what a run deleted', async () => {
     const rules = [{ name: 'old', resource: 'configmaps', labels: { old: 'yes' }, after: '1h', mode: 'apply' }];
     await relayed({ rules, archive: { redact: false } });
-    await plane.seed([configMap('shop/settings', { labels: { old: 'yes' }, created: '2h' })]);
+    await plane.seed([configMap('shop/settings', {}, { labels: { old: 'yes' }, created: '2h' })]);
     const options = { env: { ...aws.env, KUBESWEEP_STORE: tempDir('store') } };
     const { runId } = (await runJson(['apply', '--fleet', '--yes'], options)).json;
     expect(await plane.names('ConfigMap', 'shop')).toEqual([]);

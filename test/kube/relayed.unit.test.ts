@@ -1,11 +1,11 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { expect, test } from 'vitest';
+import * as z from 'zod';
 import { Failure } from '../../lib/base/errors.ts';
 import { NetworkAllowance } from '../../lib/kube/allowance.ts';
 import { KubeClient } from '../../lib/kube/client.ts';
 import { PODS } from '../../lib/kube/objects/resources.ts';
 import { watchBriefly } from '../../lib/kube/watch.ts';
-import * as z from 'zod';
 
 /** A client whose invocations Lambda holds up for `waitMs`, and whose relay then gives this reply. */
 function clientOf(reply: object, waitMs = 0) {
@@ -20,7 +20,12 @@ function clientOf(reply: object, waitMs = 0) {
     hints: { unauthorized: async () => '', unreachable: '' },
   };
   const { signal } = new AbortController();
-  return new KubeClient(endpoint, { concurrency: 1, requestTimeout: 'disabled', allowance: new NetworkAllowance(), signal });
+  return new KubeClient(endpoint, {
+    concurrency: 1,
+    requestTimeout: 'disabled',
+    allowance: new NetworkAllowance(),
+    signal,
+  });
 }
 
 test.each([
@@ -33,6 +38,8 @@ test.each([
 
 test('a connection that gets no answer is put down to a security group', async () => {
   const reply = { outcome: 'failed', wasSent: false, code: 'ETIMEDOUT', message: 'no answer within 5s' };
-  const failure = await clientOf(reply).request({ path: '/version', expect: z.unknown() }).catch((error) => error);
+  const failure = await clientOf(reply)
+    .request({ path: '/version', expect: z.unknown() })
+    .catch((error) => error);
   expect([failure instanceof Failure, failure.hint]).toEqual([true, 'admit it']);
 });

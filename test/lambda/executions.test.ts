@@ -46,7 +46,7 @@ describe('a worker', () => {
     await aws.eks.add('prod', plane);
     const put = (text: string) => aws.ssm.put('/kubesweep/policy', text, { type: 'SecureString' });
     put('{mode: apply, namespaces: {exclude: [confidential]}}');
-    const { items } = await discover({});
+    const { runId, items } = await discover({});
     put('mode: apply');
     await call('worker', items[0]);
     expect(await plane.names('Pod')).toEqual(['confidential/dead']);
@@ -55,6 +55,7 @@ describe('a worker', () => {
     aws.ssm.delete('/kubesweep/policy');
     put('mode: apply');
     expect((await call('worker', items[0])).error?.errorMessage).toContain('was deleted after this run read it');
+    expect((await call('summarize', { runId })).result).toMatchObject({ status: 'partial', totals: { applied: 1 } });
   });
 
   test('finishes a run that has only the one file, as the first release left it', async () => {

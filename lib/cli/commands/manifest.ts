@@ -1,11 +1,11 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
 import { Failure, InputError, problemOf } from '../../base/errors.ts';
-import { describePause } from '../../contract/holds.ts';
 import { text } from '../../base/values.ts';
 import type { Config } from '../../config/config.ts';
 import { mergeLayers } from '../../config/layers.ts';
 import { resolveBase } from '../../config/resolve.ts';
+import { describePause } from '../../contract/holds.ts';
 import { kindsFor } from '../../inspect/kinds.ts';
 import { rbacFor } from '../../inspect/rbac.ts';
 import { namespaceName } from '../../kube/objects/names.ts';

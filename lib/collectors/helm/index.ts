@@ -21,6 +21,7 @@ export const helm: Collector<HelmSettings> = {
   reasons: HELM_REASONS,
   takes: 'old records of Helm releases',
   kinds: [SECRETS],
+  labelSelector: RECORD_SELECTOR,
   hasNoUndo: true,
   rights: (possible) =>
     possible.some(({ after }) => after !== 'disabled')

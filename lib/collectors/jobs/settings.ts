@@ -11,7 +11,7 @@ export const jobSettings = collectorSection({
     .describe('The kinds of owner whose Jobs may go. None stands for no owner at all.'),
   deleteManaged: flag
     .prefault(false)
-    .describe('Let any collector delete Jobs and bare pods that the tool which deployed them would run again.'),
+    .describe('Let any collector delete Jobs, runs and bare pods that the tool which deployed them would run again.'),
 });
 
 export type JobSettings = z.output<typeof jobSettings>;

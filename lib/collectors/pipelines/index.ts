@@ -1,15 +1,17 @@
 import { WITHOUT_WATCH } from '../../cluster/rights.ts';
 import { RUN_FINALIZERS, RUN_KINDS } from '../../cluster/runs.ts';
+import { kindOf } from '../../kube/objects/meta.ts';
 import { isKind, WORKFLOWS } from '../../kube/objects/resources.ts';
 import type { Resource, Right } from '../../kube/objects/resources.ts';
 import type { Collector } from '../collector.ts';
 import { Newest } from '../newest.ts';
 import { readPeers } from '../peers.ts';
-import type { Peers, Summary } from '../peers.ts';
-import type { Proposal, Scan } from '../scan.ts';
+import type { Summary } from '../peers.ts';
+import type { Scan } from '../scan.ts';
 import { keep } from '../verdict.ts';
-import type { Verdict } from '../verdict.ts';
+import type { Guard } from '../verdict.ts';
 import { workflowSchema } from './argo.ts';
+import { BusySteps } from './busy-steps.ts';
 import { judgeRun, PIPELINE_REASONS, placeOf } from './judge.ts';
 import type { PipelineRun } from './run.ts';
 import { pipelineSettings, takesRuns } from './settings.ts';
@@ -46,22 +48,34 @@ export const pipelines: Collector<PipelineSettings> = {
   },
 };
 
-type NewestRuns = Summary<PipelineRun> & { newest: Newest };
+type OtherRuns = Summary<PipelineRun> & { newest: Newest; steps: BusySteps };
 
 async function scanRuns(scan: Scan, resource: Resource, settings: PipelineSettings): Promise<void> {
   const schema = isKind(resource, WORKFLOWS) ? workflowSchema : tektonRunSchema;
-  const summarize = (): NewestRuns => {
-    const newest = new Newest(settings.keep);
-    return { newest, set: (uid, run) => newest.set(uid, run && placeOf(run)) };
+  const isStep = (run: PipelineRun | undefined): boolean =>
+    run?.metadata.ownerReferences.some((owner) => isKind(kindOf(owner), resource)) ?? false;
+  const summarize = (): OtherRuns => {
+    const [newest, steps] = [new Newest(settings.keep), new BusySteps()];
+    const set = (uid: string, run: PipelineRun | undefined): void => {
+      if (settings.keep > 0) newest.set(uid, run && placeOf(run));
+      steps.set(uid, isStep(run) ? run : undefined);
+    };
+    return { newest, steps, set };
   };
-  const peersIn = settings.keep > 0 ? await readPeers(scan, resource, schema, {}, summarize) : undefined;
+  const peersIn = await readPeers(scan, resource, schema, {}, summarize);
   await scan.each(resource, schema, {}, (run, raw) => {
     const { metadata } = run;
-    const proposal = proposalFor(judgeRun(run, settings, scan.now), placeOf(run), peersIn?.(metadata.namespace));
-    scan.propose(resource, metadata, () => raw, proposal);
+    const guards = guardsFor(metadata.uid, settings.keep > 0 ? placeOf(run) : undefined);
+    scan.propose(
+      resource,
+      metadata,
+      () => raw,
+      peersIn(metadata.namespace).unless(guards, judgeRun(run, settings, scan.now)),
+    );
   });
 }
 
-function proposalFor(verdict: Verdict, place: ReturnType<typeof placeOf>, peers?: Peers<NewestRuns>): Proposal {
-  return place && peers ? peers.unless(({ newest }) => newest.guards(place, place.of), verdict) : { verdict };
+/** Apart, so that a candidate does not hold its whole run. */
+function guardsFor(uid: string, place: ReturnType<typeof placeOf>): (others: OtherRuns) => Guard[] {
+  return ({ newest, steps }) => [...steps.guards(uid), ...(place ? newest.guards(place, place.of) : [])];
 }

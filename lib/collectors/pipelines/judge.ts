@@ -16,6 +16,7 @@ export const PIPELINE_REASONS = {
     RunNotFinished: 'a pipeline run that has not finished',
     AwaitingArchive: 'a run that Argo is still to archive, or Tekton Results to store',
     RunHasTtl: 'Argo deletes it, by its ttlStrategy',
+    RunOwnsObjects: 'a Workflow that creates objects as their owner, which only a rule looks at',
     RecentRun: 'a pipeline run that finished too recently',
   },
   goes: {
@@ -34,7 +35,7 @@ const OUTCOMES = {
 
 /** The verdict by the run alone. Being among its pipeline's newest can still keep it. */
 export function judgeRun(
-  { metadata, end, pipeline, awaitedBy, hasOwnTtl }: PipelineRun,
+  { metadata, end, pipeline, awaitedBy, hasOwnTtl, ownsObjects }: PipelineRun,
   settings: PipelineSettings,
   now: number,
 ): Verdict<CodeOf<typeof PIPELINE_REASONS>> {
@@ -43,6 +44,11 @@ export function judgeRun(
   if (!end) return keep('RunNotFinished', 'it has not finished');
   if (awaitedBy) return keep('AwaitingArchive', `${awaitedBy} has yet to save it`);
   if (hasOwnTtl) return keep('RunHasTtl', 'Argo deletes it, by its ttlStrategy');
+  if (ownsObjects)
+    return keep(
+      'RunOwnsObjects',
+      'what its resource templates created would go with it; a rule would look at those first',
+    );
 
   const { key, due } = OUTCOMES[end.outcome];
   const after = settings[key];
@@ -61,8 +67,9 @@ function masterOf({ ownerReferences }: Meta): OwnerReference | undefined {
 }
 
 /** A finished run's place among those of its pipeline that ended alike. `of` is that group in words. */
-export function placeOf({ metadata, end, pipeline }: PipelineRun): (Member & { of: string }) | undefined {
-  if (end?.at === undefined || masterOf(metadata)) return undefined;
+export function placeOf({ metadata, end, pipeline, hasOwnTtl }: PipelineRun): (Member & { of: string }) | undefined {
+  // A run that Argo is about to delete must not take the place of one that would last.
+  if (end?.at === undefined || hasOwnTtl || masterOf(metadata)) return undefined;
   const of = `runs that ${end.outcome}, of ${pipeline ?? 'those in its namespace with no pipeline'}`;
   return Object.assign(memberOf(metadata, `${end.outcome} ${pipeline ?? ''}`, end.at), { of });
 }

@@ -14,6 +14,8 @@ export interface PipelineRun {
   awaitedBy: string | undefined;
   /** Its own controller will delete it. */
   hasOwnTtl: boolean;
+  /** It may have created objects of any kind as their owner. */
+  ownsObjects: boolean;
 }
 
 export const runMetaSchema = metaSchema.extend({ generateName: optional(z.string()) });

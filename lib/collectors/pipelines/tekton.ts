@@ -35,6 +35,7 @@ export const tektonRunSchema: z.ZodType<PipelineRun> = z
       ),
       awaitedBy: awaitsResults(metadata) ? 'Tekton Results' : undefined,
       hasOwnTtl: false,
+      ownsObjects: false,
     };
   });
 

@@ -1,5 +1,5 @@
 import { anyOf, FINISHED } from '../../base/abort.ts';
-import { problemOf } from '../../base/errors.ts';
+import { Failure, problemOf } from '../../base/errors.ts';
 import { distinct } from '../../base/problem.ts';
 import type { Problem } from '../../base/problem.ts';
 import type { ClusterSurvey } from '../../contract/survey.ts';
@@ -39,8 +39,12 @@ async function surveyConnected(sweep: ClusterSweep, connection: Connection): Pro
   const { client, reader } = connection;
   const warnings = [...sweep.warnings];
   const warn = (problem: Problem): void => void warnings.push(problem);
+  const errors: Problem[] = [];
   const orWarn = <T>(part: Promise<T>): Promise<T | undefined> =>
     part.catch((error: unknown) => void warnings.push(problemOf(error)));
+  // A newcomer may lack a right. Any other gap in the litter would make `--suggest` leave out what it should not.
+  const fail = (error: unknown): undefined =>
+    void (error instanceof Failure && error.kind === 'denied' ? warnings : errors).push(problemOf(error));
 
   // The litter comes last: it can take long, and use up the cluster's time.
   const metrics = await orWarn(readStorageMetrics(client));
@@ -49,7 +53,7 @@ async function surveyConnected(sweep: ClusterSweep, connection: Connection): Pro
     orWarn(countKinds(connection, sweep.settings, metrics, warn)),
     Promise.all(STUCK_FINDERS.map((find) => orWarn(find(reader)))),
   ]);
-  const litter = (await orWarn(countLitter(sweep, reader, warn))) ?? [];
+  const litter = (await countLitter(sweep, reader, warn, fail).catch(fail)) ?? [];
 
   const isEks = sweep.target.identity.arn !== undefined || reader.version.includes('-eks-');
   return {
@@ -58,7 +62,7 @@ async function surveyConnected(sweep: ClusterSweep, connection: Connection): Pro
     kinds,
     litter,
     stuck: stuck.flatMap((found) => found ?? []),
-    errors: [],
+    errors: distinct(errors),
     warnings: distinct(warnings),
   };
 }

@@ -1,4 +1,3 @@
-import { problemOf } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
 import {
   COLLECTOR_NAMES,
@@ -23,6 +22,7 @@ export async function countLitter(
   sweep: ClusterSweep,
   reader: ClusterReader,
   warn: (problem: Problem) => void,
+  fail: (error: unknown) => void,
 ): Promise<LitterCount[]> {
   const tried = new Map(COLLECTOR_NAMES.map((name) => [name, settingsToTry(name, sweep)]));
   const cautious = { origin: 'the survey', values: Object.fromEntries(tried) };
@@ -30,7 +30,8 @@ export async function countLitter(
   const collectors = enabledCollectors(settings);
 
   const scan = await scanCluster(reader, { settings, collectors, onlyCounts: true });
-  for (const problem of [...scan.errors.map(problemOf), ...scan.warnings]) warn(problem);
+  for (const error of scan.errors) fail(error);
+  for (const warning of scan.warnings) warn(warning);
   const held = arbitrate(scan.decisions);
   return collectors.map((collector): LitterCount => {
     const countOf = (decision: 'change' | 'block'): number =>

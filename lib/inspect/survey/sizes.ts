@@ -2,7 +2,8 @@ import * as z from 'zod';
 import { compareText } from '../../base/collections.ts';
 import { Failure, problemOf } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
-import { COLLECTOR_NAMES } from '../../collectors/index.ts';
+import { COLLECTOR_NAMES, COLLECTORS, isEnabled } from '../../collectors/index.ts';
+import type { CollectorName } from '../../collectors/index.ts';
 import { whyNever } from '../../collectors/never.ts';
 import type { Settings } from '../../config/schema.ts';
 import type { KindCount } from '../../contract/survey.ts';
@@ -10,6 +11,7 @@ import { schemaOf } from '../../kube/objects/api.ts';
 import type { k8s } from '../../kube/objects/api.ts';
 import { EVENTS, fullName, isAnyOf, isKind, NODES } from '../../kube/objects/resources.ts';
 import type { Resource } from '../../kube/objects/resources.ts';
+import type { ClusterReader } from '../../kube/reader.ts';
 import { isForbidden } from '../../kube/reads.ts';
 import { pathOf } from '../../kube/wire.ts';
 import { kindsOf } from '../../plan/named-kinds.ts';
@@ -35,7 +37,9 @@ export async function countKinds(
   const { reader } = connection;
   const { kinds, unanswered } = await reader.kinds();
   for (const { error } of unanswered) warn(problemOf(Failure.within('some kinds are not counted', error)));
-  const covered = await Promise.all(COLLECTOR_NAMES.map((name) => kindsOf(name, settings, reader)));
+  const covered = await Promise.all(
+    COLLECTOR_NAMES.map(async (name) => (isEnabled(settings, name) ? kindsOf(name, settings, reader) : [])),
+  );
 
   const forbidden: string[] = [];
   const countOne = async (kind: Resource): Promise<KindCount> => {
@@ -47,8 +51,9 @@ export async function countKinds(
     });
     // No collector deletes a node.
     const collectors = COLLECTOR_NAMES.filter((_, at) => !isKind(kind, NODES) && isAnyOf(covered[at] ?? [], kind));
+    const beyond = count >= LARGE ? await countBeyond(reader, kind, count, collectors).catch(() => 0) : 0;
     // Kubernetes expires Events by itself.
-    const needsRule = count >= LARGE && collectors.length === 0 && !whyNever(kind) && resource !== 'events';
+    const needsRule = beyond >= LARGE && !whyNever(kind) && resource !== 'events';
     return { resource, count, collectors, needsRule: needsRule || undefined };
   };
   // The core group serves the same Events.
@@ -61,6 +66,21 @@ export async function countKinds(
   return counts
     .filter(({ count }) => count > 0)
     .toSorted((a, b) => b.count - a.count || compareText(a.resource, b.resource));
+}
+
+/** How many of a kind's objects none of its collectors is for. */
+async function countBeyond(
+  reader: ClusterReader,
+  kind: Resource,
+  count: number,
+  collectors: readonly CollectorName[],
+): Promise<number> {
+  const selectors = collectors.map((name) => COLLECTORS[name].labelSelector);
+  if (selectors.includes(undefined)) return 0;
+  let beyond = count;
+  for (const labelSelector of selectors)
+    await reader.list(kind, { labelSelector, form: 'stub', mayResume: true }, () => void (beyond -= 1));
+  return beyond;
 }
 
 /** A page of one object says how many follow, unless an add-on serves the kind itself. */

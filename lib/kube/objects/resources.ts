@@ -50,6 +50,7 @@ export const SERVICES = resource('Service', 'serving.knative.dev');
 export const AUTOSCALERS = resource('PodAutoscaler', 'autoscaling.internal.knative.dev', 'v1alpha1');
 export const WORKFLOWS = resource('Workflow', 'argoproj.io', 'v1alpha1');
 export const PIPELINE_RUNS = resource('PipelineRun', 'tekton.dev');
+export const CONTROLLER_REVISIONS = resource('ControllerRevision', 'apps');
 export const TASK_RUNS = resource('TaskRun', 'tekton.dev');
 export const CUSTOM_RUNS = resource('CustomRun', 'tekton.dev', 'v1beta1');
 

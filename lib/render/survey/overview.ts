@@ -144,6 +144,7 @@ export function nextCommands({ litter }: Overview, { target, policy, file, param
 export function describeNothing({ litter }: Overview, survey: Survey): string {
   const isWhole =
     litter.every(({ found }) => found === '0') &&
+    survey.clusters.every((cluster) => cluster.litter.length > 0) &&
     [survey, ...survey.clusters].every(({ errors }) => errors.length === 0);
   return isWhole ? 'There is no litter to sweep.' : 'No litter was found in what could be read.';
 }

@@ -3,7 +3,7 @@ import { isRecord } from '../../base/collections.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../../collectors/index.ts';
 import type { Config } from '../../config/config.ts';
 import { valueAt } from '../../config/layers.ts';
-import type { Survey } from '../../contract/survey.ts';
+import type { ClusterSurvey, Survey } from '../../contract/survey.ts';
 import { formatCount } from '../counts.ts';
 import { printable } from '../terminal.ts';
 import { overviewOf } from './overview.ts';
@@ -25,6 +25,8 @@ export function renderSuggestion(survey: Survey, { text, base, overrides, cluste
   for (const name of COLLECTOR_NAMES) {
     const { suggestion, takes } = COLLECTORS[name];
     const found = litter.find(({ collector }) => collector === name)?.untapped;
+    if (suggestion && survey.clusters.some((each) => isUncounted(each, name)))
+      notes.push(`${name} could not count all its litter, so it may have more than this says.`);
     if (!suggestion || !found) continue;
     // Such a layer could make the new settings apply, or our `mode: plan` could stop what it has turned on.
     if ([...overrides, ...clusterLayers].some(({ values }) => valueAt(values, [name]) !== undefined)) {
@@ -43,6 +45,10 @@ export function renderSuggestion(survey: Survey, { text, base, overrides, cluste
   }
   document.commentBefore = [commentOf(notes), document.commentBefore].filter(Boolean).join('\n');
   return document.toString({ lineWidth: 0 });
+}
+
+function isUncounted({ litter, errors }: ClusterSurvey, name: string): boolean {
+  return litter.length === 0 ? errors.length > 0 : litter.some((each) => each.collector === name && each.incomplete);
 }
 
 /** A policy with aliases is written out in full and loses its comments, since replacing a section could break an alias. */

@@ -2,7 +2,15 @@ import { mkdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
-import { faults, hasMicromamba, run, startControllers, startFaultProxy, tempDir, waitFor } from '../../support/index.ts';
+import {
+  faults,
+  hasMicromamba,
+  run,
+  startControllers,
+  startFaultProxy,
+  tempDir,
+  waitFor,
+} from '../../support/index.ts';
 import { deployerPrograms } from '../../support/programs/deployers.ts';
 import { LITTER, littered, object, podTemplate, rulesFor, undoByName, useUndoing, WHOLE } from './undoing.ts';
 
@@ -141,7 +149,10 @@ describe.skipIf(!hasMicromamba() && !process.env.CI)('with the real controllers,
     await isGone('owned');
     await cli('restore ns/owned --yes');
 
-    expect([undoByName(report), (await read('cm notes -n owned')).data]).toEqual([{ owned: 'applied full' }, { a: 'b' }]);
+    expect([undoByName(report), (await read('cm notes -n owned')).data]).toEqual([
+      { owned: 'applied full' },
+      { a: 'b' },
+    ]);
   });
 
   test('is not restored into another of its name', async () => {
@@ -168,7 +179,10 @@ describe.skipIf(!hasMicromamba() && !process.env.CI)('with the real controllers,
     });
     onTestFinished(() => proxy.stop());
 
-    const report = await withStore(undefined, { KUBECONFIG: plane.kubeconfig({ server: proxy }) }).sweep({ ...WHOLE, rules });
+    const report = await withStore(undefined, { KUBECONFIG: plane.kubeconfig({ server: proxy }) }).sweep({
+      ...WHOLE,
+      rules,
+    });
 
     expect([report.status, undoByName(report)]).toEqual([
       'partial',
