@@ -22,6 +22,7 @@ describe('a pattern', () => {
   };
   const tooCostly = (count: number) => [
     { message: expect.stringMatching(`could not judge ${count} objects.*limit of 100000; .*smaller pattern`) },
+    { message: expect.stringContaining('cannot be undone') },
   ];
 
   test('that is long, over thousands of strings, keeps those objects and judges the others', async () => {

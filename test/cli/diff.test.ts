@@ -13,7 +13,7 @@ test('a policy so wide that abortAbove stops it is a difference, though neither 
     env: { KUBECONFIG: plane.kubeconfig() },
   });
 
-  expect(stdout).toMatch(/^The new policy finds more than limits.abortAbove in 1 cluster[^]*2 candidates/m);
+  expect(stdout).toMatch(/The new policy finds more than limits.abortAbove in 1 cluster[^]*2 candidates/m);
   expect(code).toBe(3);
 });
 

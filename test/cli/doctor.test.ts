@@ -43,7 +43,15 @@ test('where all is well, each check passes and the cluster is only asked questio
   const { code, ok, warnings, failed } = await doctor(['--store', tempDir()]);
 
   expect({ code, warnings, failed }).toEqual({ code: 0, warnings: [], failed: [] });
-  expect(ok.map(({ check }) => check)).toEqual(['config', 'reachable', 'credentials', 'rights', 'knative', 'store']);
+  expect(ok.map(({ check }) => check)).toEqual([
+    'config',
+    'reachable',
+    'credentials',
+    'rights',
+    'undo',
+    'knative',
+    'store',
+  ]);
   const accepted = proxy.requests.filter(({ method, status }) => method !== 'GET' && status !== 409);
   expect(new Set(accepted.map(({ url }) => url.split('/').at(-1)))).toEqual(new Set(['selfsubjectaccessreviews']));
 });
@@ -157,6 +165,7 @@ test("it warns, and exits 0, of futile settings and of what Knative's collector 
   expect(code).toBe(0);
   expect(warnings).toEqual([
     finding('settings', /maxChanges is 0/),
+    finding('undo', /Revision cannot be undone/, /--store/),
     finding('knative', /would delete .* revisions\.retainSinceCreateTime$/, /Switch Knative's collector off/),
     finding('knative', /keep marks.* shop\/web-00002$/, /no-gc/),
     finding('settings', /OutOfDisk .* never applies/),
@@ -168,6 +177,7 @@ test("with Knative's collector off, it warns only if the policy inherits that", 
 
   const [inheriting, own] = await Promise.all([doctor(), doctor(policy('revisions: {retainSinceCreateTime: 30d}'))]);
 
-  expect(inheriting.warnings).toEqual([finding('knative', /no Revision is collected/, /Set retention/)]);
-  expect(own.warnings).toEqual([]);
+  const noStore = finding('undo', /there is no store/);
+  expect(inheriting.warnings).toEqual([noStore, finding('knative', /no Revision is collected/, /Set retention/)]);
+  expect(own.warnings).toEqual([noStore]);
 });

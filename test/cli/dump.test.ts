@@ -105,7 +105,7 @@ test('a dump without config-autoscaler is warned of that alone, and only where a
   const atTwoPods = json.replace('"actualScale": 1', '"actualScale": 2');
   const warningsOf = async (text) =>
     (await runJson([...from(text, gc), '--only', 'revisions'])).json.clusters[0].warnings.filter(
-      ({ message }) => !message.includes('they may protect litter'),
+      ({ message }) => !/they may protect litter|cannot be undone/.test(message),
     );
 
   expect(await warningsOf(atTwoPods)).toEqual([]);

@@ -16,6 +16,7 @@ import {
   runningPod,
   service,
   stuckPod,
+  tempDir,
 } from '../support/index.ts';
 import { PROTECTING_READS } from '../support/kube/rbac.ts';
 import { useControlPlane, useFaultProxy } from '../support/vitest/use.ts';
@@ -195,7 +196,8 @@ test('a plan warns where Revisions go and config-gc was not found', async () => 
   await plane.seed([configuration('shop/web', { latestReady: 'web-00002' }), revision('shop/web-00001'), configGc({})]);
   const warningsWith = async (knativeNamespace) => {
     const policy = JSON.stringify({ revisions: { minNonActiveRevisions: 0, knativeNamespace } });
-    return (await runJson(['plan', '--config', fileWith(policy)], { env })).json.clusters[0].warnings;
+    return (await runJson(['plan', '--config', fileWith(policy), '--store', tempDir('store')], { env })).json
+      .clusters[0].warnings;
   };
   expect(await warningsWith('knative-serving')).toEqual([]);
   expect(await warningsWith('knatve')).toMatchObject([{ message: expect.stringContaining('knatve/config-gc') }]);

@@ -56,7 +56,7 @@ describe.runIf(process.platform === 'linux')('on a terminal', () => {
     const { code, stdout } = await answer(running, 'y\r');
 
     expect(code).toBe(0);
-    expect(stdout).toMatch(/Pod\/shown.*Make 3 changes in test, with no archive\?/s);
+    expect(stdout).toMatch(/Pod\/shown.*Make 3 changes \(3 cannot be undone\) in test, with no archive\?/s);
     expect(await plane.names('Pod')).toEqual(['shop/marked-since', 'shop/new', 'shop/replaced', 'shop/running']);
     expect(actionsOf(JSON.parse(readFileSync(result, 'utf8')))).toEqual([
       'applied Pod shop/shown',
@@ -127,7 +127,7 @@ describe.runIf(process.platform === 'linux')('on a terminal', () => {
     await running.waitForOutput(QUESTION);
     await plane.seed([evictedPod('c/pod')]);
 
-    expect((await answer(running, 'yes\r')).stdout).toContain('Make 1 change in b,');
+    expect((await answer(running, 'yes\r')).stdout).toContain('Make 1 change (1 cannot be undone) in b,');
     expect(await plane.names('Pod')).toEqual(['a/pod', 'c/pod']);
   });
 

@@ -9,6 +9,7 @@ import {
   podAutoscaler,
   revision,
   service,
+  tempDir,
 } from '../support/index.ts';
 import { useControlPlane, useFaultProxy } from '../support/vitest/use.ts';
 import { sweep } from '../sweep/run.ts';
@@ -17,7 +18,8 @@ const plane = await useControlPlane({ knative: true });
 const proxy = await useFaultProxy(plane);
 const KUBECONFIG = plane.kubeconfig({ server: proxy });
 const cli = (...args: string[]) => runJson(args, { env: { KUBECONFIG } });
-const run = (command: 'plan' | 'apply', policy = {}) => sweep(command, KUBECONFIG, policy, '--only', 'revisions');
+const run = (command: 'plan' | 'apply', policy = {}) =>
+  sweep(command, KUBECONFIG, policy, '--only', 'revisions', '--store', tempDir('store'));
 const messagesOf = (problems: { message: string }[]) => problems.map(({ message }) => message);
 
 const MIN = 'kubesweep/min-non-active-revisions';

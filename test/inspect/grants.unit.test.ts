@@ -31,7 +31,7 @@ test('the four ask for nothing while they are off', () => {
 
 test('beside its own kind, one lists only what could go along', () => {
   const along =
-    'pods persistentvolumeclaims deployments replicasets statefulsets daemonsets jobs cronjobs services configurations routes revisions volumesnapshots';
+    'pods persistentvolumeclaims deployments replicasets statefulsets daemonsets jobs cronjobs services configurations routes revisions volumesnapshots controllerrevisions';
   const rights = rightsFor({ namespaces: { include: ['ci'] }, expiry: { resources: ['secret'] } });
   expect(rights.filter((right) => !/^(get|watch) .* in ci/.test(right))).toEqual(
     [

@@ -88,7 +88,8 @@ test('with the rights that rbac prints, all four plan, apply and archive, and a 
 
   const { code, json } = await runJson(['apply', '--yes', ...config, ...store], bob);
   const [{ actions, errors, warnings }] = json.clusters;
-  expect([code, errors, warnings, actionsOf(json)]).toEqual([0, [], [], actionsWhere('applied')]);
+  const noCopies = expect.objectContaining({ message: expect.stringContaining('gets no undo copies') });
+  expect([code, errors, warnings, actionsOf(json)]).toEqual([0, [], [noCopies], actionsWhere('applied')]);
   expect(Object.fromEntries(actions.map((action) => [action.name, action]))).toMatchObject({
     debug: { policy: 'rules', rule: 'debug', action: 'evict' },
     empty: { rule: 'empty', trial: true },
@@ -269,7 +270,10 @@ describe('discovery', () => {
     const { code, outcomes, errors, warnings } = await sweep('apply', proxied(), policy);
 
     expect([code, outcomes]).toEqual([1, { 'ci/old': 'applied Expired' }]);
-    expect(warnings.map(({ message }) => message)).toEqual(['this cluster has no kind widgets.example.com']);
+    expect(warnings.map(({ message }) => message)).toEqual([
+      'this cluster has no kind widgets.example.com',
+      expect.stringContaining('cannot be undone'),
+    ]);
     expect(errors.map(({ message }) => message.replace(/[,:].*/, '')).toSorted()).toEqual([
       'cannot discover /apis/networking.k8s.io/v1',
       'crd means customresourcedefinitions.apiextensions.k8s.io',

@@ -30,7 +30,7 @@ describe('a short report', () => {
     expect(linesOf(report([cluster('prod', { kept: { Routed: 2, NotEnded: 30 } })]))).toEqual([
       'KEPT  REASON    MEANING',
       `30    NotEnded  ${meaningOf('NotEnded')}`,
-      '2     Routed    a Route or Service names it',
+      `2     Routed    ${meaningOf('Routed')}`,
       '',
       'run: 1 cluster, in 2s',
       'total: no actions; 32 kept',

@@ -1,4 +1,4 @@
-import { readFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { CreateClusterCommand, EKSClient } from '@aws-sdk/client-eks';
 import { GetObjectCommand, ListBucketsCommand, ListObjectsV2Command, S3Client } from '@aws-sdk/client-s3';
@@ -26,6 +26,8 @@ import { copyService, serverless } from './service.ts';
 const isSkipped = !hasMicromamba() && !process.env.CI;
 const whySkipped = isSkipped ? ' (skipped: micromamba, which fetches it, is not installed)' : '';
 
+const KEY_POLICY = `{Version: '2012-10-17', Statement: [{Effect: Allow, Principal: {AWS: '${MOTO.account}'}, Action: 'kms:*', Resource: '*'}]}`;
+
 // One story: each test starts from where the last one ended.
 describe.skipIf(isSkipped)(`on moto${whySkipped}`, () => {
   let plane: ControlPlane;
@@ -48,6 +50,12 @@ describe.skipIf(isSkipped)(`on moto${whySkipped}`, () => {
 
   async function deploy(stage: string, flags: string[] = []): Promise<void> {
     const dir = copyService();
+    // moto knows no default policy for a key, and needs some.
+    const store = join(dir, 'stack/store.yml');
+    writeFileSync(
+      store,
+      readFileSync(store, 'utf8').replace(/( +)EnableKeyRotation/, `$1KeyPolicy: ${KEY_POLICY}\n$&`),
+    );
     const { code, stdout, stderr } = await serverless(dir, ['deploy', '--stage', stage, ...flags], moto.env);
     expect(code, stdout + stderr).toBe(0);
     // moto drops a stack's outputs on update, so they are worked out from the template.
