@@ -98,8 +98,8 @@ describe('a write', () => {
   });
 });
 
-test('gives up a server that never answers its connection, and says that nothing was sent', async () => {
+test('gives up a server that never answers its handshake, and says that nothing was sent', async () => {
   const silent = await listen(createServer(() => {}));
   onTestFinished(silent.stop);
-  expect(await relayTo(`https://127.0.0.1:${silent.port}`).ask()).toMatchObject({ code: 'ETIMEDOUT', wasSent: false });
+  expect(await relayTo(`https://127.0.0.1:${silent.port}`).ask()).toMatchObject({ code: 'EHANDSHAKETIMEDOUT', wasSent: false });
 });
