@@ -17,6 +17,7 @@ import { benchHelm } from './scenarios/helm.ts';
 import { benchHugePods } from './scenarios/huge-pods.ts';
 import { benchJobs } from './scenarios/jobs.ts';
 import { benchPaced } from './scenarios/paced.ts';
+import { benchPodsWithStore } from './scenarios/pods-store.ts';
 import { benchPods } from './scenarios/pods.ts';
 import { benchRelay } from './scenarios/relay.ts';
 import { benchRevisions } from './scenarios/revisions.ts';
@@ -31,6 +32,7 @@ const SCENARIOS = [
   { name: 'huge-pods', knative: false, run: benchHugePods },
   { name: 'revisions', knative: true, run: benchRevisions },
   { name: 'pods', knative: false, run: benchPods },
+  { name: 'pods-store', knative: false, run: benchPodsWithStore },
   { name: 'relay', knative: false, run: benchRelay },
   { name: 'jobs', knative: false, run: benchJobs },
   { name: 'helm', knative: false, run: benchHelm },

@@ -101,5 +101,8 @@ describe('a write', () => {
 test('gives up a server that never answers its handshake, and says that nothing was sent', async () => {
   const silent = await listen(createServer(() => {}));
   onTestFinished(silent.stop);
-  expect(await relayTo(`https://127.0.0.1:${silent.port}`).ask()).toMatchObject({ code: 'EHANDSHAKETIMEDOUT', wasSent: false });
+  expect(await relayTo(`https://127.0.0.1:${silent.port}`).ask()).toMatchObject({
+    code: 'EHANDSHAKETIMEDOUT',
+    wasSent: false,
+  });
 });
