@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import { abortAfter, anyOf, FINISHED, untilAborted, withGrace } from '../base/abort.ts';
+import { advice, command } from '../base/advice.ts';
 import type { Cached } from '../base/cached.ts';
 import { SECOND } from '../base/duration.ts';
 import { Failure, messageOf, problemOf } from '../base/errors.ts';
@@ -55,8 +56,7 @@ const LONGEST_RELEASE_MS = 10 * SECOND;
 /** The server tells its time in whole seconds, and a write takes a moment to arrive. */
 const CLOCK_DOUBT_MS = 2 * SECOND;
 
-const BUDGET_HINT =
-  'Its workload has too few healthy pods to lose one, or two budgets cover it: see `kubectl get poddisruptionbudgets` in its namespace. Mend what makes the pod fail. The next run asks again.';
+const BUDGET_HINT = advice`Its workload has too few healthy pods to lose one, or two budgets cover it: see ${command('kubectl get poddisruptionbudgets')} in its namespace. Mend what makes the pod fail. The next run asks again.`;
 
 const GONE: Result = { outcome: 'gone' };
 const CHANGED: Result = { outcome: 'changed', detail: 'it changed after it was judged' };
@@ -145,7 +145,7 @@ export class Executor {
     const signal = anyOf(this.#windUp, abortAfter(LONGEST_RELEASE_MS, new Error('no answer in time')));
     return this.#lease.release(signal).then(
       () => [],
-      (error: unknown) => [{ ...problemOf(error), hint: 'It expires by itself within a minute.' }],
+      (error: unknown) => [{ message: messageOf(error), hint: 'It expires by itself within a minute.' }],
     );
   }
 
@@ -191,7 +191,7 @@ export class Executor {
     }
     if (isRefusedByBudget(error)) {
       group.succeeded();
-      return { outcome: 'blocked', detail: messageOf(error), hint: BUDGET_HINT };
+      return { outcome: 'blocked', detail: messageOf(error), ...BUDGET_HINT };
     }
     if (error instanceof Overtaken) return { outcome: 'changed', detail: error.message };
     const cause = error instanceof Unconfirmable ? error.cause : error;

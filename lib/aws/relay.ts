@@ -1,5 +1,6 @@
 import { InvokeCommand, LambdaClient, LambdaServiceException } from '@aws-sdk/client-lambda';
 import type { LambdaClientConfig } from '@aws-sdk/client-lambda';
+import type { Hint } from '../base/advice.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import type { Invoked, RelayLink } from '../contract/relay-link.ts';
 import { deployRelayHint } from './eks-hints.ts';
@@ -29,7 +30,7 @@ export function openRelay(
     const what = `invoke the relay ${name}`;
     if (!(error instanceof LambdaServiceException))
       return { fate: 'lost', failure: failureOf(what, 'The next run tries again.', error) };
-    const failure = (words: string, hint: string, kind: Failure['kind'] = 'unreachable'): Failure =>
+    const failure = (words: string, hint: Hint, kind: Failure['kind'] = 'unreachable'): Failure =>
       new Failure(words, { cause: error, hint, kind });
     const told = `cannot ${what}: ${error.name}: ${messageOf(error)}`;
     if (BUSY.test(error.name)) return { fate: 'busy', failure: failure(told, BUSY_HINT) };

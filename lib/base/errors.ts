@@ -1,4 +1,6 @@
 import type * as z from 'zod';
+import { adviceOf } from './advice.ts';
+import type { Hint } from './advice.ts';
 import type { Problem } from './problem.ts';
 
 /** What a person gave us is wrong, and nothing was done. */
@@ -16,7 +18,8 @@ export class InputError extends Error {
 export type FailureKind = 'unreachable' | 'denied' | 'other';
 
 export interface FailureOptions extends ErrorOptions {
-  hint?: string | undefined;
+  hint?: Hint | undefined;
+  commands?: string[] | undefined;
   kind?: FailureKind;
 }
 
@@ -24,18 +27,21 @@ export interface FailureOptions extends ErrorOptions {
 export class Failure extends Error {
   override readonly name: string = 'Failure';
   readonly hint: string | undefined;
+  readonly commands: string[] | undefined;
   readonly kind: FailureKind;
 
   constructor(message: string, options: FailureOptions = {}) {
     super(message, options);
-    this.hint = options.hint;
+    const { hint, commands = options.commands } = adviceOf(options.hint);
+    this.hint = hint;
+    this.commands = commands;
     this.kind = options.kind ?? 'other';
   }
 
   /** The same failure, told from further up. */
   static within(context: string, cause: unknown): Failure {
     const known = cause instanceof Failure ? cause : undefined;
-    return new Failure(`${context}: ${messageOf(cause)}`, { cause, hint: known?.hint, kind: known?.kind });
+    return new Failure(`${context}: ${messageOf(cause)}`, { cause, hint: known, kind: known?.kind });
   }
 }
 
@@ -50,8 +56,7 @@ export function codeOf(error: unknown): string | undefined {
 }
 
 export function problemOf(error: unknown): Problem {
-  const hint = error instanceof Failure ? error.hint : undefined;
-  return { message: messageOf(error), ...(hint && { hint }) };
+  return { message: messageOf(error), ...(error instanceof Failure && adviceOf(error)) };
 }
 
 /** Says where an object departs from its schema without quoting it: manifests can hold secrets. */

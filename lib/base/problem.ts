@@ -1,7 +1,7 @@
-export interface Problem {
+import type { Advice } from './advice.ts';
+
+export interface Problem extends Advice {
   message: string;
-  /** What to do about it. */
-  hint?: string | undefined;
 }
 
 /** Each message once. */

@@ -5,6 +5,7 @@ import { SECOND } from '../base/duration.ts';
 import { InputError } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { OutOfTime } from '../base/stop.ts';
+import { wrapAroundCommands } from '../render/note.ts';
 import { renderProblem } from '../render/problem.ts';
 import { printable, terminalOf } from '../render/terminal.ts';
 
@@ -51,7 +52,7 @@ export class Shell {
   }
 
   say(text: string): void {
-    this.show(`${printable(text)}\n`);
+    this.show(`${wrapAroundCommands(text, this.stderr.width ?? Infinity).join('\n')}\n`);
   }
 
   tell(label: 'error' | 'warning', problems: readonly Problem[]): void {

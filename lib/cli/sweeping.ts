@@ -63,9 +63,9 @@ export async function printReport(
   shell.print(await FORMATS[output](report, shell, allRows));
   // CSV has no place for problems.
   for (const label of output === 'csv' ? (['warning', 'error'] as const) : []) {
-    const told = problemsOf(report, `${label}s`).map(({ clusters, message, hint }) => ({
+    const told = problemsOf(report, `${label}s`, allRows).map(({ clusters, message, ...fix }) => ({
       message: [someOf(clusters, false), message].filter(Boolean).join(': '),
-      hint,
+      ...fix,
     }));
     shell.tell(label, told);
   }

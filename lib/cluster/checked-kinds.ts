@@ -1,3 +1,4 @@
+import { advice, command } from '../base/advice.ts';
 import { Failure } from '../base/errors.ts';
 import { matchesAny } from '../base/match.ts';
 import { isAddOnGroup, kindsNamed } from '../kube/objects/kinds.ts';
@@ -88,7 +89,7 @@ export async function servedKinds(
   const down = unanswered.find(({ group }) => !matchesAny([...NEVER_CHECKED, ...unchecked], `*.${group}`));
   if (down) {
     const { message } = Failure.within(`the kinds of ${down.group || 'the core group'} are not known`, down.error);
-    const hint = `Mend that API, which \`kubectl get apiservices\` shows. Or add "*.${down.group}" to unchecked, so that its objects protect nothing.`;
+    const hint = advice`Mend that API, which ${command('kubectl get apiservices')} shows. Or add "*.${down.group}" to unchecked, so that its objects protect nothing.`;
     throw new Failure(message, { cause: down.error, hint });
   }
   const hidden = reader.isDump ? [] : CORE_KINDS.filter((kind) => !isAnyOf(kinds, kind));

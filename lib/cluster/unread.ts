@@ -1,3 +1,5 @@
+import { advice, bareCommand, command } from '../base/advice.ts';
+import type { Advice } from '../base/advice.ts';
 import { unique } from '../base/collections.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import { shellWords } from '../base/text.ts';
@@ -28,11 +30,11 @@ export function naming(verb: 'get' | 'list', resource: Resource, namespace?: str
   };
 }
 
-function hintToGrant(resource: Resource): string {
+function hintToGrant(resource: Resource): Advice {
   const role = shellWords(`kubesweep-get-${fullName(resource)}`);
   const create = `kubectl create clusterrole ${role} --verb=get --resource=${shellWords(fullName(resource))}`;
   const bind = `kubectl create clusterrolebinding ${role} --clusterrole=${role} --group=kubesweep`;
-  return `Run \`kubesweep rbac\` with --context or --cluster, so that it sees this cluster's owners. Or grant this one right to our group: ${create} && ${bind}`;
+  return advice`Run ${command('kubesweep rbac')} with --context or --cluster, so that it sees this cluster's owners. Or grant this one right to our group: ${bareCommand(create)} && ${bareCommand(bind)}`;
 }
 
 const MOST_RIGHTS_NAMED = 10;

@@ -1,3 +1,5 @@
+import { adviceOf } from '../base/advice.ts';
+import type { Hint } from '../base/advice.ts';
 import type { ActionType } from '../contract/report.ts';
 
 /** One reason for an object to stay. */
@@ -40,6 +42,7 @@ export interface Block<Code extends string = string> extends Grounds<Code> {
   decision: 'block';
   /** The safe next step. */
   hint: string;
+  commands?: string[] | undefined;
 }
 
 export type Verdict<Code extends string = string> = Keep<Code> | Change<Code> | Block<Code>;
@@ -69,11 +72,13 @@ export function block<Code extends string>(
   wanted: Change | Block,
   reason: Code,
   message: string,
-  hint: string,
+  nextStep: Hint,
   blockedAt = -Infinity,
 ): Block<Code> {
   const { action, since, cause = wanted.reason } = wanted;
-  return { decision: 'block', action, reason, message, since, dueAt: Math.max(wanted.dueAt, blockedAt), cause, hint };
+  const { hint = '', commands } = adviceOf(nextStep);
+  const dueAt = Math.max(wanted.dueAt, blockedAt);
+  return { decision: 'block', action, reason, message, since, dueAt, cause, hint, commands };
 }
 
 /** Keeps the object if any guard holds. */

@@ -5,6 +5,7 @@ import type { Action } from './report.ts';
 export interface ClusterDiff {
   name: string;
   arn?: string | undefined;
+  context?: string | undefined;
   /** The changes that only the new policy makes. */
   added: Action[];
   /** Those that only the old one makes. */

@@ -1,3 +1,4 @@
+import type { Hint } from '../base/advice.ts';
 import type { Failure } from '../base/errors.ts';
 
 export type Invoked =
@@ -14,5 +15,5 @@ export interface RelayLink {
 /** A cluster's relay. */
 export interface Relay {
   open(): Promise<RelayLink>;
-  hints: { redeploy: string; blocked: string };
+  hints: { redeploy: Hint; blocked: string };
 }

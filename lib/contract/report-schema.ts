@@ -7,7 +7,9 @@ import { UNDO_LEVELS } from './undo.ts';
 
 // For reading reports back. The types stand apart in report.ts so that the package's users need no zod.
 
-export const problemSchema: z.ZodType<Problem> = z.object({ message: z.string(), hint: z.string().optional() });
+export const adviceShape = { hint: z.string().optional(), commands: z.array(z.string()).optional() };
+
+export const problemSchema: z.ZodType<Problem> = z.object({ message: z.string(), ...adviceShape });
 
 export const actionSchema = z.object({
   policy: z.string(),
@@ -29,7 +31,7 @@ export const actionSchema = z.object({
   along: z.record(z.string(), z.number()).optional(),
   outcome: z.enum(OUTCOMES),
   trial: z.literal(true).optional(),
-  hint: z.string().optional(),
+  ...adviceShape,
   detail: z.string().optional(),
   unconfirmed: z.literal(true).optional(),
 }) satisfies z.ZodType<Action>;
@@ -43,6 +45,7 @@ const runStatusSchema = z.enum(['ok', 'partial', 'failed', 'paused']);
 export const clusterReportSchema: z.ZodType<ClusterReport> = z.object({
   name: z.string(),
   arn: z.string().optional(),
+  context: z.string().optional(),
   mode: z.enum(MODES),
   policyDigest: z.string().optional(),
   status: z.enum([...runStatusSchema.options, 'skipped']),

@@ -47,6 +47,8 @@ export interface Action {
   trial?: true | undefined;
   /** Where it is blocked: the safe next step. */
   hint?: string | undefined;
+  /** The commands in `hint`, in their order, each exactly as it stands there. */
+  commands?: string[] | undefined;
   /** Why the outcome is not the planned one. */
   detail?: string | undefined;
   /** A request was sent and its reply never came, so the change may have been made. */
@@ -65,6 +67,8 @@ export interface ClusterReport {
   name: string;
   /** Absent for a context that is not named by an EKS ARN. */
   arn?: string | undefined;
+  /** The kubeconfig context by which it was reached, if it was by one. */
+  context?: string | undefined;
   mode: Mode;
   /** Stands for the cluster's effective settings: it differs whenever they do. */
   policyDigest?: string | undefined;

@@ -1,6 +1,6 @@
 import * as z from 'zod';
 import { MODES } from './event.ts';
-import { actionSchema, frozenSchema, totalsSchema } from './report-schema.ts';
+import { actionSchema, adviceShape, frozenSchema, totalsSchema } from './report-schema.ts';
 
 // Version 1 only ever gains optional fields, so that each release can read what any other wrote.
 
@@ -12,7 +12,7 @@ const conditionSchema = z.object({
   status: z.enum(['True', 'False', 'Unknown']),
   reason: z.string(),
   message: z.string(),
-  hint: z.string().optional(),
+  ...adviceShape,
   /** The start of the last run that observed it. */
   lastProbeTime: z.string(),
   lastTransitionTime: z.string(),
@@ -32,6 +32,7 @@ const blockedObjectSchema = actionSchema.pick({
   message: true,
   since: true,
   hint: true,
+  commands: true,
 });
 export type BlockedObject = z.output<typeof blockedObjectSchema>;
 
@@ -63,7 +64,7 @@ export const findingsSchema = z.object({
   /** `Authorized` is False for a 401, which can be a passing fault. */
   isSignInRefused: z.boolean().optional(),
   /** The run stopped before this cluster was done. `hadTurn`: it ran for at least as long as it had waited. */
-  cutOff: z.object({ message: z.string(), hint: z.string().optional(), hadTurn: z.boolean() }).optional(),
+  cutOff: z.object({ message: z.string(), ...adviceShape, hadTurn: z.boolean() }).optional(),
   /** These two are set where the cluster was scanned. `isWhole`: nothing else can be blocked there. */
   counts: countsSchema.optional(),
   blocked: blockageSchema.extend({ isWhole: z.boolean() }).optional(),
@@ -87,6 +88,7 @@ export const statusSchema = z.object({
     startedAt: z.string(),
     /** It came through a kubeconfig, so it may sweep what is not in the fleet. */
     isByContext: z.boolean().optional(),
+    context: z.string().optional(),
     ...countsSchema.partial().shape,
   }),
   blocked: seenBlockageSchema.optional(),

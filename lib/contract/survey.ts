@@ -1,3 +1,4 @@
+import type { Advice } from '../base/advice.ts';
 import type { Problem } from '../base/problem.ts';
 import type { PolicyName } from './event.ts';
 
@@ -11,6 +12,7 @@ export interface Survey {
 export interface ClusterSurvey {
   name: string;
   arn?: string | undefined;
+  context?: string | undefined;
   /** The size of etcd's database file. Absent where it could not be read. */
   storageBytes?: number | undefined;
   /** The size at which etcd turns read-only. It is known only on EKS. */
@@ -48,7 +50,7 @@ export interface LitterCount {
   incomplete?: true | undefined;
 }
 
-export interface Stuck {
+export interface Stuck extends Advice {
   kind: string;
   name: string;
   why: string;

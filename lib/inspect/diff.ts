@@ -47,7 +47,7 @@ export async function diffCluster({ cluster, before, after }: Pair, signal: Abor
     return [await changesOf(before, reader), await changesOf(after, reader)];
   }).catch((error: unknown): [Side, Side] => [NOTHING, { ...NOTHING, errors: [error] }]);
 
-  const { name, arn } = cluster.target.identity;
+  const { name, arn, context } = cluster.target.identity;
   const mode = {
     before: before?.mode ?? 'skipped',
     after: after?.mode ?? 'skipped',
@@ -56,6 +56,7 @@ export async function diffCluster({ cluster, before, after }: Pair, signal: Abor
   return {
     name,
     arn,
+    context,
     added: without(next.actions, old.actions),
     removed: without(old.actions, next.actions),
     mode: mode.before === mode.after ? undefined : mode,

@@ -122,7 +122,7 @@ async function checkRights({ client }: Connection, grants: readonly Grant[]): Pr
     ifMissing
       ? warned('rights', {
           message: `may not ${rights.map(({ words }) => words).join('; ')}. So ${ifMissing}`,
-          hint: RBAC_HINT,
+          ...RBAC_HINT,
         })
       : rights.map(({ words }) => failed('rights', new Failure(`may not ${words}`, { hint: RBAC_HINT }))),
   );

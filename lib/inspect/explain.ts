@@ -1,3 +1,5 @@
+import { advice, adviceOf, command } from '../base/advice.ts';
+import type { Advice } from '../base/advice.ts';
 import { unique } from '../base/collections.ts';
 import { Failure, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
@@ -31,7 +33,7 @@ import { LimitedView } from './limited-view.ts';
 import { verdictOn } from './verdict.ts';
 import type { Answer, ObjectName } from './verdict.ts';
 
-export interface Explanation extends Pause {
+export interface Explanation extends Pause, Advice {
   cluster: string;
   kind: string;
   namespace: string | undefined;
@@ -43,8 +45,6 @@ export interface Explanation extends Pause {
   verdict: 'keep' | 'blocked' | 'unknown' | ActionType;
   /** For an object that stays, every guard. */
   reasons: { reason: string; message: string }[];
-  /** What a person can do next. */
-  hint: string | undefined;
   /** Set where time alone will let a sweep take it. It is never inside a freeze. */
   eligibleAt: string | undefined;
   /** The API server's clock. */
@@ -57,7 +57,7 @@ export interface Explanation extends Pause {
 
 const UNKNOWN = {
   reasons: [{ reason: 'Unreadable', message: 'something that its verdict turns on could not be read' }],
-  hint: 'Ask again with the rights that `kubesweep rbac --read-only` prints. Until then, do not count on it staying.',
+  ...advice`Ask again with the rights that ${command('kubesweep rbac --read-only')} prints. Until then, do not count on it staying.`,
 };
 
 /** The verdict on one object, why, and what to do about it. */
@@ -129,7 +129,7 @@ export async function explain(
         : verdict.decision === 'block'
           ? 'blocked'
           : 'keep',
-    ...(isSure ? { reasons, hint: hintFor(verdict, ahead.goesAt, object, collectors) } : UNKNOWN),
+    ...(isSure ? { reasons, ...nextStepFor(verdict, ahead.goesAt, object, collectors) } : UNKNOWN),
     eligibleAt: isSure && goesAt !== undefined ? new Date(goesAt).toISOString() : undefined,
     now: new Date(reader.now).toISOString(),
     settings: settings.map((setting) => ({ ...setting, decided: decided(setting.key) })),
@@ -180,15 +180,15 @@ function reasonsOf(verdict: Verdict, at?: number): Explanation['reasons'] {
   return all.map(({ reason, message }) => ({ reason, message: lead + message }));
 }
 
-function hintFor(
+function nextStepFor(
   verdict: Verdict,
   goesAt: number | undefined,
   object: ObjectName,
   collectors: readonly CollectorName[],
-): string | undefined {
-  if (verdict.decision === 'block') return verdict.hint;
-  if (verdict.decision === 'keep' && goesAt === undefined) return undefined;
-  return `To keep it: ${keepCommand(object, collectors)}`;
+): Advice {
+  if (verdict.decision === 'block') return adviceOf(verdict);
+  if (verdict.decision === 'keep' && goesAt === undefined) return {};
+  return advice`To keep it: ${keepCommand(object, collectors)}`;
 }
 
 function settingsOf(

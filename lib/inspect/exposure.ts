@@ -1,3 +1,4 @@
+import { advice } from '../base/advice.ts';
 import type { Problem } from '../base/problem.ts';
 import { checkedKinds, CORE_KINDS, depthForNamedKind } from '../cluster/checked-kinds.ts';
 import { Cluster } from '../cluster/cluster.ts';
@@ -34,7 +35,7 @@ export async function exposureOf(object: ClusterObject, settings: Settings, read
     );
     if (blind.length === 0 || [owner, ...(await vantage.ancestry(owner, new Facts())).owners].some(isMarked)) return [];
     const message = `its mark does not protect ${titleOf(owner)}. If ${blind.join(' or ')} takes that, this object goes with it`;
-    return [{ message, hint: `Mark that too: ${keepCommand(owner, blind)}` }];
+    return [{ message, ...advice`Mark that too: ${keepCommand(owner, blind)}` }];
   });
   return (await Promise.all(exposures)).flat();
 }

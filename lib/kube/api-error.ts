@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { advice, command } from '../base/advice.ts';
+import type { Hint } from '../base/advice.ts';
 import { Failure } from '../base/errors.ts';
 import type { FailureKind } from '../base/errors.ts';
 import { schemaOf } from './objects/api.ts';
@@ -28,8 +30,7 @@ const CONFLICTS = new Set(['Conflict', 'AlreadyExists']);
 const BY_ADMISSION = /admission ?(webhook|policy)/i;
 const OUT_OF_SPACE = 'etcdserver: mvcc: database space exceeded';
 
-export const RBAC_HINT =
-  'As an administrator, run `kubesweep rbac` with the same policy (--ssm PREFIX or --config FILE; --read-only if it should only plan) and pipe it to `kubectl apply -f -`. Our identity must be in the group that it binds.';
+export const RBAC_HINT = advice`As an administrator, run ${command('kubesweep rbac')} with the same policy (--ssm PREFIX or --config FILE; --read-only if it should only plan) and pipe it to ${command('kubectl apply -f -')}. Our identity must be in the group that it binds.`;
 const ADMISSION_HINT =
   'An admission webhook or policy refused it. Exempt kubesweep there, or leave these objects out of the policy.';
 export const OUT_OF_SPACE_HINT =
@@ -47,7 +48,7 @@ export class ApiError extends Failure {
   readonly resumeToken: string | undefined;
 
   /** `path` is what was asked for. */
-  constructor(reply: Reply, path: string, unauthorizedHint?: string) {
+  constructor(reply: Reply, path: string, unauthorizedHint?: Hint) {
     const { status } = reply;
     const body = statusSchema.safeParse(decodeBody(reply)).data;
     const words = (body ? (body.message ?? body.reason ?? '') : describeForeign(reply)).slice(0, LONGEST_MESSAGE);

@@ -1,3 +1,4 @@
+import type { Hint } from '../base/advice.ts';
 import type { Relay } from '../contract/relay-link.ts';
 
 export interface TlsSettings {
@@ -32,5 +33,5 @@ export interface Endpoint {
   disableCompression?: boolean | undefined;
   /** Asked again every minute, at their expiry and after a 401, so no token is used for long. */
   credentials: (signIn: SignIn) => Promise<Credentials>;
-  hints: { unauthorized: () => Promise<string>; unreachable: string };
+  hints: { unauthorized: () => Promise<Hint>; unreachable: Hint };
 }

@@ -36,7 +36,7 @@ export async function withChangesLeft(store: Store, run: RunStamp, sweep: Cluste
   if (mode === 'plan' || limits.maxChanges === 'disabled') return sweep;
   const { removals, errors } = await readHistory(store, { ...partOfRun(run), cluster: clusterId(target.identity) });
   const [error] = errors;
-  if (error) throw new Failure(`cannot tell what this run has changed already: ${error.message}`, { hint: error.hint });
+  if (error) throw new Failure(`cannot tell what this run has changed already: ${error.message}`, { hint: error });
   const maxChanges = Math.max(limits.maxChanges - removals.length, 0);
   return { ...sweep, settings: { ...settings, limits: { ...limits, maxChanges } } };
 }

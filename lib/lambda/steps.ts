@@ -1,5 +1,6 @@
 import pLimit from 'p-limit';
 import * as z from 'zod';
+import { advice, command } from '../base/advice.ts';
 import { HOUR } from '../base/duration.ts';
 import { Failure, InputError, messageOf, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
@@ -164,7 +165,7 @@ async function completeResults(store: Store, run: Run, { options }: Invocation):
 
 function readResults(store: Store, { runId, sweeps }: Run): Promise<ClusterResult[]> {
   const unfinished = new Failure('its worker failed or timed out before it left a result', {
-    hint: "Look in the worker's log for this run. What it changed before that is there, and in `kubesweep history`.",
+    hint: advice`Look in the worker's log for this run. What it changed before that is there, and in ${command('kubesweep history')}.`,
   });
   return pLimit(FILES_AT_ONCE).map(sweeps, (sweep, index): Promise<ClusterResult> =>
     readJson(store, resultKey(runId, index), resultSchema).then(

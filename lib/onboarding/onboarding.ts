@@ -4,6 +4,7 @@ import { administratorHint, DEFAULT_GROUP, enableEntriesHint } from '../aws/eks-
 import type { EksCluster } from '../aws/eks.ts';
 import type { Caller } from '../aws/identity.ts';
 import type { AwsSession } from '../aws/session.ts';
+import { advice } from '../base/advice.ts';
 import { unique } from '../base/collections.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
@@ -54,7 +55,7 @@ export class Onboarding {
   async plan(): Promise<OnboardingPlan> {
     if (!this.#cluster.hasAccessEntries) {
       throw new Failure('its authentication mode is CONFIG_MAP, which takes no access entries', {
-        hint: `${enableEntriesHint(this.#cluster)} Then run this command again.`,
+        hint: advice`${enableEntriesHint(this.#cluster)} Then run this command again.`,
       });
     }
     const entry = await this.#planEntry();

@@ -6,7 +6,7 @@ import type { OwnerReference } from '../kube/objects/meta.ts';
 import type { Decision } from './decision.ts';
 
 /** What became of one action. */
-export type Result = Pick<Action, 'outcome' | 'detail' | 'unconfirmed' | 'hint'>;
+export type Result = Pick<Action, 'outcome' | 'detail' | 'unconfirmed' | 'hint' | 'commands'>;
 
 /** Litter as a report and the archive tell it. */
 export function describe(litter: Decision<Change | Block>): Omit<Action, keyof Result | 'trial'> {
@@ -34,15 +34,18 @@ export function describe(litter: Decision<Change | Block>): Omit<Action, keyof R
   };
 }
 
-export function actionOf(litter: Decision<Change | Block>, { outcome, detail, unconfirmed, hint }: Result): Action {
+export function actionOf(litter: Decision<Change | Block>, result: Result): Action {
   const { verdict, isTrial } = litter;
+  const { outcome, detail, unconfirmed } = result;
+  const { hint, commands } = verdict.decision === 'block' ? verdict : result;
   // A spread would give each action a hidden class of its own, at five times the memory.
   return Object.assign(describe(litter), {
     outcome,
     trial: isTrial || undefined,
     detail,
     unconfirmed,
-    hint: verdict.decision === 'block' ? verdict.hint : hint,
+    hint,
+    commands,
   });
 }
 

@@ -1,3 +1,5 @@
+import { bareCommand } from '../base/advice.ts';
+import type { Worded } from '../base/advice.ts';
 import { shellWords } from '../base/text.ts';
 import { KEEP } from '../cluster/marks.ts';
 import { COLLECTORS, isCollectorName } from '../collectors/index.ts';
@@ -9,9 +11,9 @@ import type { Resource } from '../kube/objects/resources.ts';
 export function keepCommand(
   { resource, namespace, name }: Named & { resource: Resource },
   collectors: readonly string[],
-): string {
+): Worded {
   const own = collectors.filter(isCollectorName).find((each) => COLLECTORS[each].keepWith);
   const mark = (own && COLLECTORS[own].keepWith) ?? `${KEEP}=true`;
   const words = [`${fullName(resource)}/${name}`, ...(namespace ? ['-n', namespace] : []), mark];
-  return `kubectl annotate --overwrite ${shellWords(...words)}`;
+  return bareCommand(`kubectl annotate --overwrite ${shellWords(...words)}`);
 }

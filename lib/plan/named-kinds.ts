@@ -1,3 +1,4 @@
+import { advice, command } from '../base/advice.ts';
 import { getOrAdd, unique } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
@@ -5,6 +6,7 @@ import { COLLECTORS, namedKindsOf } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import { whyNever } from '../collectors/never.ts';
 import type { Settings } from '../config/schema.ts';
+import { addDumpHint } from '../kube/dump/hint.ts';
 import { kindsNamed } from '../kube/objects/kinds.ts';
 import {
   apiVersionOf,
@@ -86,11 +88,11 @@ export function absenceOf(name: string, { isDump }: Pick<ClusterReader, 'isDump'
   return isDump
     ? {
         message: `the dump has no ${name}, so none was judged`,
-        hint: `Add another --from with: kubectl get ${name} -A -o json --show-managed-fields`,
+        ...addDumpHint(`${name} -A -o json --show-managed-fields`),
       }
     : {
         message: `this cluster has no kind ${name}`,
-        hint: 'If it should have, compare the name with what `kubectl api-resources` prints.',
+        ...advice`If it should have, compare the name with what ${command('kubectl api-resources')} prints.`,
       };
 }
 

@@ -1,3 +1,4 @@
+import type { Hint } from '../base/advice.ts';
 import type { Evidence } from '../cluster/evidence.ts';
 import type { CollectorOptions } from '../collectors/section.ts';
 import type { Block, Change, Guard } from '../collectors/verdict.ts';
@@ -20,7 +21,7 @@ export interface Obstacle {
   reason: string;
   message: string;
   /** The safe next step. */
-  hint: string;
+  hint: Hint;
   /** Since when it has stood in the way, where that is later than the object fell due. */
   dueAt?: number;
 }

@@ -1,3 +1,4 @@
+import { adviceOf } from '../base/advice.ts';
 import { messageOf } from '../base/errors.ts';
 import { Forbidden } from '../cluster/unread.ts';
 import type { Objection } from './protection.ts';
@@ -7,5 +8,5 @@ export function objectionTo(error: unknown): Objection {
   if (!(error instanceof Forbidden))
     return { reason: 'Unreadable', message: `something that may protect it could not be read: ${messageOf(error)}` };
   const message = `kubesweep may not ${error.right}, so what protects it is not known`;
-  return { blocks: true, reason: 'Forbidden', message, hint: error.hint ?? '' };
+  return { blocks: true, reason: 'Forbidden', message, hint: adviceOf(error) };
 }

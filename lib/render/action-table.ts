@@ -101,7 +101,7 @@ export function renderNextSteps(
       group.rows.map((row) => describeObject(row, withCluster)),
       extent.allRows,
     );
-    return renderNote('blocked:', 'warn', names, terminal) + renderHint('   next:', nextStepOf(group.action), terminal);
+    return renderNote('blocked:', 'warn', names, terminal) + renderHint('   next:', nextStepOf(group), terminal);
   });
   const rest = `Not shown: ${plural(groups.length - shown.length, 'more next step')}. --all-rows lists them.`;
   return notes.join('') + (shown.length < groups.length ? renderNote('note:', 'dim', rest, terminal) : '');

@@ -1,9 +1,10 @@
+import { partsOf, type Advice } from '../base/advice.ts';
 import { shorten } from '../base/text.ts';
 import { formatCount, plural } from './counts.ts';
 import { printable } from './terminal.ts';
 
-/** Text, which is shown as code; a count; or Markdown that we wrote. */
-export type MarkdownCell = string | number | undefined | { markdown: string };
+/** Text, which is shown as code; a count; Markdown that we wrote; or a hint, with each command apart, to be copied. */
+export type MarkdownCell = string | number | undefined | { markdown: string } | { fix: Advice };
 
 /** Longer than any name. */
 const LONGEST_TEXT = 500;
@@ -49,7 +50,12 @@ function lineOf(cells: readonly string[]): string {
 
 function cellOf(cell: MarkdownCell): string {
   if (typeof cell === 'number') return formatCount(cell);
-  if (typeof cell === 'object') return cell.markdown;
+  if (typeof cell === 'object') {
+    if ('markdown' in cell) return cell.markdown;
+    // All of it is code already.
+    const texts = partsOf(cell.fix).map(({ text, isCommand }) => (isCommand ? text : text.replaceAll('`', '')));
+    return texts.map(cellOf).filter(Boolean).join(' ');
+  }
   // Parsers disagree on whether a backslash can escape the backslash that escapes a bar, so it is spelt out.
   return markdownCode(cell ?? '')
     .replaceAll('\\|', '\\u005c|')

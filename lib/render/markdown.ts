@@ -87,34 +87,29 @@ export function section(title: string, table: string, lead?: string): string {
 }
 
 function blockedTable(rows: readonly Row[], withCluster: boolean): string {
-  const cells = blockedOf(rows).map(({ action, rows: like }) => [
+  const cells = blockedOf(rows).map(({ rows: like, ...first }) => [
     like.length,
     someOf(
       like.map((row) => describeObject(row, withCluster)),
       false,
     ),
-    like.length === 1 ? describeAction(action) : (action.detail ?? action.reason),
-    withoutBackticks(nextStepOf(action)),
+    like.length === 1 ? describeAction(first.action) : (first.action.detail ?? first.action.reason),
+    { fix: nextStepOf(first) },
   ]);
   return markdownTable(['Count', 'Objects', 'Why', 'Next step'], cells);
 }
 
 export function problemsTable(report: Troubles): string {
   const problems = (['error', 'warning'] as const).flatMap((label) =>
-    problemsOf(report, `${label}s`).map(({ clusters, message, hint = '' }): MarkdownCell[] => [
+    problemsOf(report, `${label}s`).map(({ clusters, message, ...fix }): MarkdownCell[] => [
       { markdown: label },
       someOf(clusters, false),
       message,
-      withoutBackticks(hint),
+      { fix },
     ]),
   );
   const skipped = namedClusters(report)
     .filter(({ status }) => status === 'skipped')
     .map(({ label, reason }): MarkdownCell[] => [{ markdown: 'skipped' }, label, reason, '']);
   return markdownTable(['Kind', 'Clusters', 'Problem', 'Fix'], [...problems, ...skipped]);
-}
-
-/** The whole cell is code already. */
-function withoutBackticks(hint: string): string {
-  return hint.replaceAll('`', '');
 }

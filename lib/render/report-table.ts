@@ -92,9 +92,9 @@ export function renderProblems(
   terminal: Terminal,
   allRows: boolean,
 ): string {
-  const notes = problemsOf(report, `${label}s`).map(({ clusters, message, hint }) => {
+  const notes = problemsOf(report, `${label}s`, allRows).map(({ clusters, message, ...fix }) => {
     const where = clusters.length > 0 ? `${someOf(clusters, allRows)}: ` : '';
-    return renderProblem(label, { message: where + message, hint }, terminal);
+    return renderProblem(label, { message: where + message, ...fix }, terminal);
   });
   return firstOf(notes, label, terminal, allRows);
 }

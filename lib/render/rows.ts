@@ -1,6 +1,8 @@
+import type { Advice } from '../base/advice.ts';
 import { groupBy, inTurns } from '../base/collections.ts';
 import { causeOf, workloadOf } from '../contract/grouping.ts';
 import type { Action, Report } from '../contract/report.ts';
+import { adviceFor } from './advice.ts';
 import { describeFate, fateOf, type Fate } from './fates.ts';
 import { namedClusters } from './summary.ts';
 
@@ -10,6 +12,8 @@ export interface Row {
   /** Its label. */
   cluster: string;
   action: Action;
+  /** Where it is blocked: its hint, with commands that name its cluster. */
+  step?: Advice | undefined;
 }
 
 /** Like rows, which the first stands for. */
@@ -30,10 +34,16 @@ export const URGENCY: readonly Fate[] = [
 ];
 
 /** For a report that was stored before actions had hints. */
-const NO_HINT = 'This report has no next step for it. Ask `kubesweep explain` about the object.';
+const NO_HINT: Advice = { hint: 'This report has no next step for it. Ask `kubesweep explain` about the object.' };
 
 export function rowsOf(report: Report): Row[] {
-  return namedClusters(report).flatMap(({ label, actions }) => actions.map((action) => ({ cluster: label, action })));
+  return namedClusters(report).flatMap((cluster) =>
+    cluster.actions.map((action) => ({
+      cluster: cluster.label,
+      action,
+      step: action.hint ? adviceFor(cluster, action, action.namespace) : undefined,
+    })),
+  );
 }
 
 export function objectOf({ kind, name }: Action): string {
@@ -46,8 +56,8 @@ export function describeObject({ cluster, action }: Row, withCluster: boolean): 
   return objectOf(action) + (namespace ? ` in ${namespace}` : '') + (withCluster ? ` on ${cluster}` : '');
 }
 
-export function nextStepOf({ hint }: Action): string {
-  return hint ?? NO_HINT;
+export function nextStepOf({ step }: Row): Advice {
+  return step ?? NO_HINT;
 }
 
 /** By workload and cause. The most urgent first, then the largest. */
@@ -73,7 +83,7 @@ export function fairly(groups: readonly Group[]): Group[] {
 /** What is blocked, by its next step. The reasons take turns, so that a list that is cut still has each of them. */
 export function blockedOf(rows: readonly Row[]): Group[] {
   const blocked = rows.filter(({ action }) => action.outcome === 'blocked');
-  const groups = groupsOf(blocked, ({ action }) => [action.hint ?? action.reason]);
+  const groups = groupsOf(blocked, ({ action, step }) => [step?.hint ?? action.reason]);
   return inTurns([...groupBy(groups, ({ action }) => action.reason).values()]);
 }
 

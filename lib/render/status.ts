@@ -1,12 +1,15 @@
+import { adviceOf } from '../base/advice.ts';
 import { groupBy } from '../base/collections.ts';
 import { human } from '../base/duration.ts';
 import { accountLabel } from '../contract/account.ts';
-import { shortArn } from '../contract/cluster.ts';
+import { parseClusterArn, shortArn } from '../contract/cluster.ts';
+import type { ClusterIdentity } from '../contract/cluster.ts';
 import { describeFrozen } from '../contract/holds.ts';
 import { CONDITION_TYPES } from '../contract/status.ts';
 import type { Status, StatusCondition } from '../contract/status.ts';
 import { conditionOf } from '../fleet/status/conditions.ts';
 import { qualifiedName } from '../kube/objects/meta.ts';
+import { adviceFor } from './advice.ts';
 import { formatCount } from './counts.ts';
 import { renderProblem } from './problem.ts';
 import { describeTotals, someOf } from './summary.ts';
@@ -51,16 +54,21 @@ function rowOf(status: Status): Cell[] {
 function renderFailure(status: Status, terminal: Terminal): string {
   const ready = conditionOf(status, 'Ready');
   if (ready?.status !== 'False') return '';
-  return renderProblem('error', { message: `${labelOf(status)}: ${ready.message}`, hint: ready.hint }, terminal);
+  return renderProblem(
+    'error',
+    { message: `${labelOf(status)}: ${ready.message}`, ...adviceFor(identityOf(status), ready) },
+    terminal,
+  );
 }
 
 /** One note for each next step. */
 function renderOverdue(status: Status, terminal: Terminal): string[] {
   if (!status.blocked?.overdue) return [];
   const { overdue, blockedFor, objects } = status.blocked;
-  const notes = [...groupBy(objects, ({ hint }) => hint)].map(([hint, like]) => {
+  const stepped = objects.map((object) => ({ ...object, ...adviceFor(identityOf(status), object, object.namespace) }));
+  const notes = [...groupBy(stepped, ({ hint }) => hint)].map(([, like]) => {
     const names = like.map((object) => `${object.kind} ${qualifiedName(object)}`).join(', ');
-    return { message: `${labelOf(status)}: blocked for ${blockedFor} or more: ${names}`, hint };
+    return { message: `${labelOf(status)}: blocked for ${blockedFor} or more: ${names}`, ...adviceOf(like[0]) };
   });
   const rest = overdue - objects.length;
   const more = { message: `${labelOf(status)}: and ${formatCount(rest)} more`, hint: '`kubesweep report` lists them.' };
@@ -78,6 +86,12 @@ function renderFreezes(statuses: readonly Status[], terminal: Terminal): string[
     const labels = same.map(({ label }) => label);
     return renderProblem('warning', { message: `${someOf(labels, false)}: ${words}` }, terminal);
   });
+}
+
+/** The id of a cluster that has no ARN is the name of its context, unless the status has a better one. */
+function identityOf({ id, name, lastRun: { context } }: Status): ClusterIdentity {
+  const arn = parseClusterArn(id)?.arn;
+  return { name, arn, context: context ?? (arn ? undefined : id) };
 }
 
 function labelOf({ kind, id }: Status): string {

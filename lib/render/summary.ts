@@ -1,3 +1,4 @@
+import { advice, command, type Advice } from '../base/advice.ts';
 import { compareText, groupBy, unique } from '../base/collections.ts';
 import { human, SECOND } from '../base/duration.ts';
 import { type Problem } from '../base/problem.ts';
@@ -12,6 +13,7 @@ import {
   type RunStatus,
   type Totals,
 } from '../contract/report.ts';
+import { adviceFor } from './advice.ts';
 import { formatCount, plural } from './counts.ts';
 import { countsOf, describeCounts, wordsFor } from './fates.ts';
 import type { Style } from './terminal.ts';
@@ -33,6 +35,8 @@ const STATUS_MEANINGS: Readonly<Record<Exclude<RunStatus, 'ok' | 'paused'>, stri
 
 const PARTIAL_PLAN = 'This is a plan: nothing was changed. It is incomplete, because something failed or time ran out.';
 
+export const RESUME = 'kubesweep resume';
+
 const STATUS_ORDER: readonly ClusterStatus[] = ['failed', 'partial', 'paused', 'skipped', 'ok'];
 const NAMES_SHOWN = 5;
 
@@ -46,7 +50,7 @@ export interface SharedProblem extends Problem {
 
 /** As much of a report, or of any other answer about clusters, as tells what went wrong. */
 export interface Troubles extends Pick<Report, 'errors' | 'warnings'> {
-  clusters: readonly (Pick<ClusterReport, 'name' | 'arn' | 'errors' | 'warnings' | 'reason'> & {
+  clusters: readonly (Pick<ClusterReport, 'name' | 'arn' | 'context' | 'errors' | 'warnings' | 'reason'> & {
     status?: ClusterStatus;
   })[];
 }
@@ -68,18 +72,36 @@ export function byConcern(a: ClusterReport, b: ClusterReport): number {
   return STATUS_ORDER.indexOf(a.status) - STATUS_ORDER.indexOf(b.status) || sumOf(b.totals) - sumOf(a.totals);
 }
 
-/** Each problem once, however many clusters have it. */
-export function problemsOf(report: Troubles, kind: 'errors' | 'warnings'): SharedProblem[] {
-  const all = namedClusters(report).flatMap((cluster) =>
-    cluster[kind].map((problem) => ({ problem, label: cluster.label })),
+/** Each problem once, however many clusters have it. Its fix has the commands for the first few of them, or for `all`. */
+export function problemsOf(report: Troubles, kind: 'errors' | 'warnings', all = false): SharedProblem[] {
+  const found = namedClusters(report).flatMap((cluster) =>
+    cluster[kind].map((problem) => ({ problem, label: cluster.label, fix: adviceFor(cluster, problem) })),
   );
-  const shared = groupBy(all, ({ problem }) => JSON.stringify([problem.message, problem.hint]));
+  const shared = groupBy(found, ({ problem }) => JSON.stringify([problem.message, problem.hint]));
   return [
     ...report[kind].map((problem) => ({ ...problem, clusters: [] })),
     ...[...shared.values()].flatMap((same) =>
-      same.slice(0, 1).map(({ problem }) => ({ ...problem, clusters: unique(same.map(({ label }) => label)) })),
+      same.slice(0, 1).map(({ problem: { message } }) => ({
+        message,
+        ...sharedFix(same, all),
+        clusters: unique(same.map(({ label }) => label)),
+      })),
     ),
   ];
+}
+
+/** One hint that several clusters have: its words once, and then the commands that differ, cluster by cluster. */
+export function sharedFix(fixes: readonly { label: string; fix: Advice }[], all: boolean): Advice {
+  const [first, ...others] = [...groupBy(fixes, ({ fix }) => fix.hint).values()].flatMap((same) => same.slice(0, 1));
+  const shown = others.slice(0, all ? undefined : NAMES_SHOWN - 1);
+  let whole = first?.fix ?? {};
+  for (const { label, fix } of shown) {
+    const own = fix.commands?.filter((text) => !first?.fix.commands?.includes(text)) ?? [];
+    whole = advice`${whole} For ${label}:`;
+    for (const [at, text] of own.entries()) whole = advice`${whole} ${command(text)}${at < own.length - 1 ? ',' : '.'}`;
+  }
+  const rest = others.length - shown.length;
+  return rest > 0 ? advice`${whole} Do the same for ${plural(rest, 'more cluster')}.` : whole;
 }
 
 export function keptOf({ clusters }: Report): [reason: string, count: number][] {
@@ -127,7 +149,7 @@ export function isPlan({ clusters }: Report): boolean {
 export function describeStatus(report: Report): string {
   const { status, totals, clusters } = report;
   if (status === 'partial' && isPlan(report)) return PARTIAL_PLAN;
-  if (status === 'paused') return `Sweeping is ${describePause(report.pausedUntil)}. To go on, run: kubesweep resume`;
+  if (status === 'paused') return `Sweeping is ${describePause(report.pausedUntil)}. To go on, run: ${RESUME}`;
   if (status !== 'ok') return STATUS_MEANINGS[status];
   const swept = clusters.filter((cluster) => cluster.status !== 'skipped');
   if (swept.length === 0) return 'No cluster was swept.';

@@ -25,7 +25,7 @@ export const headerSchema = z.object({
 export type BatchHeader = z.output<typeof headerSchema>;
 
 export const entrySchema = actionSchema
-  .omit({ outcome: true, detail: true, unconfirmed: true, hint: true, trial: true })
+  .omit({ outcome: true, detail: true, unconfirmed: true, hint: true, commands: true, trial: true })
   .extend({
     action: z.string(),
     undo: z.string().optional(),

@@ -3,6 +3,7 @@ import { EventWriter, MOST_EVENTS } from '../apply/events/writer.ts';
 import type { WriterOptions } from '../apply/events/writer.ts';
 import type { Execution } from '../apply/executor.ts';
 import { LeaseHeld } from '../apply/lease.ts';
+import { advice, command } from '../base/advice.ts';
 import { Failure, problemOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { Paused } from '../base/stop.ts';
@@ -50,7 +51,7 @@ export async function announce(
   if (untold > 0) {
     warnings.push({
       message: `${untold} more workloads got no Swept Event, since a run creates at most ${MOST_EVENTS} in a cluster`,
-      hint: 'The report lists all that went, and so does `kubesweep history`.',
+      ...advice`The report lists all that went, and so does ${command('kubesweep history')}.`,
     });
   }
 

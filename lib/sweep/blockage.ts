@@ -37,8 +37,8 @@ function sampleOf(blocked: readonly Action[]): BlockedObject[] {
   const oldestFirst = blocked.toSorted((a, b) => compareText(a.since ?? '', b.since ?? ''));
   return inTurns([...groupBy(oldestFirst, ({ reason }) => reason).values()])
     .slice(0, MOST_NAMED)
-    .map(({ policy, kind, namespace, name, reason, message, detail, since, hint }) => {
+    .map(({ policy, kind, namespace, name, reason, message, detail, since, hint, commands }) => {
       const why = detail ? `${message} (${detail})` : message;
-      return { policy, kind, namespace, name, reason, message: shorten(why, LONGEST_MESSAGE), since, hint };
+      return { policy, kind, namespace, name, reason, message: shorten(why, LONGEST_MESSAGE), since, hint, commands };
     });
 }

@@ -22,7 +22,7 @@ export interface ClusterResult {
 const MOST_ERRORS_TOLD = 20;
 
 export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult {
-  const { name, arn } = sweep.target.identity;
+  const { name, arn, context } = sweep.target.identity;
   const { kept, list, frozen } = progress;
   const reason = skipReason(sweep, progress);
   const failures = reason ? [] : progress.errors.filter((error) => !(error instanceof Paused));
@@ -34,6 +34,7 @@ export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult
   const report: ClusterReport = {
     name,
     arn,
+    context,
     mode: frozen ? 'plan' : sweep.mode,
     policyDigest: sweep.policyDigest,
     status,

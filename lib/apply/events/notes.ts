@@ -34,7 +34,7 @@ export function dueNote({ object, at }: Due): string {
   const time = timeText(Math.ceil(at / SECOND) * SECOND);
   return fit(
     `kubesweep will ${VERBS[verdict.action].will} this ${resource.kind} after ${time} (${causeOf(object)}).`,
-    ` To keep it: ${keepCommand(object, [object.collector])}`,
+    ` To keep it: ${keepCommand(object, [object.collector]).hint}`,
   );
 }
 

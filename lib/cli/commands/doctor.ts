@@ -1,5 +1,7 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
+import { adviceOf } from '../../base/advice.ts';
+import type { Advice } from '../../base/advice.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { Failure, InputError } from '../../base/errors.ts';
 import { cautionsOf } from '../../config/cautions.ts';
@@ -7,9 +9,10 @@ import { failed, passed, warned } from '../../contract/check.ts';
 import type { Check } from '../../contract/check.ts';
 import { describePause } from '../../contract/holds.ts';
 import { diagnose } from '../../inspect/doctor.ts';
+import { adviceFor } from '../../render/advice.ts';
 import { plural } from '../../render/counts.ts';
 import { renderProblem } from '../../render/problem.ts';
-import { someOf } from '../../render/summary.ts';
+import { sharedFix, someOf } from '../../render/summary.ts';
 import { renderTable } from '../../render/table.ts';
 import { toJson } from '../../render/terminal.ts';
 import type { Style, Terminal } from '../../render/terminal.ts';
@@ -24,6 +27,9 @@ import { EXIT } from '../shell.ts';
 import type { Shell } from '../shell.ts';
 
 type DoctorFlags = TargetFlags & ConfigFlags & { store?: string; readOnly?: boolean; output: 'table' | 'json' };
+
+/** `fix` is its hint, with commands that name its cluster. */
+type Shown = Check & { fix?: Advice };
 
 const STYLES: Readonly<Record<Check['result'], Style>> = { ok: 'good', warning: 'warn', failed: 'bad' };
 
@@ -41,17 +47,21 @@ export function doctorCommand(shell: Shell): Command {
     targetOptions(),
     configOptions(),
   ).action(async (flags: DoctorFlags) => {
-    const checks = [
+    const checks: Shown[] = [
       ...(await checkClusters(shell, flags)),
       await checkStore(shell, flags).catch((error: unknown) => failed('store', error)),
     ];
-    shell.print(flags.output === 'json' ? toJson({ checks }) : render(checks, shell.stdout));
+    shell.print(
+      flags.output === 'json'
+        ? toJson({ checks: checks.map((check) => ({ ...check, fix: undefined })) })
+        : render(checks, shell.stdout),
+    );
     if (checks.some(({ result }) => result === 'failed')) shell.exitCode = EXIT.notOk;
   });
 }
 
-async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Check[]> {
-  const checks: Check[] = [];
+async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Shown[]> {
+  const checks: Shown[] = [];
   try {
     const { config, paused, warnings: leftOut } = await loadConfig(shell, flags);
     checks.push(passed('config', `valid: ${config.base.origin}`));
@@ -67,7 +77,7 @@ async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Check[]>
 
     const { sweeps, errors, warnings } = await inspectRun(shell, flags, config);
     checks.push(
-      ...errors.map(({ message, hint }) => failed('fleet', new Failure(message, { hint }))),
+      ...errors.map((error) => failed('fleet', new Failure(error.message, { hint: error }))),
       ...warnings
         .filter(({ message }) => cautions.every((told) => told.message !== message))
         .map((warning) => warned('fleet', warning)),
@@ -88,9 +98,10 @@ async function checkClusters(shell: Shell, flags: DoctorFlags): Promise<Check[]>
     }
     // A store that cannot be opened has a check of its own.
     const store = await optionalStore(shell, flags).catch(() => undefined);
-    const found = await askEach(shell, sweeps, (sweep) =>
-      diagnose(flags.readOnly ? { ...sweep, mode: 'plan' } : sweep, shell.stop, store),
-    );
+    const found = await askEach(shell, sweeps, async (sweep) => {
+      const own = await diagnose(flags.readOnly ? { ...sweep, mode: 'plan' } : sweep, shell.stop, store);
+      return own.map((check) => ({ ...check, fix: adviceFor(sweep.target.identity, check) }));
+    });
     checks.push(...found.flat());
   } catch (error) {
     const problems = error instanceof InputError ? error.problems : [error];
@@ -107,7 +118,7 @@ async function checkStore(shell: Shell, flags: DoctorFlags): Promise<Check> {
   return passed('store', `${store.location} can be written, read and listed`);
 }
 
-function render(checks: readonly Check[], terminal: Terminal): string {
+function render(checks: readonly Shown[], terminal: Terminal): string {
   const rows = checks.map(({ cluster = '', check, result, message }) => [
     { text: result, style: STYLES[result] },
     cluster,
@@ -118,7 +129,8 @@ function render(checks: readonly Check[], terminal: Terminal): string {
   const fixes = [...groupBy(checks, ({ hint }) => hint)].flatMap(([hint, mended]) => {
     const label = mended.some(({ result }) => result === 'failed') ? 'error' : 'warning';
     const message = unique(mended.map(({ cluster, check }) => [cluster, check].filter(Boolean).join(': '))).join(', ');
-    return hint ? renderProblem(label, { message, hint }, terminal) : [];
+    const byCluster = mended.map((check) => ({ label: check.cluster ?? '', fix: check.fix ?? adviceOf(check) }));
+    return hint ? renderProblem(label, { message, ...sharedFix(byCluster, false) }, terminal) : [];
   });
   const count = (wanted: Check['result']): number => checks.filter(({ result }) => result === wanted).length;
   const summary = `${plural(checks.length, 'check')}: ${count('failed')} failed, ${plural(count('warning'), 'warning')}\n`;

@@ -1,5 +1,6 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
+import type { Advice } from '../../base/advice.ts';
 import { human } from '../../base/duration.ts';
 import { InputError } from '../../base/errors.ts';
 import { NO_POLICY } from '../../config/config.ts';
@@ -8,7 +9,9 @@ import { explain } from '../../inspect/explain.ts';
 import type { Explanation } from '../../inspect/explain.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
 import { namespaceName } from '../../kube/objects/names.ts';
+import { adviceFor } from '../../render/advice.ts';
 import { renderNote } from '../../render/note.ts';
+import { renderHint } from '../../render/problem.ts';
 import { renderSettings } from '../../render/settings.ts';
 import { renderTable } from '../../render/table.ts';
 import { toJson } from '../../render/terminal.ts';
@@ -65,14 +68,15 @@ export function explainCommand(shell: Shell): Command {
         return explain(sweep, reader, { resource, namespace, name });
       });
 
+      const named = <T extends Advice>(each: T): T => ({ ...each, ...adviceFor(sweep.target.identity, each) });
       const usesDefaults = sweep.layers[0]?.origin === NO_POLICY.origin;
       if (flags.output === 'json') shell.print(toJson(jsonOf(explanation, usesDefaults)));
       else {
         if (usesDefaults) shell.print(renderNote('note:    ', 'warn', BY_DEFAULTS, shell.stdout));
-        shell.print(render(explanation, shell.stdout, flags.allSettings ?? false));
+        shell.print(render(named(explanation), shell.stdout, flags.allSettings ?? false));
       }
-      shell.tell('warning', explanation.warnings);
-      shell.tell('error', explanation.errors);
+      shell.tell('warning', explanation.warnings.map(named));
+      shell.tell('error', explanation.errors.map(named));
       if (explanation.verdict === 'unknown') shell.exitCode = EXIT.notOk;
     });
 }
@@ -106,8 +110,7 @@ function render(explanation: Explanation, terminal: Terminal, all: boolean): str
 function renderVerdict(explanation: Explanation, terminal: Terminal): string {
   const { kind, cluster, verdict, hint } = explanation;
   const subject = `${kind} ${qualifiedName(explanation)} in ${cluster}`;
-  // It often holds a command, which must stay on one line to be copied.
-  const next = hint ? renderNote('next:    ', 'strong', hint, { ...terminal, width: undefined }) : '';
+  const next = hint ? renderHint('next:    ', explanation, terminal) : '';
   if (verdict === 'unknown')
     return renderNote('verdict: ', 'bad', `cannot tell whether ${subject} goes or stays`, terminal) + next;
   return (

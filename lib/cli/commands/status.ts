@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { bareCommand } from '../../base/advice.ts';
 import { Failure, problemOf } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
 import { describePause } from '../../contract/holds.ts';
@@ -57,5 +58,5 @@ async function findPause(shell: Shell, { ssm }: { ssm?: string }, store: Store):
   if (!paused) return undefined;
   const state = live ? `sweeping is ${describePause(until)}` : `sweeping was ${describePause(until)} at the last run`;
   const message = `${state}, so these are from before the pause`;
-  return { until, warning: { message, hint: `kubesweep resume --ssm ${remote.prefix}` } };
+  return { until, warning: { message, ...bareCommand(`kubesweep resume --ssm ${remote.prefix}`) } };
 }

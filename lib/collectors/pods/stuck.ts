@@ -1,3 +1,5 @@
+import { advice, bareCommand } from '../../base/advice.ts';
+import type { Advice } from '../../base/advice.ts';
 import { human } from '../../base/duration.ts';
 import { matchesAny } from '../../base/match.ts';
 import { STUCK_FINALIZER_HINT } from '../../cluster/finalizers.ts';
@@ -53,10 +55,11 @@ export function mayStillRun(pod: Pod): pod is Pod & { nodeName: string } {
 }
 
 /** The safe way to release a pod. Neither this nor a message names the settings that would force it unchecked. */
-function fencingHint(nodeName: string): string {
+function fencingHint(nodeName: string): Advice {
   // A dump can hold any text, and this is pasted into a shell.
   const node = /^[a-z0-9][a-z0-9.-]*$/.test(nodeName) ? nodeName : 'NODE';
-  return `If the node is up, find out why its kubelet cannot stop the pod. Otherwise make sure that the machine is off, then run: kubectl taint node ${node} ${OUT_OF_SERVICE}=nodeshutdown:NoExecute`;
+  const taint = bareCommand(`kubectl taint node ${node} ${OUT_OF_SERVICE}=nodeshutdown:NoExecute`);
+  return advice`If the node is up, find out why its kubelet cannot stop the pod. Otherwise make sure that the machine is off, then run: ${taint}`;
 }
 
 /** A pod's deletionTimestamp is its deadline: the grace period is already in it. */

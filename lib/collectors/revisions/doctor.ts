@@ -1,3 +1,4 @@
+import { adviceOf } from '../../base/advice.ts';
 import { failed, passed, warned } from '../../contract/check.ts';
 import type { Check } from '../../contract/check.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
@@ -36,7 +37,7 @@ async function checkInstalled(
   const [running, ...others] = decisions.filter(({ verdict }) => verdict.decision === 'block');
   if (running?.verdict.decision === 'block') {
     const message = `Revisions still run long after their retention: ${named(running, others.length + 1)}`;
-    checks.push(warned('knative', { message, hint: running.verdict.hint }));
+    checks.push(warned('knative', { message, ...adviceOf(running.verdict) }));
   }
   if (collectsNothing(ours) && !collectsNothing(settings)) {
     checks.push(

@@ -1,4 +1,6 @@
+import { advice, command } from '../../base/advice.ts';
 import { DAY, human } from '../../base/duration.ts';
+import { shellWords } from '../../base/text.ts';
 import { SERVING } from '../../kube/objects/knative.ts';
 import type { Revision } from '../../kube/objects/knative.ts';
 import { block } from '../verdict.ts';
@@ -34,12 +36,12 @@ export function blockIfStillRunning(
   // A duration that is still running was overridden, as the maximum does.
   const since = Math.max(lastActive + LONGEST_WIND_DOWN, ...lapses.filter((lapse) => lapse <= now));
 
-  const { namespace, name } = metadata;
+  const { namespace = '', name } = metadata;
   return block(
     { ...wanted, since },
     'StillRunning',
     `last active ${human(now - lastActive)} ago and past its retention, but ${running.message}`,
-    `No Route sends it traffic. See what keeps it running: \`kubectl -n ${namespace} describe podautoscaler ${name}\`. If it is needed, annotate the Revision ${SERVING.noGc}: "true". If not, delete it by hand.`,
+    advice`No Route sends it traffic. See what keeps it running: ${command(`kubectl ${shellWords('-n', namespace, 'describe', 'podautoscaler', name)}`)}. If it is needed, annotate the Revision ${SERVING.noGc}: "true". If not, delete it by hand.`,
     since,
   );
 }

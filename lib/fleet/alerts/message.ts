@@ -1,12 +1,14 @@
+import { partsOf } from '../../base/advice.ts';
+import type { Advice } from '../../base/advice.ts';
 import { groupBy } from '../../base/collections.ts';
 import { accountLabel } from '../../contract/account.ts';
 import { clusterId } from '../../contract/cluster.ts';
 import type { SeenBlockage } from '../../contract/status.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
+import { Commands } from '../commands.ts';
+import type { Setup } from '../commands.ts';
 import type { Run } from '../run.ts';
 import type { News } from '../status/news.ts';
-import { Commands } from './commands.ts';
-import type { Setup } from './commands.ts';
 
 export interface Alert {
   subject: string;
@@ -119,17 +121,17 @@ class Paragraph {
     return [title, ...lines.map((line) => `  ${line}`)];
   }
 
-  #ready({ status, reason, message, hint, lastTransitionTime, isReminder }: News['ready'][number]): string[] {
+  #ready({ status, reason, message, lastTransitionTime, isReminder, ...fix }: News['ready'][number]): string[] {
     if (status === 'True') return [`Ready again at ${lastTransitionTime}`];
     return [
       `${isReminder ? 'Still not ready, since' : 'Not ready at'} ${lastTransitionTime} (${reason}): ${this.#medium.foreign(message)}`,
-      ...(hint ? [`Fix: ${this.#hint(hint)}`] : []),
+      ...(fix.hint ? [`Fix: ${this.#hint(fix)}`] : []),
     ];
   }
 
   #blocked({ overdue, blockedFor, objects, seenAt }: SeenBlockage): string[] {
     if (overdue === 0) return [`Unblocked at ${seenAt}: nothing has been blocked for ${blockedFor} or more`];
-    const steps = [...groupBy(objects, (object) => this.#hint(object.hint ?? '', object.namespace))];
+    const steps = [...groupBy(objects, (object) => this.#hint(object, object.namespace))];
     const explain = objects.map((object) => this.#commands.explain(object)).find(Boolean);
     return [
       `Blocked at ${seenAt}: ${overdue} ${overdue === 1 ? 'object' : 'objects'}, for ${blockedFor} or more`,
@@ -144,8 +146,8 @@ class Paragraph {
     ];
   }
 
-  #hint(hint: string, namespace?: string): string {
-    const parts = this.#commands.partsOf(hint, namespace);
+  #hint(advice: Advice, namespace?: string): string {
+    const parts = partsOf(this.#commands.complete(advice, namespace));
     this.#usesKubectl ||= parts.some(({ text, isCommand }) => isCommand && text.includes('kubectl '));
     return parts.map(({ text, isCommand }) => (isCommand ? this.#quoted(text) : this.#medium.prose(text))).join('');
   }

@@ -1,7 +1,7 @@
 import type { AwsSession } from '../../aws/session.ts';
+import type { Setup } from '../commands.ts';
 import type { SendAlert, Topics } from '../status/news.ts';
 import { CHAT } from './chat.ts';
-import type { Setup } from './commands.ts';
 import { alertFor, PLAIN_TEXT } from './message.ts';
 
 const TOPICS = [

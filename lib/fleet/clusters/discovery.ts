@@ -130,8 +130,8 @@ function storedFormOf(error: unknown): StoredFailure {
   return { problem: problemOf(error), kind: error instanceof Failure ? error.kind : 'other' };
 }
 
-function failureOf({ problem: { message, hint }, kind }: StoredFailure): Failure {
-  return new Failure(message, { hint, kind });
+function failureOf({ problem, kind }: StoredFailure): Failure {
+  return new Failure(problem.message, { hint: problem, kind });
 }
 
 export function findInEks(session: AwsSession, giveUp?: AbortSignal): FindFleet {

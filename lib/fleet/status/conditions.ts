@@ -11,6 +11,7 @@ export const NEW_GENERATION = 'NewObservedGenFailure';
 export interface Writer extends RunStamp {
   now: string;
   isByContext?: true | undefined;
+  context?: string | undefined;
 }
 
 const NOT_YET: Finding = { status: 'Unknown', reason: 'NotYetKnown', message: '' };
@@ -69,9 +70,9 @@ export function noteTurn(status: Status, { cutOff, Swept }: Findings, isNarrowed
 /** One miss says nothing of `Swept`. Too many in a row do. */
 export function withStarvation(findings: Findings, status: Status): Findings {
   if (!findings.cutOff || !isStarved(status)) return findings;
-  const { message, hint } = findings.cutOff;
+  const { message, hint, commands } = findings.cutOff;
   const starved = `${status.misses} runs in a row have stopped before it was swept: ${message}`;
-  return { ...findings, Swept: { status: 'False', reason: 'Starved', message: starved, hint } };
+  return { ...findings, Swept: { status: 'False', reason: 'Starved', message: starved, hint, commands } };
 }
 
 /** After a sweep. */
@@ -90,6 +91,7 @@ export function finish(status: Status, settingsDigest: string, findings: Finding
     ...PARTS.filter((type) => !parts[type]).map((type) => conditionOf(status, type) ?? NOT_YET),
   ]);
   const conditions = withFindings(status, { ...parts, Ready: ready }, run);
+  const { runId, startedAt, isByContext, context } = run;
 
   return {
     ...status,
@@ -97,7 +99,7 @@ export function finish(status: Status, settingsDigest: string, findings: Finding
     conditions,
     lastRun: isOvertaken(run, status.lastRun.startedAt)
       ? status.lastRun
-      : { runId: run.runId, startedAt: run.startedAt, isByContext: run.isByContext, ...findings.counts },
+      : { runId, startedAt, isByContext, context, ...findings.counts },
     blocked: blockageAfter(status.blocked, findings.blocked, run),
   };
 }
@@ -122,8 +124,8 @@ function readyFrom(parts: readonly Finding[]): Finding {
     parts.find(({ reason }) => reason === NEW_GENERATION) ??
     parts.find(({ status }) => status === 'Unknown');
   if (!worst) return { status: 'True', reason: 'Ready', message: '' };
-  const { status, reason, message, hint } = worst;
-  return { status, reason, message, hint };
+  const { status, reason, message, hint, commands } = worst;
+  return { status, reason, message, hint, commands };
 }
 
 /** A condition has changed when its status or its reason has: a message may differ from run to run. */

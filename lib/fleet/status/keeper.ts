@@ -26,6 +26,7 @@ import type { SendAlert, Topics } from './news.ts';
 interface Update {
   subject: StatusSubject;
   digest: string;
+  context?: string | undefined;
   /** The cluster could not be described, so the overrides that match its tags or status are missing from `digest`. */
   isGuess?: boolean;
   isNarrowed?: boolean;
@@ -75,7 +76,7 @@ export class StatusKeeper {
     ];
     const statuses = await this.#forEach(updates, (update) =>
       this.#update(update.subject, (stored) => {
-        const [digest, writer] = [digestOf(update, stored), this.#writer()];
+        const [digest, writer] = [digestOf(update, stored), { ...this.#writer(), context: update.context }];
         const begun = begin(stored, update.subject, digest, writer);
         const { isNarrowed = false, elsewhere, remindAfter } = update;
         // The other runner may keep its status here too, so this run only ends what it began itself.
@@ -200,6 +201,7 @@ function updateFor(sweep: ClusterSweep, findings: Findings): Update {
   return {
     subject: subjectOf(sweep),
     digest: policyDigest,
+    context: target.identity.context,
     isGuess: target.failure !== undefined && target.identity.status === undefined,
     isNarrowed,
     elsewhere: target.isElsewhere ? target.skip : undefined,

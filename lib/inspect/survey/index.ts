@@ -14,7 +14,7 @@ import { STUCK_FINDERS } from './stuck.ts';
 
 const EKS_QUOTA_BYTES = 8 * 1024 ** 3;
 
-type Findings = Omit<ClusterSurvey, 'name' | 'arn'>;
+type Findings = Omit<ClusterSurvey, 'name' | 'arn' | 'context'>;
 
 const NOTHING: Findings = { kinds: [], litter: [], stuck: [], errors: [], warnings: [] };
 
@@ -25,14 +25,14 @@ export async function surveyCluster(
   network: NetworkAllowance,
 ): Promise<ClusterSurvey> {
   const { identity, skip } = sweep.target;
-  const { name, arn } = identity;
-  if (skip) return { name, arn, ...NOTHING, warnings: [{ message: `not surveyed, since ${skip}` }] };
+  const { name, arn, context } = identity;
+  if (skip) return { name, arn, context, ...NOTHING, warnings: [{ message: `not surveyed, since ${skip}` }] };
   const ending = new AbortController();
   const stop = anyOf(signal, clusterDeadline(sweep.settings.limits, ending.signal));
   const findings = await withConnection(sweep, stop, (connection) => surveyConnected(sweep, connection), network)
     .catch((error: unknown): Findings => ({ ...NOTHING, errors: [problemOf(error)] }))
     .finally(() => ending.abort(FINISHED));
-  return { name, arn, ...findings };
+  return { name, arn, context, ...findings };
 }
 
 async function surveyConnected(sweep: ClusterSweep, connection: Connection): Promise<Findings> {

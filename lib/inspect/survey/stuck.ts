@@ -1,4 +1,6 @@
 import * as z from 'zod';
+import { advice, bareCommand } from '../../base/advice.ts';
+import type { Advice } from '../../base/advice.ts';
 import { getOrAdd } from '../../base/collections.ts';
 import { human, MINUTE } from '../../base/duration.ts';
 import { shellWords, shorten } from '../../base/text.ts';
@@ -54,6 +56,10 @@ export const STUCK_FINDERS: readonly ((reader: ClusterReader) => Promise<Stuck[]
   findHangingNamespaces,
 ];
 
+function orDelete({ kind }: Resource, name: string): Advice {
+  return advice`If that was uninstalled, run: ${bareCommand(`kubectl delete ${shellWords(kind.toLowerCase(), name)}`)}`;
+}
+
 function findApisDown(reader: ClusterReader): Promise<Stuck[]> {
   return reader.list(API_SERVICES, {}, (raw): Stuck | undefined => {
     const { metadata, status } = parseOrFail(API_SERVICES, conditionedSchema, raw);
@@ -63,7 +69,7 @@ function findApisDown(reader: ClusterReader): Promise<Stuck[]> {
       kind: API_SERVICES.kind,
       name: metadata.name,
       why: `it is down, so no Namespace can finish deleting: ${shorten(down.message ?? down.reason ?? 'it gives no reason', LONGEST_CAUSE)}`,
-      hint: `Mend the add-on behind it. If that was uninstalled, run: kubectl delete apiservice ${shellWords(metadata.name)}`,
+      ...advice`Mend the add-on behind it. ${orDelete(API_SERVICES, metadata.name)}`,
     };
   });
 }
@@ -80,8 +86,8 @@ async function findDeadWebhooks(reader: ClusterReader, resource: Resource): Prom
       if (found === undefined) dead.push(`${name} (${qualifiedName(service)})`);
     }
     const why = `it fails closed and has no Service, so every request that it covers is refused: ${listFew(dead)}`;
-    const hint = `Install its add-on again. If that was uninstalled, run: kubectl delete ${shellWords(resource.kind.toLowerCase(), metadata.name)}`;
-    return dead.length > 0 ? [{ kind: resource.kind, name: metadata.name, why, hint }] : [];
+    const hint = advice`Install its add-on again. ${orDelete(resource, metadata.name)}`;
+    return dead.length > 0 ? [{ kind: resource.kind, name: metadata.name, why, ...hint }] : [];
   });
   return (await Promise.all(findings)).flat();
 }

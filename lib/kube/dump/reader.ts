@@ -1,3 +1,5 @@
+import { advice } from '../../base/advice.ts';
+import type { Advice } from '../../base/advice.ts';
 import { getOrAdd, unique } from '../../base/collections.ts';
 import type { Problem } from '../../base/problem.ts';
 import { SERVING } from '../objects/knative.ts';
@@ -19,12 +21,13 @@ import type { ClusterReader, ListOptions, ServedKinds } from '../reader.ts';
 import type { Address } from '../wire.ts';
 import { itemsOf } from './files.ts';
 import type { Item } from './files.ts';
+import { addDumpHint } from './hint.ts';
 import { kindInDump } from './kinds.ts';
 
 const KNATIVE = [REVISIONS, CONFIGURATIONS, ROUTES, SERVICES, AUTOSCALERS];
 
-function addHint(what: string): string {
-  return `Add another --from with: kubectl get ${what} -o json`;
+function addHint(what: string): Advice {
+  return addDumpHint(`${what} -o json`);
 }
 
 /** A cluster as `kubectl get -o json` or `-o yaml` printed it. It has no server, so the time is this machine's. */
@@ -84,7 +87,7 @@ export class DumpReader implements ClusterReader {
     if (!found && resource === CONFIG_MAPS) {
       this.#warnings.set(`${namespace}/${name}`, {
         message: `the dump has no ConfigMap ${namespace}/${name}, so what the cluster sets there is not known, and a real run may decide otherwise`,
-        hint: addHint(`configmap ${name} -n ${namespace}`),
+        ...addHint(`configmap ${name} -n ${namespace}`),
       });
     }
     return found?.raw;
@@ -110,7 +113,7 @@ export class DumpReader implements ClusterReader {
     const family = [KNATIVE, WORKLOAD_KINDS].find((kinds) => kinds.includes(resource)) ?? [resource];
     const wanted = family.filter((each) => !this.has(each));
     throw new NotInDump(`the dump has no ${fullName(resource)}, which a guard needs`, {
-      hint: `If the cluster has none, plan against it directly. ${addHint(`${wanted.map(fullName).join(',')} -A`)}`,
+      ...advice`If the cluster has none, plan against it directly. ${addHint(`${wanted.map(fullName).join(',')} -A`)}`,
     });
   }
 
@@ -121,7 +124,7 @@ export class DumpReader implements ClusterReader {
       throw new NotInDump(`the dump has no ${fullName(resource)} in ${namespace}, which a guard needs`, { hint });
     getOrAdd(this.#warnings, resource.kind, () => ({
       message: `an owner that the dump lacks, such as ${resource.kind} ${namespace}/${name}, is taken as gone. If it is not, a real run may decide otherwise`,
-      hint,
+      ...hint,
     }));
   }
 
@@ -130,7 +133,7 @@ export class DumpReader implements ClusterReader {
     this.#warnings.set(NAMESPACES.kind, {
       message:
         'the dump has no Namespaces, so their keep marks and labels were not checked, and a real run may decide otherwise',
-      hint: addHint('namespaces'),
+      ...addHint('namespaces'),
     });
     const names = unique(this.#dumped.flat().flatMap(({ metadata }) => metadata.namespace ?? []));
     const assumed = names.map((name): Item => ({

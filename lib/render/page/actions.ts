@@ -1,13 +1,14 @@
 import { compareText, mapValues } from '../../base/collections.ts';
 import { causeOf } from '../../contract/grouping.ts';
 import type { Report } from '../../contract/report.ts';
+import { piecesOf } from '../advice.ts';
 import { CSV_HEADER, csvValuesOf, toCsv } from '../csv.ts';
 import { fateOf, FATES, isForced, showsUndo } from '../fates.ts';
 import { nextStepOf, objectOf, URGENCY, type Row } from '../rows.ts';
 import { describeAction, describeOmitted, omittedOf, tally } from '../summary.ts';
 import { printable } from '../terminal.ts';
 import { dataBlock, markup, type Markup } from './markup.ts';
-import { FATE_WORDS, FILTERS, namespaceLabel, piecesOf, workloadLabel, type Filter } from './words.ts';
+import { FATE_WORDS, FILTERS, namespaceLabel, workloadLabel, type Filter } from './words.ts';
 
 const COLUMNS = ['cluster', 'namespace', 'object', 'action', 'outcome', 'cause', 'message'] as const;
 /** A list offers the commonest values. A search or an address finds the others. */
@@ -66,7 +67,8 @@ function browser({ clusters, runId }: Report, rows: readonly Row[]): Markup {
   ${dataBlock('csv', toCsv(CSV_HEADER, ordered.map(csvValuesOf)))}`;
 }
 
-function entryOf({ cluster, action }: Row): Entry {
+function entryOf(row: Row): Entry {
+  const { cluster, action } = row;
   const cause = causeOf(action);
   const workload = workloadLabel(action);
   const isBlocked = action.outcome === 'blocked';
@@ -90,7 +92,7 @@ function entryOf({ cluster, action }: Row): Entry {
     message: printable(describeAction(action)),
     isForced: isForced(action),
     notes: mapValues(notes, printable),
-    hint: isBlocked ? piecesOf(printable(nextStepOf(action))) : [],
+    hint: isBlocked ? piecesOf(nextStepOf(row)).map(printable) : [],
   };
 }
 

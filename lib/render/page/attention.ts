@@ -1,4 +1,5 @@
 import type { Report } from '../../contract/report.ts';
+import { piecesOf } from '../advice.ts';
 import { formatCount, plural } from '../counts.ts';
 import { blockedOf, nextStepOf, objectOf, type Group, type Row } from '../rows.ts';
 import { describeAction, problemsOf, someOf, type SharedProblem } from '../summary.ts';
@@ -33,17 +34,17 @@ export function blockedSection(rows: readonly Row[], withCluster: boolean): Mark
 </section>`;
 }
 
-function problemCard(label: 'error' | 'warning', { message, hint, clusters }: SharedProblem): Markup {
+function problemCard(label: 'error' | 'warning', { message, clusters, ...fix }: SharedProblem): Markup {
   const [some, all] = [someOf(clusters, false), someOf(clusters, true)];
   return markup`<li class="card ${label}">
     <p><strong>${label}</strong> <span class="muted">${some}</span></p>
     <p class="verbatim">${withCode(message)}</p>
-    ${hint && markup`<p class="verbatim fix"><b>Fix:</b> ${withCode(hint)}</p>`}
+    ${fix.hint && markup`<p class="verbatim fix"><b>Fix:</b> ${withCode(fix)}</p>`}
     ${some !== all && markup`<details><summary>All ${plural(clusters.length, 'cluster')}</summary>${all}</details>`}
   </li>`;
 }
 
-function blockedCard({ action: first, rows }: Group, withCluster: boolean): Markup {
+function blockedCard({ rows, ...first }: Group, withCluster: boolean): Markup {
   const named = rows.slice(0, NAMES_ON_A_CARD).map(({ cluster, action }) => {
     const place = [
       action.namespace && `in ${action.namespace}`,
@@ -54,7 +55,10 @@ function blockedCard({ action: first, rows }: Group, withCluster: boolean): Mark
       <span class="muted">· ${describeAction(action)}</span></p>`;
   });
   const more = rows.length - named.length;
-  const address = addressOf({ outcome: 'blocked', search: first.hint?.replaceAll('`', '') ?? first.reason });
+  const address = addressOf({
+    outcome: 'blocked',
+    search: first.step ? piecesOf(first.step).join('') : first.action.reason,
+  });
   return markup`<li class="card blocked">
     ${named}
     ${more > 0 && markup`<p><a href="${address}">and ${formatCount(more)} more</a></p>`}

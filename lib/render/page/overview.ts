@@ -1,7 +1,7 @@
 import type { Report } from '../../contract/report.ts';
 import { formatCount, plural } from '../counts.ts';
 import { countForced, countsOf, FATES } from '../fates.ts';
-import { actionsOf, describeDuration, describeStatus, isPlan, sumKept } from '../summary.ts';
+import { actionsOf, describeDuration, describeStatus, isPlan, RESUME, sumKept } from '../summary.ts';
 import { markup, type Markup } from './markup.ts';
 import { addressOf, FATE_WORDS, withCode } from './words.ts';
 
@@ -30,7 +30,7 @@ export function overview(report: Report): Markup {
   <h1>${titleOf(report)}</h1>
   <p class="muted">Started <time datetime="${startedAt}">${started}</time>
     · took ${describeDuration(report)} · run ${runId}</p>
-  <p class="verdict ${status}"><strong>${status}</strong> ${withCode(describeStatus(report))}</p>
+  <p class="verdict ${status}"><strong>${status}</strong> ${withCode({ hint: describeStatus(report), commands: [RESUME] })}</p>
   <ul class="tiles">${tilesOf(report)
     .filter(({ count }) => count > 0)
     .map(tile)}</ul>

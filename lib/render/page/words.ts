@@ -1,5 +1,7 @@
+import { adviceOf, type Hint } from '../../base/advice.ts';
 import { namespaceOf, workloadOf } from '../../contract/grouping.ts';
 import type { Action } from '../../contract/report.ts';
+import { piecesOf } from '../advice.ts';
 import type { Fate } from '../fates.ts';
 import { printable } from '../terminal.ts';
 import { markup, type Markup } from './markup.ts';
@@ -19,9 +21,6 @@ export const FATE_WORDS: Readonly<Record<Fate, { label: string; meaning: string 
 export const FILTERS = ['cluster', 'namespace', 'workload', 'cause', 'action', 'outcome'] as const;
 export type Filter = (typeof FILTERS)[number];
 
-/** Between backticks, or the rest of a line after "run: ". */
-const CODE = /`([^`\n]+)`|(?<=\brun: )((?:kubectl|kubesweep|aws) [^`\n]+)/;
-
 export function namespaceLabel(action: Action): string {
   return namespaceOf(action) ?? '(no namespace)';
 }
@@ -30,14 +29,8 @@ export function workloadLabel(action: Action): string {
   return workloadOf(action) ?? '(no owner)';
 }
 
-/** Prose and code in turn, starting with prose. */
-export function piecesOf(hint: string): string[] {
-  // `split` also gives the group that did not match, as undefined.
-  return hint.split(CODE).filter((piece: string | undefined) => piece !== undefined);
-}
-
-export function withCode(hint: string): Markup {
-  return markup`${piecesOf(hint).map((piece, at) => (at % 2 === 1 ? markup`<code>${piece}</code>` : piece))}`;
+export function withCode(text: Hint): Markup {
+  return markup`${piecesOf(adviceOf(text)).map((piece, at) => (at % 2 === 1 ? markup`<code>${piece}</code>` : piece))}`;
 }
 
 /** The address of the list of actions under these filters. The script reads it. */

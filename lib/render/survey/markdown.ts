@@ -30,7 +30,12 @@ export function renderSurveyMarkdown(survey: Survey, flags: Flags): string {
     { markdown: state },
     { markdown: takes },
   ]);
-  const stuck = overview.stuck.map(({ cluster, kind, name, why, hint }) => [cluster, `${kind}/${name}`, why, hint]);
+  const stuck = overview.stuck.map(({ cluster, kind, name, why, ...fix }) => [
+    cluster,
+    `${kind}/${name}`,
+    why,
+    { fix },
+  ]);
   const next = nextCommands(overview, flags).map(
     ([command, why], at) => `${at + 1}. ${markdownCode(command)} ${why}.\n`,
   );

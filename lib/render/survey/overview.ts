@@ -1,6 +1,8 @@
+import type { Advice } from '../../base/advice.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../../collectors/index.ts';
 import type { ClusterSurvey, KindCount, LitterCount, Stuck, Survey } from '../../contract/survey.ts';
+import { adviceFor } from '../advice.ts';
 import { formatCount, plural } from '../counts.ts';
 import { namedClusters, someOf, tally } from '../summary.ts';
 
@@ -12,7 +14,7 @@ export interface Overview {
   heading: string;
   kinds: KindCount[];
   litter: LitterRow[];
-  stuck: (Stuck & { cluster: string })[];
+  stuck: (Omit<Stuck, 'hint'> & Advice & { cluster: string })[];
   /** About the large kinds that no collector covers, if there are any. */
   uncovered: string | undefined;
 }
@@ -49,7 +51,9 @@ export function overviewOf(survey: Survey): Overview {
     heading: headingOf(clusters, survey.clusters.length),
     kinds,
     litter: sumLitter(clusters.flatMap((each) => each.litter)),
-    stuck: clusters.flatMap(({ label, stuck }) => stuck.map((each) => ({ ...each, cluster: label }))),
+    stuck: clusters.flatMap((cluster) =>
+      cluster.stuck.map((each) => ({ ...each, ...adviceFor(cluster, each), cluster: cluster.label })),
+    ),
     uncovered:
       large.length > 0 ? `No collector covers ${someOf(large, false)}. A rule can, if they are litter.` : undefined,
   };

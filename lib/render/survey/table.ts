@@ -1,3 +1,4 @@
+import { bareCommand } from '../../base/advice.ts';
 import { groupBy } from '../../base/collections.ts';
 import type { Survey } from '../../contract/survey.ts';
 import { formatCount, plural } from '../counts.ts';
@@ -78,11 +79,11 @@ function renderLitter({ litter }: Overview, terminal: Terminal): string {
 }
 
 function renderStuck(stuck: Overview['stuck'], isFleet: boolean, terminal: Terminal): string {
-  const notes = [...groupBy(stuck, ({ hint }) => hint)].flatMap(([hint, alike]) => [
+  const notes = [...groupBy(stuck, ({ hint }) => hint)].flatMap(([, alike]) => [
     ...alike.map(({ kind, name, cluster, why }) =>
       renderNote('stuck:', 'bad', `${kind} ${name}${isFleet ? ` in ${cluster}` : ''}: ${why}`, terminal),
     ),
-    renderHint('  fix:', hint, terminal),
+    renderHint('  fix:', alike[0] ?? '', terminal),
   ]);
   return notes.join('');
 }
@@ -98,7 +99,7 @@ function renderAdvice(overview: Overview, survey: Survey, flags: Flags, terminal
   return [
     ...notes.map((note) => (note ? renderNote('note:', 'strong', note, terminal) : '')),
     ...commands.map(([command, why], at) =>
-      renderHint(at === 0 ? 'next:' : 'then:', `${command.padEnd(width)}  # ${why}`, terminal),
+      renderHint(at === 0 ? 'next:' : 'then:', bareCommand(`${command.padEnd(width)}  # ${why}`), terminal),
     ),
   ].join('');
 }
