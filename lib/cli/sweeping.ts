@@ -51,7 +51,7 @@ export function runSweeps(
 ): Promise<Report> {
   return withProgress(shell, run.sweeps.length, async (hooks) => {
     const own = { operator: `kubesweep@${hostname()}`, stop: shell.stop, graceMs: GRACE_MS };
-    return (await sweepFleet(run, { ...options, ...hooks, ...own })).report;
+    return (await sweepFleet({ ...run, isByHand: true }, { ...options, ...hooks, ...own })).report;
   });
 }
 

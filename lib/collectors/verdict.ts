@@ -10,6 +10,8 @@ export interface Guard<Code extends string = string> {
   until?: number;
   /** Set where the guard is a fault that someone should mend. The run then warns, with this as the next step. */
   hint?: string;
+  /** Where no rule takes the object: the one that it is from, or all that passed the object over. */
+  rules?: string[];
 }
 
 export interface Keep<Code extends string = string> {
@@ -94,6 +96,11 @@ export function guarded<Code extends string>(guards: readonly Guard<Code>[], ver
 
 export function guardsOf<Code extends string>(verdict: Verdict<Code>): readonly Guard<Code>[] {
   return verdict.decision === 'keep' ? verdict.guards : [];
+}
+
+/** The entries of `rules` that decided, if any did. `rule` is the one that proposed the verdict. */
+export function rulesBehind({ rule, verdict }: { rule: string | undefined; verdict: Verdict }): string[] | undefined {
+  return rule === undefined ? guardsOf(verdict).find(({ rules }) => rules)?.rules : [rule];
 }
 
 /** The reason that a report gives for a verdict. */

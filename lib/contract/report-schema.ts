@@ -40,6 +40,13 @@ export const totalsSchema = z.record(z.enum(OUTCOMES), z.number());
 
 export const frozenSchema = z.object({ by: z.string(), until: z.string().optional() });
 
+const keptCountSchema = z.object({
+  policy: z.string(),
+  rules: z.array(z.string()).optional(),
+  reason: z.string(),
+  count: z.number(),
+});
+
 const runStatusSchema = z.enum(['ok', 'partial', 'failed', 'paused']);
 
 export const clusterReportSchema: z.ZodType<ClusterReport> = z.object({
@@ -53,6 +60,7 @@ export const clusterReportSchema: z.ZodType<ClusterReport> = z.object({
   frozen: frozenSchema.optional(),
   totals: totalsSchema,
   kept: z.record(z.string(), z.number()),
+  keptBy: z.array(keptCountSchema).optional(),
   errors: z.array(problemSchema),
   warnings: z.array(problemSchema),
   actions: z.array(actionSchema),

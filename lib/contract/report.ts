@@ -63,6 +63,15 @@ export interface Frozen {
   until?: string | undefined;
 }
 
+/** The objects that one collector left in place for one reason. */
+export interface KeptCount {
+  policy: PolicyName;
+  /** For `rules`: the one that decided or, where none did, all those for the objects' kind. */
+  rules?: string[] | undefined;
+  reason: string;
+  count: number;
+}
+
 export interface ClusterReport {
   name: string;
   /** Absent for a context that is not named by an EKS ARN. */
@@ -80,6 +89,8 @@ export interface ClusterReport {
   totals: Totals;
   /** How many objects stayed, by reason code. */
   kept: Record<string, number>;
+  /** The same objects by collector and rule, the most first. Reports of earlier releases lack it. */
+  keptBy?: KeptCount[] | undefined;
   errors: Problem[];
   warnings: Problem[];
   actions: Action[];

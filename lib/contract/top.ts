@@ -1,9 +1,9 @@
 import type { Problem } from '../base/problem.ts';
 
-export const DIMENSIONS = ['workload', 'cause', 'node', 'namespace', 'cluster'] as const;
+export const DIMENSIONS = ['workload', 'cause', 'node', 'namespace', 'cluster', 'kind'] as const;
 export type Dimension = (typeof DIMENSIONS)[number];
 
-/** The key of objects that have no workload, node or namespace. */
+/** The key of objects that have no node or namespace. */
 export const NONE = '(none)';
 
 export interface Count {

@@ -38,7 +38,12 @@ export function fitReport(report: Report, bytes: number): Report {
   if (sizeOf(fitted) <= bytes) return fitted;
   return {
     ...fitted,
-    clusters: fitted.clusters.map((cluster) => ({ ...cluster, errors: cluster.errors.slice(0, 1), warnings: [] })),
+    clusters: fitted.clusters.map((cluster) => ({
+      ...cluster,
+      keptBy: undefined,
+      errors: cluster.errors.slice(0, 1),
+      warnings: [],
+    })),
   };
 }
 

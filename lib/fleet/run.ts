@@ -43,6 +43,8 @@ export interface Run extends RunStamp {
   pausedUntil?: string | undefined;
   /** The request asked for less than a scheduled run does. */
   isNarrowed: boolean;
+  /** It was started from the command line. */
+  isByHand?: true;
   errors: Problem[];
   warnings: Problem[];
   /** Each has its warning among `warnings`. */

@@ -45,6 +45,8 @@ export interface Explanation extends Pause, Advice {
   verdict: 'keep' | 'blocked' | 'unknown' | ActionType;
   /** For an object that stays, every guard. */
   reasons: { reason: string; message: string }[];
+  /** The entries of `rules` that decided: one, or all those for its kind where none selects it. */
+  rules: string[];
   /** Set where time alone will let a sweep take it. It is never inside a freeze. */
   eligibleAt: string | undefined;
   /** The API server's clock. */
@@ -130,6 +132,7 @@ export async function explain(
           ? 'blocked'
           : 'keep',
     ...(isSure ? { reasons, ...nextStepFor(verdict, ahead.goesAt, object, collectors) } : UNKNOWN),
+    rules: (isSure && answer.rules) || [],
     eligibleAt: isSure && goesAt !== undefined ? new Date(goesAt).toISOString() : undefined,
     now: new Date(reader.now).toISOString(),
     settings: settings.map((setting) => ({ ...setting, decided: decided(setting.key) })),

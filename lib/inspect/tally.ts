@@ -1,14 +1,16 @@
 import { compareText, getOrAdd, groupBy, unique } from '../base/collections.ts';
 import { clusterId, shortArn } from '../contract/cluster.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
-import { causeOf, namespaceOf, workloadOf } from '../contract/grouping.ts';
+import { causeOf, namespaceOf, stemOf, workloadOf } from '../contract/grouping.ts';
 import type { Action } from '../contract/report.ts';
 import { NONE } from '../contract/top.ts';
 import type { Count, Day, Dimension, Shares, Top } from '../contract/top.ts';
 
-/** Objects that a store has counted already have no names, and a Namespace among them has its `namespace` set. */
-type Counted = Pick<Action, 'kind' | 'namespace' | 'workload' | 'owner' | 'node' | 'cause' | 'reason' | 'rule'> &
-  Partial<Pick<Action, 'name'>>;
+/** Objects that a store has counted already have a `stem` in place of a name, and a Namespace among them has its `namespace` set. */
+type Counted = Pick<Action, 'kind' | 'namespace' | 'workload' | 'owner' | 'node' | 'cause' | 'reason' | 'rule'> & {
+  name?: string;
+  stem?: string | undefined;
+};
 
 /** Objects that are alike in every dimension, on one day. */
 type Heap = Record<Dimension, string> & { clusterName: string; day: string | undefined; count: number };
@@ -19,11 +21,13 @@ export class Tally {
 
   /** `time` is RFC 3339, in UTC. */
   add(cluster: Pick<ClusterIdentity, 'name' | 'arn'>, object: Counted, time: string | undefined): void {
+    const named = { name: NONE, ...object };
     const like = {
       cluster: clusterId(cluster),
       clusterName: cluster.name,
-      namespace: namespaceOf({ name: NONE, ...object }) ?? NONE,
-      workload: workloadOf(object) ?? NONE,
+      namespace: namespaceOf(named) ?? NONE,
+      workload: workloadOf(object) ?? object.stem ?? stemOf(named),
+      kind: object.kind,
       node: object.node ?? NONE,
       cause: causeOf(object),
       day: time?.split('T')[0],
@@ -59,9 +63,7 @@ function withUniqueNames(heaps: readonly Heap[]): Heap[] {
   return heaps.map((heap) => ({
     ...heap,
     workload:
-      workloads.has(heap.workload) && heap.workload !== NONE && heap.namespace !== NONE
-        ? `${heap.namespace}/${heap.workload}`
-        : heap.workload,
+      workloads.has(heap.workload) && heap.namespace !== NONE ? `${heap.namespace}/${heap.workload}` : heap.workload,
     cluster: clusters.has(heap.clusterName) ? shortArn(heap.cluster) : heap.clusterName,
   }));
 }
@@ -83,6 +85,7 @@ function sharesOf(heaps: readonly Heap[]): Shares {
     node: share('node'),
     namespace: share('namespace'),
     cluster: share('cluster'),
+    kind: share('kind'),
   };
 }
 

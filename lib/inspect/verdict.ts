@@ -2,7 +2,7 @@ import { isSelected } from '../base/match.ts';
 import { scopeOf } from '../cluster/namespaces.ts';
 import { whyOff } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
-import { guardsOf, keep, keptBy } from '../collectors/verdict.ts';
+import { guardsOf, keep, keptBy, rulesBehind } from '../collectors/verdict.ts';
 import type { Guard, Keep, Verdict } from '../collectors/verdict.ts';
 import type { Named } from '../kube/objects/meta.ts';
 import type { Resource } from '../kube/objects/resources.ts';
@@ -23,6 +23,8 @@ export interface Answer extends Pick<ScanResult, 'errors' | 'warnings'> {
   verdict: Verdict;
   /** For an object that stays: the reasons of the collectors besides the one that would take it first. */
   others?: readonly Guard[];
+  /** The entries of `rules` that decided. */
+  rules?: string[];
   /** Unset where no scan was needed, or none could judge it. */
   decision?: Decision | undefined;
 }
@@ -63,7 +65,9 @@ export async function verdictOn(
     const { verdict } = decision;
     const guards = new Map(decisions.flatMap((each) => guardsOf(each.verdict)).map((guard) => [guard.message, guard]));
     for (const { message } of guardsOf(verdict)) guards.delete(message);
-    return { verdict, others: verdict.decision === 'keep' ? [...guards.values()] : [], decision, errors, warnings };
+    const stays = verdict.decision === 'keep';
+    const rules = (stays ? decisions : [decision]).flatMap((each) => rulesBehind(each) ?? []);
+    return { verdict, others: stays ? [...guards.values()] : [], rules, decision, errors, warnings };
   }
 
   // A sweep does not even list a namespace that the policy leaves out.

@@ -10,7 +10,7 @@ import { COLLECTORS, namedKindsOf, optionsOf } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
 import { markGuards } from '../collectors/marks.ts';
 import type { Proposal, Raw, Scan, ScanScope } from '../collectors/scan.ts';
-import { guardsOf, keptBy, leadOf } from '../collectors/verdict.ts';
+import { guardsOf, keptBy, leadOf, rulesBehind } from '../collectors/verdict.ts';
 import type { Guard } from '../collectors/verdict.ts';
 import type { Meta, Named, Stub } from '../kube/objects/meta.ts';
 import { compiled, describeUnreadable } from '../kube/objects/parse.ts';
@@ -193,7 +193,8 @@ export class CollectorScan implements Scan {
     if (kept && !first.isTrial && !this.#proposerOf(first.entry).options.isTrial)
       upcoming?.offer(collector, metadata, kept);
     if (kept && !this.isDetailed) {
-      this.#docket.count(leadOf(kept).reason);
+      const { rule } = this.#proposerOf(first.entry);
+      this.#docket.count(leadOf(kept).reason, 1, rulesBehind({ rule, verdict: kept }));
       return;
     }
 

@@ -1,6 +1,8 @@
+import { getOrAdd } from '../base/collections.ts';
 import { Facts } from '../cluster/facts.ts';
 import { Forbidden } from '../cluster/unread.ts';
-import { guardsOf, leadOf } from '../collectors/verdict.ts';
+import { guardsOf, leadOf, rulesBehind } from '../collectors/verdict.ts';
+import type { KeptCount } from '../contract/report.ts';
 import { Backlog } from './backlog.ts';
 import { decide } from './decide.ts';
 import { isLitter } from './decision.ts';
@@ -17,7 +19,7 @@ const LEAST_HELD = 10_000;
 export class Docket {
   readonly backlog: Backlog;
   readonly doubts = new Doubts();
-  readonly kept = new Map<string, number>();
+  readonly kept = new Map<string, Omit<KeptCount, 'policy'>>();
   readonly errors = new Set<unknown>();
   readonly #request: ScanRequest;
   readonly #isContested: boolean;
@@ -33,8 +35,9 @@ export class Docket {
     this.#isContested = isContested;
   }
 
-  count(reason: string, objects = 1): void {
-    this.kept.set(reason, (this.kept.get(reason) ?? 0) + objects);
+  count(reason: string, objects = 1, rules?: string[]): void {
+    getOrAdd(this.kept, rules ? `${reason} ${rules.join()}` : reason, () => ({ rules, reason, count: 0 })).count +=
+      objects;
   }
 
   /** False where the object was only counted. */
@@ -73,7 +76,7 @@ export class Docket {
     const { collector, resource, uid, verdict, isProtected, isTrial, errors, cases } = decision;
     // An owner of a kind that nobody could foresee blocks what is beneath it, and that says enough.
     for (const error of errors) if (!(error instanceof Forbidden) || error.isForeseen) this.errors.add(error);
-    if (verdict.decision === 'keep') this.count(leadOf(verdict).reason);
+    if (verdict.decision === 'keep') this.count(leadOf(verdict).reason, 1, rulesBehind(decision));
     // The doubts about an object that was no litter to begin with were noted when it was proposed.
     if (cases[0].verdict.decision !== 'keep') {
       this.doubts.note(resource, decision, guardsOf(verdict));

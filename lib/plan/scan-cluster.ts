@@ -6,6 +6,9 @@ import { Scope } from '../cluster/scope.ts';
 import { gatherErrors } from '../cluster/unread.ts';
 import { COLLECTORS } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
+import { rulesBehind } from '../collectors/verdict.ts';
+import { sumKeptCounts } from '../contract/grouping.ts';
+import type { KeptCount } from '../contract/report.ts';
 import { isAnyOf } from '../kube/objects/resources.ts';
 import { readerOver } from '../kube/reader-over.ts';
 import type { ClusterReader } from '../kube/reader.ts';
@@ -28,6 +31,7 @@ export interface ScanResult {
   decisions: Decision[];
   unlisted: Unlisted[];
   kept: Record<string, number>;
+  keptBy: KeptCount[];
   errors: unknown[];
   warnings: Problem[];
 }
@@ -97,10 +101,14 @@ async function scanOnce(reader: ClusterReader, asked: ScanRequest): Promise<Scan
   const all = done.map(({ part }) => part);
   const decisions = all.flatMap((part) => part.decisions);
   const isWithheld = (decision: Decision): boolean => isCandidate(decision) && isAnyOf(unjudged, decision.resource);
-  const kept = sumOf([
-    ...all.flatMap((part) => Object.entries(part.kept)),
-    ['Unreadable', decisions.filter(isWithheld).length],
+  const keptBy = sumKeptCounts([
+    ...all.flatMap((part) => part.keptBy),
+    ...decisions
+      .filter(isWithheld)
+      .map((each) => ({ policy: each.collector, rules: rulesBehind(each), reason: 'Unreadable', count: 1 })),
   ]);
+  const kept: Record<string, number> = {};
+  for (const { reason, count } of keptBy) kept[reason] = (kept[reason] ?? 0) + count;
   const unseen = { message: `kept ${kept.NamespaceUnknown} objects whose Namespace was not seen, or not understood` };
   return {
     isScanned: all.some(({ isScanned }) => isScanned),
@@ -108,6 +116,7 @@ async function scanOnce(reader: ClusterReader, asked: ScanRequest): Promise<Scan
     decisions: decisions.filter((decision) => !isWithheld(decision)),
     unlisted: all.flatMap(({ unlisted }) => unlisted),
     kept,
+    keptBy,
     errors: gatherErrors(unique(all.flatMap(({ errors }) => errors))),
     warnings: [
       ...all.flatMap(({ warnings }) => warnings),
@@ -117,7 +126,7 @@ async function scanOnce(reader: ClusterReader, asked: ScanRequest): Promise<Scan
   };
 }
 
-async function runCollector(run: CollectorRun): Promise<Omit<ScanResult, 'incomplete'>> {
+async function runCollector(run: CollectorRun): Promise<Omit<ScanResult, 'incomplete' | 'kept'>> {
   const { name, request } = run;
   const scan = new CollectorScan(run);
   const isScanned = await scan
@@ -131,7 +140,7 @@ async function runCollector(run: CollectorRun): Promise<Omit<ScanResult, 'incomp
     isScanned,
     decisions: backlogs.flatMap(({ decisions }) => decisions),
     unlisted: backlogs.flatMap(({ unlisted }) => unlisted),
-    kept: sumOf(run.dockets.flatMap(({ kept }) => [...kept])),
+    keptBy: run.dockets.flatMap(({ kept }) => [...kept.values()].map((each) => ({ policy: name, ...each }))),
     errors: [...run.errors, ...run.dockets.flatMap(({ errors }) => [...errors])],
     warnings: [...run.warnings, ...run.dockets.flatMap(({ doubts }) => doubts.warnings())],
   };
@@ -160,10 +169,4 @@ function readerFor(reader: ClusterReader, { settings, onHeld }: ScanRequest): Cl
     },
     get: (...request) => limit(() => reader.get(...request)),
   });
-}
-
-function sumOf(counts: readonly (readonly [string, number])[]): Record<string, number> {
-  const sums: Record<string, number> = {};
-  for (const [reason, count] of counts) if (count > 0) sums[reason] = (sums[reason] ?? 0) + count;
-  return sums;
 }

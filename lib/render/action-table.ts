@@ -1,4 +1,5 @@
 import { causeOf, workloadOf } from '../contract/grouping.ts';
+import type { Action } from '../contract/report.ts';
 import { formatCount, plural } from './counts.ts';
 import { countsOf, describeCounts, describeFate, fateOf, isForced, showsUndo, type Fate } from './fates.ts';
 import { renderNote } from './note.ts';
@@ -6,7 +7,7 @@ import { renderHint } from './problem.ts';
 import { blockedOf, describeObject, fairly, nextStepOf, objectOf, summed } from './rows.ts';
 import type { Group, Row } from './rows.ts';
 import { describeAction, someOf } from './summary.ts';
-import { renderTable, type Cell, type Column } from './table.ts';
+import { renderFields, wholeOrBrief, type Field } from './table.ts';
 import type { Style, Terminal } from './terminal.ts';
 
 /** About a screenful. */
@@ -30,10 +31,6 @@ export interface Extent {
   allGroups?: boolean;
 }
 
-interface Field<T> extends Column {
-  cellOf: (row: T) => Cell;
-}
-
 const CLUSTER: Field<Row> = { header: 'CLUSTER', cellOf: ({ cluster }) => cluster };
 const NAMESPACE: Field<Row> = { header: 'NAMESPACE', cellOf: ({ action }) => action.namespace ?? '-' };
 const ACTION: Field<Row> = {
@@ -50,13 +47,22 @@ const UNDO: Field<Row> = {
   cellOf: ({ action: { undo = '-' } }) => ({ text: undo, style: undo === 'full' ? undefined : 'dim' }),
 };
 
-const OF_A_ROW: readonly Field<Row>[] = [
+const WHAT: readonly Field<Row>[] = [
   { header: 'OBJECT', cellOf: ({ action }) => objectOf(action) },
   ACTION,
   OUTCOME,
   UNDO,
+];
+
+const OF_A_ROW: readonly Field<Row>[] = [
+  ...WHAT,
   { header: 'REASON', optional: true, cellOf: ({ action }) => action.reason },
   { header: 'MESSAGE', prose: true, cellOf: ({ action }) => describeAction(action) },
+];
+
+const OF_A_BRIEF_ROW: readonly Field<Row>[] = [
+  ...WHAT,
+  { header: 'REASON', prose: true, cellOf: ({ action }) => describeBriefly(action) },
 ];
 
 const OF_A_GROUP: readonly Field<Group>[] = [
@@ -72,8 +78,15 @@ const OF_A_GROUP: readonly Field<Group>[] = [
 export function renderActions(rows: readonly Row[], withCluster: boolean, terminal: Terminal, extent: Extent): string {
   if (rows.length === 0) return '';
   const place = withCluster ? [CLUSTER, NAMESPACE] : [NAMESPACE];
-  const listed = (some: readonly Row[]): string => renderFields([...place, ...OF_A_ROW], some, terminal);
-  const grouped = (some: readonly Group[]): string => renderFields<Group>([...place, ...OF_A_GROUP], some, terminal);
+  const listed = (some: readonly Row[]): string => {
+    const whole = renderRows([...place, ...OF_A_ROW], some, terminal);
+    if (extent.allRows) return whole;
+    return wholeOrBrief(whole, some.length, () => ({
+      table: renderRows([...place, ...OF_A_BRIEF_ROW], some, terminal),
+      note: renderNote('note:', 'dim', 'Shortened to fit. --all-rows gives each message.', terminal),
+    }));
+  };
+  const grouped = (some: readonly Group[]): string => renderRows<Group>([...place, ...OF_A_GROUP], some, terminal);
   if (extent.allRows || rows.length <= MOST_ROWS) return listed(rows);
 
   const forced = rows.filter(({ action }) => isForced(action));
@@ -107,15 +120,20 @@ export function renderNextSteps(
   return notes.join('') + (shown.length < groups.length ? renderNote('note:', 'dim', rest, terminal) : '');
 }
 
+/** The cause in place of the message, but for an action that needs a second look. */
+function describeBriefly(action: Action): string {
+  const needsLook = isForced(action) || action.outcome === 'blocked' || action.outcome === 'failed';
+  return describeAction(needsLook ? action : { ...action, message: causeOf(action) });
+}
+
 function describeGroups(actions: number, hidden: readonly Group[]): string {
   const counts = describeCounts(countsOf(hidden.flatMap(({ rows }) => rows.map(({ action }) => action))));
   const rest = hidden.length > 0 ? ` Not shown: ${plural(hidden.length, 'more group')} (${counts}).` : '';
   return `${formatCount(actions)} actions are summed up.${rest} --all-rows lists every row.`;
 }
 
-function renderFields<T extends Row>(all: readonly Field<T>[], rows: readonly T[], terminal: Terminal): string {
+function renderRows<T extends Row>(all: readonly Field<T>[], rows: readonly T[], terminal: Terminal): string {
   if (rows.length === 0) return '';
   const fields = showsUndo(rows.map(({ action }) => action)) ? all : all.filter((field) => field !== UNDO);
-  const cells = rows.map((row) => fields.map(({ cellOf }) => cellOf(row)));
-  return renderTable(fields, cells, terminal);
+  return renderFields(fields, rows, terminal);
 }

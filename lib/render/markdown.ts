@@ -1,7 +1,9 @@
+import { unique } from '../base/collections.ts';
 import { causeOf, workloadOf } from '../contract/grouping.ts';
 import type { Report } from '../contract/report.ts';
 import { formatCount, plural } from './counts.ts';
 import { countForced, describeFate, fateOf, isForced, showsUndo, TRIAL_MEANING } from './fates.ts';
+import { keptOf, mainOf } from './kept.ts';
 import { markdownCode, markdownTable, type MarkdownCell } from './markdown-text.ts';
 import { blockedOf, describeObject, fairly, nextStepOf, objectOf, rowsOf, summed } from './rows.ts';
 import type { Row } from './rows.ts';
@@ -23,8 +25,9 @@ import {
 
 /** Beyond this, like actions share a row. */
 const MOST_LISTED = 30;
+const KEPT_TABLE_BYTES = 1800;
 
-/** Fits a pull request comment on GitHub, however large the report: it has at most five tables. */
+/** Fits a pull request comment on GitHub, however large the report: it has at most five tables, and a small one. */
 export function renderMarkdown(report: Report): string {
   const rows = rowsOf(report);
   const forced = rows.filter(({ action }) => isForced(action));
@@ -38,6 +41,7 @@ export function renderMarkdown(report: Report): string {
     section(`${formatCount(blocked.length)} blocked`, blockedTable(blocked, report.clusters.length > 1)),
     section(plural(others.length, forced.length > 0 ? 'other action' : 'action'), markdownActions(others)),
     section(`${formatCount(trials.length)} on trial`, markdownActions(trials), TRIAL_MEANING),
+    section(`${formatCount(sumKept(report.clusters))} kept`, keptTable(report)),
   ]
     .filter(Boolean)
     .join('\n');
@@ -75,7 +79,7 @@ function heading(report: Report): string {
   const paragraphs = [
     `### kubesweep ${isPlan(report) ? 'plan' : 'run'}: ${totals}`,
     forced > 0 && `**This includes ${plural(forced, 'forced delete')}.**`,
-    `**${report.status}:** ${describeStatus(report)}`,
+    `**${report.status}:** ${describeStatus(report, markdownCode)}`,
     `${describeFleet(report)} · ${plural(sumKept(report.clusters), 'object')} kept · run ${markdownCode(report.runId)}`,
     omitted > 0 && describeOmitted(omitted),
   ];
@@ -84,6 +88,13 @@ function heading(report: Report): string {
 
 export function section(title: string, table: string, lead?: string): string {
   return table && [`#### ${title}`, lead, table].filter(Boolean).join('\n\n');
+}
+
+function keptTable(report: Report): string {
+  const kept = keptOf(report);
+  const mainFirst = unique([...mainOf(kept), ...kept]);
+  const cells = mainFirst.map(({ count, by, reason, meaning }) => [count, by, reason, meaning]);
+  return markdownTable(['Count', 'By', 'Reason', 'Meaning'], cells, KEPT_TABLE_BYTES);
 }
 
 function blockedTable(rows: readonly Row[], withCluster: boolean): string {

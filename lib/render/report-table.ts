@@ -1,9 +1,9 @@
 import { groupBy } from '../base/collections.ts';
-import { meaningOf } from '../collectors/index.ts';
 import type { Report } from '../contract/report.ts';
 import { renderActions, renderNextSteps, type Extent } from './action-table.ts';
 import { formatCount, plural } from './counts.ts';
 import { countForced, countsOf, TRIAL_MEANING } from './fates.ts';
+import { keptOf, mainOf } from './kept.ts';
 import { renderNote } from './note.ts';
 import { renderProblem } from './problem.ts';
 import { rowsOf } from './rows.ts';
@@ -15,7 +15,6 @@ import {
   describeOmitted,
   describeStatus,
   describeTotals,
-  keptOf,
   namedClusters,
   omittedOf,
   problemsOf,
@@ -41,7 +40,7 @@ export function renderReport(report: Report, terminal: Terminal, extent: Extent)
   const sections = [
     renderActions(rows, clusters.length > 1, terminal, extent),
     renderNextSteps(rows, clusters.length > 1, terminal, extent),
-    renderKept(report, terminal),
+    renderKept(report, terminal, allRows),
     renderClusters(clusters, terminal, allRows),
     renderSkipped(clusters, terminal, allRows) +
       renderProblems(report, 'warning', terminal, allRows) +
@@ -51,11 +50,24 @@ export function renderReport(report: Report, terminal: Terminal, extent: Extent)
   return sections.filter(Boolean).join('\n');
 }
 
-function renderKept(report: Report, terminal: Terminal): string {
+/** With nothing to do, why is all there is to tell. Beside actions, the main reasons are enough. */
+function renderKept(report: Report, terminal: Terminal, allRows: boolean): string {
   const kept = keptOf(report);
-  if (sumOf(report.totals) > 0 || kept.length === 0) return '';
-  const rows = kept.map(([reason, count]) => [formatCount(count), reason, meaningOf(reason)]);
-  return renderTable(['KEPT', 'REASON', 'MEANING'], rows, terminal);
+  if (kept.length === 0) return '';
+  const shown = allRows || sumOf(report.totals) === 0 ? kept : mainOf(kept);
+  const hasBy = shown.some(({ by }) => by);
+  const rows = shown.map(({ count, by, reason, meaning }) => [
+    formatCount(count),
+    ...(hasBy ? [by] : []),
+    reason,
+    meaning,
+  ]);
+  const table = renderTable(
+    ['KEPT', ...(hasBy ? [{ header: 'BY', prose: true }] : []), 'REASON', 'MEANING'],
+    rows,
+    terminal,
+  );
+  return shown.length < kept.length ? table + renderRest(kept.length - shown.length, 'reason', terminal) : table;
 }
 
 function renderClusters(clusters: readonly NamedCluster[], terminal: Terminal, allRows: boolean): string {

@@ -2,6 +2,7 @@ import { advice, command, type Advice } from '../base/advice.ts';
 import { compareText, groupBy, unique } from '../base/collections.ts';
 import { human, SECOND } from '../base/duration.ts';
 import { type Problem } from '../base/problem.ts';
+import { shorten } from '../base/text.ts';
 import { shortArn } from '../contract/cluster.ts';
 import { describePause } from '../contract/holds.ts';
 import {
@@ -10,7 +11,6 @@ import {
   type ClusterReport,
   type ClusterStatus,
   type Report,
-  type RunStatus,
   type Totals,
 } from '../contract/report.ts';
 import { adviceFor } from './advice.ts';
@@ -28,17 +28,11 @@ export const STATUS_STYLES: Readonly<Record<ClusterStatus, Style>> = {
   skipped: 'dim',
 };
 
-const STATUS_MEANINGS: Readonly<Record<Exclude<RunStatus, 'ok' | 'paused'>, string>> = {
-  partial: 'Something failed or time ran out, so this run is incomplete.',
-  failed: 'Nothing could be swept.',
-};
-
-const PARTIAL_PLAN = 'This is a plan: nothing was changed. It is incomplete, because something failed or time ran out.';
-
 export const RESUME = 'kubesweep resume';
 
 const STATUS_ORDER: readonly ClusterStatus[] = ['failed', 'partial', 'paused', 'skipped', 'ok'];
 const NAMES_SHOWN = 5;
+const LONGEST_QUOTE = 120;
 
 /** A cluster's report, under a name that no other in the run has. */
 export type NamedCluster = ClusterReport & { label: string };
@@ -104,10 +98,6 @@ export function sharedFix(fixes: readonly { label: string; fix: Advice }[], all:
   return rest > 0 ? advice`${whole} Do the same for ${plural(rest, 'more cluster')}.` : whole;
 }
 
-export function keptOf({ clusters }: Report): [reason: string, count: number][] {
-  return tally(clusters.flatMap(({ kept }) => Object.entries(kept)));
-}
-
 /** Sums by key, the largest first. */
 export function tally(counts: readonly (readonly [string, number])[]): [string, number][] {
   const sums = new Map<string, number>();
@@ -145,12 +135,15 @@ export function isPlan({ clusters }: Report): boolean {
   return swept.length > 0 && swept.every(({ mode }) => mode === 'plan');
 }
 
-/** Only a run that looked everywhere may say that there is nothing to do. */
-export function describeStatus(report: Report): string {
+/** Only a run that looked everywhere may say that there is nothing to do. `quote` is given all text that is not ours. */
+export function describeStatus(report: Report, quote = (text: string): string => text): string {
   const { status, totals, clusters } = report;
-  if (status === 'partial' && isPlan(report)) return PARTIAL_PLAN;
+  if (status === 'partial') {
+    const lead = isPlan(report) ? 'This is a plan: nothing was changed. It is' : 'This run is';
+    return `${lead} incomplete: ${describeGaps(report, quote)}.`;
+  }
   if (status === 'paused') return `Sweeping is ${describePause(report.pausedUntil)}. To go on, run: ${RESUME}`;
-  if (status !== 'ok') return STATUS_MEANINGS[status];
+  if (status === 'failed') return 'Nothing could be swept.';
   const swept = clusters.filter((cluster) => cluster.status !== 'skipped');
   if (swept.length === 0) return 'No cluster was swept.';
   if (sumOf(totals) === 0)
@@ -159,7 +152,31 @@ export function describeStatus(report: Report): string {
   if (isPlan(report)) return 'This is a plan: nothing was changed.';
   const counts = countsOf(actionsOf(report), totals);
   const left = (['blocked', 'deferred', 'planned', 'trial'] as const).filter((fate) => counts[fate] > 0);
-  return left.length > 0 ? `Done, but for what is ${left.map(wordsFor).join(' or ')}.` : 'Done.';
+  const words = left.map((fate) => wordsFor(fate) + (fate === 'deferred' ? describeDeferral(report, quote) : ''));
+  return left.length > 0 ? `Done, but for what is ${words.join(' or ')}.` : 'Done.';
+}
+
+/** "dev failed; prod was only partly done" */
+function describeGaps(report: Report, quote: (text: string) => string): string {
+  const named = (wanted: ClusterStatus, one: string, many: string): string[] => {
+    const labels = namedClusters(report).flatMap(({ status, label }) => (status === wanted ? label : []));
+    return labels.length > 0 ? [`${quote(someOf(labels, false))} ${labels.length === 1 ? one : many}`] : [];
+  };
+  const gaps = [
+    ...named('failed', 'failed', 'failed'),
+    ...named('partial', 'was only partly done', 'were only partly done'),
+    ...report.errors.slice(0, 1).map(({ message }) => quote(shorten(message, LONGEST_QUOTE))),
+  ];
+  return gaps.join('; ') || 'something failed or time ran out';
+}
+
+/** The commonest cause, such as " (over limits.maxChanges)". */
+function describeDeferral(report: Report, quote: (text: string) => string): string {
+  const details = actionsOf(report).flatMap(({ outcome, detail }) => (outcome === 'deferred' && detail) || []);
+  const [[commonest] = [], ...others] = tally(details.map((detail) => [detail, 1]));
+  return commonest
+    ? ` (${quote(shorten(commonest, LONGEST_QUOTE))}${others.length > 0 ? ', among other causes' : ''})`
+    : '';
 }
 
 /** "3 clusters: 1 failed, 2 ok" */

@@ -13,6 +13,11 @@ export interface Column {
   optional?: boolean;
 }
 
+/** A column, and what it shows of each row. */
+export interface Field<T> extends Column {
+  cellOf: (row: T) => Cell;
+}
+
 interface Text {
   text: string;
   style: Style | undefined;
@@ -36,8 +41,33 @@ export function renderTable(
     columns.map((column, index) => measure(column, index, table)),
     terminal.width ?? Infinity,
   );
-  const lines = table.flatMap((row) => layout.flatMap((side, at) => linesOf(row, side, at > 0, terminal)));
+  const lines = table.flatMap((row) =>
+    pulledUp(layout, row, terminal.width ?? Infinity).flatMap((side, at) => linesOf(row, side, at > 0, terminal)),
+  );
   return lines.map((line) => `${line}\n`).join('');
+}
+
+export function renderFields<T>(fields: readonly Field<T>[], rows: readonly T[], terminal: Terminal): string {
+  const cells = rows.map((row) => fields.map(({ cellOf }) => cellOf(row)));
+  return renderTable(fields, cells, terminal);
+}
+
+/** The whole table where most of its rows take one line each. Otherwise the brief one, if that is shorter. */
+export function wholeOrBrief(whole: string, rows: number, brief: () => { table: string; note: string }): string {
+  const heightOf = (table: string): number => table.split('\n').length - 2;
+  if (heightOf(whole) < rows * 1.5) return whole;
+  const { table, note } = brief();
+  return heightOf(table) < heightOf(whole) ? table + note : whole;
+}
+
+/** Prose that the layout puts beneath the rows stays beside a row that has room for its own. */
+function pulledUp(layout: Measured[][], row: readonly Text[], room: number): Measured[][] {
+  const [first = [], [prose, ...others] = []] = layout;
+  if (layout.length !== 2 || !prose?.prose || others.length > 0) return layout;
+  const left = first.reduce((rest, { width }) => rest - width - GAP.length, room);
+  return stringWidth(row[prose.index]?.text ?? '') <= left
+    ? [[...first, { ...prose, width: Math.max(left, 0) }]]
+    : layout;
 }
 
 function textOf(cell: Cell): Text {

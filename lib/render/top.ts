@@ -15,6 +15,7 @@ const PREPOSITIONS: Readonly<Record<Dimension, string>> = {
   node: 'on',
   namespace: 'in namespace',
   cluster: 'in cluster',
+  kind: 'of kind',
 };
 
 /** What was counted. */
@@ -31,10 +32,12 @@ export function renderTop(top: Top, words: TopWords, terminal: Terminal, allRows
   const heading = `${plural(total, 'object')} ${words.objects}${errors.length > 0 ? ', in what could be read' : ''}.\n`;
   if (total === 0) return heading;
 
-  const isOneCluster =
-    details.every(({ shares }) => shares.cluster.values === 1) &&
-    new Set(details.map(({ shares }) => shares.cluster.key)).size === 1;
-  const others = DIMENSIONS.filter((dimension) => dimension !== by && !(dimension === 'cluster' && isOneCluster));
+  const isOneValue = (dimension: Dimension): boolean =>
+    details.every(({ shares }) => shares[dimension].values === 1) &&
+    new Set(details.map(({ shares }) => shares[dimension].key)).size === 1;
+  const others = DIMENSIONS.filter(
+    (dimension) => dimension !== by && !((dimension === 'cluster' || dimension === 'kind') && isOneValue(dimension)),
+  );
   const shown = details
     .slice(0, allRows ? undefined : MOST_ROWS)
     .map(({ key, shares }) => [formatCount(shares[by].count), key, describeShares(shares, others, shares[by].count)]);

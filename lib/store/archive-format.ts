@@ -57,16 +57,21 @@ export type BatchOutcomes = z.output<typeof outcomesSchema>;
 export const REMOVAL_OUTCOMES = ['applied', 'terminating', 'gone', 'unknown'] as const;
 export type RemovalOutcome = (typeof REMOVAL_OUTCOMES)[number];
 
-const traitsSchema = entrySchema.pick({
-  policy: true,
-  kind: true,
-  namespace: true,
-  workload: true,
-  node: true,
-  reason: true,
-  cause: true,
-  rule: true,
-});
+const traitsSchema = entrySchema
+  .pick({
+    policy: true,
+    kind: true,
+    namespace: true,
+    workload: true,
+    node: true,
+    reason: true,
+    cause: true,
+    rule: true,
+  })
+  .extend({
+    /** For objects with no workload. Earlier releases did not write it. */
+    stem: z.string().optional(),
+  });
 /** What like objects share. A Namespace has its own name for `namespace`. */
 export type Traits = z.output<typeof traitsSchema>;
 

@@ -1,6 +1,6 @@
 import pLimit from 'p-limit';
 import { getOrAdd, groupBy } from '../base/collections.ts';
-import { namespaceOf, workloadOf } from '../contract/grouping.ts';
+import { namespaceOf, stemOf, workloadOf } from '../contract/grouping.ts';
 import { COUNTS_FILE, countedOutcomesSchema, OUTCOMES_SUFFIX } from './archive-format.ts';
 import type { ArchivedOutcome, ArchiveEntry, BatchCounts, RunCounts, Traits } from './archive-format.ts';
 import { listArchive, parseBatchKey, partOfRun } from './archive-keys.ts';
@@ -16,7 +16,9 @@ const MOST_BYTES = 8 * 1024 * 1024;
 
 export function traitsOf(entry: Omit<ArchiveEntry, 'manifest' | 'redacted'>): Traits {
   const { policy, kind, node, reason, cause, rule } = entry;
-  return { policy, kind, namespace: namespaceOf(entry), workload: workloadOf(entry), node, reason, cause, rule };
+  const workload = workloadOf(entry);
+  const stem = workload === undefined ? stemOf(entry) : undefined;
+  return { policy, kind, namespace: namespaceOf(entry), workload, stem, node, reason, cause, rule };
 }
 
 /** Both maps are by uid. */

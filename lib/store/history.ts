@@ -73,7 +73,8 @@ export async function visitHistory(
     const left: string[] = [];
     for (const key of batchKeys) {
       const counts = run?.batches[parseBatchKey(key).batch];
-      if (counts) visit(countedIn(counts, query));
+      // Counts of an earlier release have no stems, and the batch still has the names.
+      if (counts?.groups.every(({ workload, stem }) => workload ?? stem)) visit(countedIn(counts, query));
       else left.push(key);
     }
     return left;

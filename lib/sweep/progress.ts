@@ -1,7 +1,7 @@
 import type { Execution } from '../apply/executor.ts';
 import { Failure } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
-import type { Frozen } from '../contract/report.ts';
+import type { Frozen, KeptCount } from '../contract/report.ts';
 import type { Result } from '../plan/actions.ts';
 import { PLANNED } from '../plan/choose.ts';
 import type { Choice } from '../plan/choose.ts';
@@ -23,6 +23,7 @@ export class Progress {
   /** Set where a freeze makes it only plan. */
   frozen: Frozen | undefined;
   kept: Record<string, number> = {};
+  keptBy: KeptCount[] = [];
   readonly list: ActionList;
   readonly errors: unknown[];
   readonly warnings: Problem[] = [];
@@ -32,9 +33,10 @@ export class Progress {
     this.list = new ActionList(mostDeferred);
   }
 
-  scanned({ isScanned, kept, errors, warnings }: ScanResult, choice: Choice): void {
+  scanned({ isScanned, kept, keptBy, errors, warnings }: ScanResult, choice: Choice): void {
     this.isScanned = isScanned;
     this.kept = kept;
+    this.keptBy = keptBy;
     this.errors.push(...errors, ...choice.errors);
     const trials = choice.held.flatMap(([litter, result]) => (result === PLANNED ? litter : []));
     this.warnings.push(...warnings, ...undoWarnings([...choice.queue, ...trials]));

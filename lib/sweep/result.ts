@@ -23,7 +23,7 @@ const MOST_ERRORS_TOLD = 20;
 
 export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult {
   const { name, arn, context } = sweep.target.identity;
-  const { kept, list, frozen } = progress;
+  const { kept, keptBy, list, frozen } = progress;
   const reason = skipReason(sweep, progress);
   const failures = reason ? [] : progress.errors.filter((error) => !(error instanceof Paused));
   const status = reason ? 'skipped' : statusOf(progress, failures);
@@ -42,6 +42,7 @@ export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult
     frozen,
     totals: sumTotals([...list.totals.values()]),
     kept,
+    keptBy,
     errors,
     warnings,
     actions: list.actions,

@@ -144,6 +144,33 @@ test('a young pod is eligible by time, a marked one never, and a plan-only clust
   expect(old.stdout).toMatch(/pods\.dead\.rules +\S+policy\.yaml +\[\{labels: \{a: b\}, after: 6h\}\]/);
 });
 
+test('under several rules it shows the one that decided, and a plan counts what each rule kept', async () => {
+  const pods = { due: 'a', early: 'b', other: 'c' };
+  await plane.seed(Object.entries(pods).map(([name, team]) => runningPod(`shop/${name}`, { labels: { team } })));
+  const since = 'timestamp("2020-01-01T00:00:00Z")';
+  const rules = [
+    { name: 'slow', resource: 'pods', labels: { team: 'b' }, since, after: '36500d' },
+    { name: 'quick', resource: 'pods', labels: { team: 'a' }, since, after: '1h' },
+  ];
+  const policy = JSON.stringify({ rules });
+
+  const [{ stdout }, early, other, plan] = await Promise.all([
+    runCli(['explain', 'pod/due', '--config', fileWith(policy)], { env }),
+    explain('pod/early', policy),
+    explain('pod/other', policy),
+    runJson(['plan', '--only', 'rules', '--config', fileWith(policy)], { env }),
+  ]);
+
+  expect(stdout).toMatch(/^by rule: +quick\n.*rule quick selects it, and counts from a time \w+ ago\n/ms);
+  expect(stdout).toMatch(/^rules\[quick\]\.after +\S+ +1h$/m);
+  expect(stdout).not.toContain('slow');
+  expect([early.json.rules, other.json.rules]).toEqual([['slow'], ['slow', 'quick']]);
+  expect(plan.json.clusters[0].keptBy).toEqual([
+    { policy: 'rules', rules: ['slow', 'quick'], reason: 'NotSelected', count: 1 },
+    { policy: 'rules', rules: ['slow'], reason: 'RuleNotDue', count: 1 },
+  ]);
+});
+
 test('a disabled policy is the reason', async () => {
   await plane.seed([evictedPod('shop/a')]);
 
@@ -211,7 +238,7 @@ test('with no policy it says so first, then the verdict and the next step, and o
   const [young, db] = await Promise.all(['young', 'db'].map((name) => runCli(['explain', `pod/${name}`], { env })));
 
   expect(young.stdout).toMatch(/^note: +no policy was read, so this uses the defaults.*\nverdict: .*is kept\n/);
-  expect(young.stdout).toContain('kubectl annotate --overwrite pods/young -n shop kubesweep/keep=true');
+  expect(young.stdout).toContain('kubectl --context test annotate --overwrite pods/young -n shop kubesweep/keep=true');
   expect(young.stdout).toMatch(/^pods\.dead\.after +default +1h/m);
   expect(young.stdout).not.toMatch(/pods\.stuck|namespaces\./);
   expect(db.stdout).toMatch(/is blocked.*\n.*\nnext: .*machine is off.*out-of-service/i);

@@ -12,7 +12,7 @@ const RELEASED = fileURLToPath(new URL('../store/fixtures/0.1.0/store', import.m
 
 const seed = () =>
   plane.seed([
-    ...['a', 'b', 'c'].map((name) => evictedPod(`shop/${name}`, { node: 'node-2', owner: 'None' })),
+    ...[1, 2, 3].map((at) => evictedPod(`shop/debug-${at}`, { node: 'node-2', owner: 'None' })),
     evictedPod('blog/full', { message: 'The node was low on resource: ephemeral-storage.' }),
     stuckPod('blog/held', { finalizers: ['example.com/hold'] }),
     runningPod('shop/running'),
@@ -41,9 +41,9 @@ test('the finding outlives the pods', async () => {
   ]);
 
   expect(table.stdout).toMatch(/^4 objects removed in the last 30d\.$/m);
-  expect(table.stdout).toMatch(/^3 +Evicted: memory +all on node-2, all in namespace shop$/m);
+  expect(table.stdout).toMatch(/^3 +Evicted: memory +all of Pod\/debug-\*, all on node-2, all in namespace shop$/m);
   expect(table.stdout).toMatch(/^\d{4}-\d\d-\d\d +4 +#+ +Evicted: memory \(3\)$/m);
-  expect(csv.stdout).toMatch(/^key,count,workload,.*\nnode-2,3,\(none\),3,Evicted: memory,3,shop,3,[^\n]*\n$/);
+  expect(csv.stdout).toMatch(/^key,count,workload,.*\nnode-2,3,Pod\/debug-\*,3,Evicted: memory,3,shop,3,[^\n]*\n$/);
 });
 
 test('a Namespace that was removed is counted, and found, under its own name', async () => {
@@ -94,7 +94,11 @@ test('one table tells who, why and where, keeps namesakes apart, and shows the q
   const tally = new Tally();
   const add = (count: number, day: string, object: object) => {
     for (let n = 0; n < count; n += 1)
-      tally.add({ name: 'prod' }, { reason: 'Evicted', namespace: 'shop', ...object }, `2026-03-${day}T10:00:00Z`);
+      tally.add(
+        { name: 'prod' },
+        { kind: 'Pod', reason: 'Evicted', namespace: 'shop', ...object },
+        `2026-03-${day}T10:00:00Z`,
+      );
   };
   const checkout = { workload: 'Deployment/checkout', cause: 'Evicted: memory', node: 'node-2' };
   add(36, '01', checkout);

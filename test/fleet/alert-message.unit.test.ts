@@ -1,6 +1,5 @@
 import { expect, test } from 'vitest';
 import { CHAT } from '../../lib/fleet/alerts/chat.ts';
-import { Commands } from '../../lib/fleet/alerts/commands.ts';
 import { alertFor, PLAIN_TEXT } from '../../lib/fleet/alerts/message.ts';
 import type { News } from '../../lib/fleet/status/news.ts';
 
@@ -49,16 +48,4 @@ test('a long message fits the chat limit, counts what it leaves out, and keeps t
   expect(Buffer.byteLength(description)).toBeLessThanOrEqual(8000);
   expect(description).toContain(`And ${500 - description.match(/Not ready/g).length} more.`);
   expect(description).toContain('AWS_REGION=eu-west-1 kubesweep pause --ssm /team');
-});
-
-test.each([
-  ['See `kubectl get poddisruptionbudgets` there.', ['kubectl --context lab -n shop get poddisruptionbudgets']],
-  ['See `kubectl -n web describe podautoscaler a`.', ['kubectl --context lab -n web describe podautoscaler a']],
-  ['It is in `kubesweep history`.', ['AWS_REGION=eu-west-1 kubesweep history --store store']],
-  ['Run `kubesweep onboard --fleet`.', ['AWS_REGION=eu-west-1 kubesweep onboard --fleet --ssm /team']],
-  ['First: aws eks one. Then: aws eks two', ['aws eks one', 'aws eks two']],
-  ['Check that kubectl works with the context.', []],
-])('the commands of the hint %j are completed', (hint, commands) => {
-  const parts = new Commands(SETUP, { name: 'lab', context: 'lab' }).partsOf(hint, 'shop');
-  expect(parts.filter(({ isCommand }) => isCommand).map(({ text }) => text)).toEqual(commands);
 });

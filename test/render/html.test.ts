@@ -4,6 +4,7 @@ import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
 import type { Browser, BrowserContextOptions, Page } from 'playwright-core';
 import { afterAll, beforeAll, beforeEach, describe, expect, it, onTestFinished } from 'vitest';
+import { advice, bareCommand } from '../../lib/base/advice.ts';
 import type { Report } from '../../lib/contract/report.ts';
 import { renderCsv } from '../../lib/render/csv.ts';
 import { renderHtml } from '../../lib/render/html.ts';
@@ -12,17 +13,19 @@ import { action, cluster, report, reportSaying, times } from './reports.ts';
 
 const HOSTILE = `</script><!--<script>"'></title></select><img src="x.png" onerror="document.title='ran'">&amp;`;
 
-const TAINT = 'Make sure that it is off, then run: kubectl taint node n1 off';
+const STEP = advice`Make sure that it is off, then run: ${bareCommand('kubectl taint node n1 off')}`;
+const TAINT = 'Make sure that it is off, then run: kubectl --context live taint node n1 off';
 
 const FLEET = report(
   [
     cluster('dev', { actions: times(4998, (index) => action(`web-${index}`)), kept: { Routed: 12 } }),
     cluster('prod', {
+      context: 'live',
       mode: 'apply',
       status: 'partial',
       errors: [{ message: 'may not delete pods', hint: 'apply the output of `kubesweep rbac`' }],
       actions: [
-        action('db-0', { namespace: 'data', reason: 'Finalizers', outcome: 'blocked', hint: TAINT }),
+        action('db-0', { namespace: 'data', reason: 'Finalizers', outcome: 'blocked', ...STEP }),
         action('api-0', { owner: 'ReplicaSet/gateway', outcome: 'failed' }),
       ],
     }),
@@ -86,7 +89,9 @@ describe('in a browser', () => {
 
   it('shows the status, the fixes and the reasons', async () => {
     const { page, incidents } = await open(FLEET);
-    expect(await page.locator('.verdict').textContent()).toMatch(/^partial Something failed/);
+    expect(await page.locator('.verdict').textContent()).toBe(
+      'partial This run is incomplete: prod was only partly done.',
+    );
     expect(await texts(page, '.error .fix')).toEqual(['Fix: apply the output of kubesweep rbac']);
     expect(await texts(page, '.error code')).toEqual(['kubesweep rbac']);
     expect(await texts(page, '.reasons li')).toEqual(['12 Routed a Route or Service names it']);
@@ -227,7 +232,7 @@ describe('in a browser', () => {
   it('names what is blocked on the first screen, with its next step', async () => {
     const { page } = await open(FLEET);
     expect(await texts(page, '#blocked li')).toEqual([`Pod/db-0 in data on prod · evicted 3h ago Next step: ${TAINT}`]);
-    expect(await texts(page, '#blocked code')).toEqual(['kubectl taint node n1 off']);
+    expect(await texts(page, '#blocked code')).toEqual(['kubectl --context live taint node n1 off']);
     expect((await page.locator('#blocked code').boundingBox())?.y).toBeLessThan(720);
     expect(await texts(page, 'td .fix')).toEqual([`Next step: ${TAINT}`]);
   });
@@ -250,6 +255,68 @@ describe('in a browser', () => {
       'dev failed plan Not counted: refused',
       'prod ok plan 152 1 0',
     ]);
+  });
+
+  it('keeps the count and Next in sight on a phone, down to the last row', async () => {
+    const { page } = await open(SHOP, { viewport: { width: 375, height: 667 } });
+    const isInSight = async (locator) => {
+      const { y, height } = await locator.boundingBox();
+      return y >= 0 && y + height <= 667;
+    };
+    const next = page.getByRole('button', { name: 'Next' });
+    await page.evaluate('scrollTo(0, document.body.scrollHeight)');
+    for (const each of [page.locator('td.object').last(), page.getByRole('status'), next])
+      expect(await isInSight(each)).toBe(true);
+    await next.click();
+    expect(await count(page)).toMatch(/^101–153 of 153/);
+    expect(await isInSight(page.locator('td.object').first())).toBe(true);
+  });
+
+  it('finds what its banner calls deferred, with the limit', async () => {
+    const actions = [
+      action('a', { outcome: 'applied' }),
+      action('b', { outcome: 'deferred', detail: 'over limits.maxChanges' }),
+    ];
+    const { page } = await open(report([cluster('prod', { mode: 'apply', actions })]));
+    expect(await page.locator('.verdict').innerText()).toContain('deferred (over limits.maxChanges)');
+    await page.getByLabel('Search').fill('deferred');
+    expect(await objects(page)).toEqual(['Pod/b']);
+    expect(await texts(page, 'td.outcome, td.message')).toEqual([
+      'Deferred',
+      'evicted 3h ago (over limits.maxChanges)',
+    ]);
+  });
+
+  it('says why a failed cluster, or an object that was kept, has no rows', async () => {
+    const prod = { ...SHOP.clusters[0], context: 'live', kept: { NotEnded: 9 } };
+    const failed = cluster('dev', { status: 'failed', errors: [{ message: 'refused' }] });
+    const { page } = await open(report([prod, failed], { status: 'partial' }));
+    const notes = () => texts(page, '#no-rows p:visible');
+    expect(await page.locator('.verdict').innerText()).toContain('It is incomplete: dev failed.');
+    expect(await notes()).toEqual([]);
+
+    await page.locator('#by-cluster').selectOption('dev');
+    expect(await notes()).toEqual(['dev was not swept, so it has no rows: refused']);
+    await page.locator('#by-cluster').selectOption('');
+    await page.getByLabel('Search').fill('shop/running');
+    expect(await notes()).toEqual([expect.stringMatching(/^Rows may be missing for dev.*9 objects stayed/)]);
+    await page.locator('#by-cluster').selectOption('prod');
+    expect(await texts(page, '#no-rows code:visible')).toEqual([
+      'kubesweep explain KIND/NAME -n NAMESPACE --context live',
+    ]);
+  });
+
+  it.each(['Planned', 'Kept'])('goes back from the tile %s to where the reader was', async (name) => {
+    const { page } = await open(FLEET, { viewport: { width: 800, height: 500 } });
+    for (const search of ['', 'db-0']) {
+      await page.getByLabel('Search').fill(search);
+      await page.evaluate('scrollTo(0, 40)');
+      await page.locator('.tiles a', { hasText: name }).click();
+      expect(await page.evaluate('scrollY')).toBeGreaterThan(400);
+      await page.goBack();
+      await expect.poll(() => page.evaluate('scrollY')).toBe(40);
+      expect(await page.getByLabel('Search').inputValue()).toBe(search);
+    }
   });
 
   it('counts a Namespace under its own name', async () => {

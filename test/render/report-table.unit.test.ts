@@ -1,6 +1,7 @@
 import { describe, expect, it } from 'vitest';
 import { meaningOf } from '../../lib/collectors/index.ts';
 import type { Report } from '../../lib/contract/report.ts';
+import { renderMarkdown } from '../../lib/render/markdown.ts';
 import { renderReport } from '../../lib/render/report-table.ts';
 import { action, cluster, PIPE, report, reportSaying, times } from './reports.ts';
 
@@ -20,9 +21,12 @@ describe('a short report', () => {
       'shop       Pod/web-1  delete  applied  Evicted  evicted 3h ago',
       'shop       Pod/web-2  delete  failed   Evicted  evicted 3h ago (timed out; unconfirmed: the change may have been made)',
       '',
+      'KEPT   REASON    MEANING',
+      `1,200  NotEnded  ${meaningOf('NotEnded')}`,
+      '',
       'run: 1 cluster, in 2s',
       'total: 1 applied, 1 failed; 1,200 kept',
-      'partial: Something failed or time ran out, so this run is incomplete.',
+      'partial: This run is incomplete: prod was only partly done.',
     ]);
   });
 
@@ -45,11 +49,65 @@ describe('a short report', () => {
     [report([cluster('a', { status: 'failed' })], { status: 'failed' }), 'failed: Nothing could be swept.'],
     [
       report([cluster('a', { status: 'partial' })], { status: 'partial' }),
-      'partial: This is a plan: nothing was changed. It is incomplete, because something failed or time ran out.',
+      'partial: This is a plan: nothing was changed. It is incomplete: a was only partly done.',
+    ],
+    [
+      report([cluster('a', { mode: 'apply', status: 'failed' }), cluster('b')], {
+        status: 'partial',
+        errors: [{ message: 'cannot list clusters' }],
+      }),
+      'partial: This run is incomplete: a failed; cannot list clusters.',
+    ],
+    [
+      report([
+        cluster('a', {
+          mode: 'apply',
+          actions: [action('x', { outcome: 'deferred', detail: 'over limits.maxChanges' })],
+        }),
+      ]),
+      'ok: Done, but for what is deferred (over limits.maxChanges).',
     ],
     [report([], { status: 'paused' }), 'paused: Sweeping is paused. To go on, run: kubesweep resume'],
   ])('ends with its status (%#)', (of, last) => {
     expect(linesOf(of).at(-1)).toBe(last);
+  });
+
+  it('gives the main reasons for staying beside actions, with a turn for each collector and rule', () => {
+    const keptBy = [
+      ...times(9, (at) => ({ policy: 'pods', reason: `Reason${at}`, count: 100 - at })),
+      { policy: 'rules', rules: ['old-jobs'], reason: 'Controlled', count: 15 },
+    ];
+    const fleet = report(['a', 'b'].map((name) => cluster(name, { actions: [action('x')], keptBy })));
+    const lines = linesOf(fleet);
+    expect(lines.slice(4, 6)).toEqual([
+      'KEPT  BY             REASON      MEANING',
+      '200   pods           Reason0     Reason0',
+    ]);
+    expect(lines.slice(12, 14)).toEqual([
+      `30    rule old-jobs  Controlled  ${meaningOf('Controlled')}`,
+      'note: Not shown: 2 more reasons. --all-rows lists them.',
+    ]);
+    expect(renderMarkdown(fleet)).toContain('| 30 | `rule old-jobs` | `Controlled` |');
+  });
+
+  it('takes one line for each action at 80 columns, but keeps the message of one that is blocked', () => {
+    const evicted = { cause: 'Evicted: memory', message: 'evicted 3h ago: the node was low on resource: memory' };
+    const held = { outcome: 'blocked', message: 'held by finalizers: example.com/hold' } as const;
+    const of = report([
+      cluster('prod', {
+        actions: [action('checkout-7d9f8b6c5d-x2k4q', evicted), action('web-1', evicted), action('db-0', held)],
+      }),
+    ]);
+    const at80 = (allRows: boolean) => renderReport(of, { width: 80, color: false }, { allRows });
+    expect(at80(false).split('\n').slice(0, 6)).toEqual([
+      'NAMESPACE  OBJECT                         ACTION  OUTCOME  REASON',
+      'shop       Pod/checkout-7d9f8b6c5d-x2k4q  delete  planned  Evicted: memory',
+      'shop       Pod/web-1                      delete  planned  Evicted: memory',
+      'shop       Pod/db-0                       delete  blocked',
+      '  held by finalizers: example.com/hold',
+      'note: Shortened to fit. --all-rows gives each message.',
+    ]);
+    expect(at80(true)).toContain(evicted.message);
   });
 
   it('owns up to actions that the report left out', () => {

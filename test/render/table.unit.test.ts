@@ -36,8 +36,7 @@ it('wraps the last column first', () => {
 
 it('moves the last column beneath its row before it breaks a name', () => {
   expect(linesAt(50)).toEqual([
-    'NAME                       AGE',
-    '  MESSAGE',
+    'NAME                       AGE  MESSAGE',
     'checkout-7d9f8b6c5d-x2k4q  3h',
     '  the node was low on memory, so it was evicted',
     '',

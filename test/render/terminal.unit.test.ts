@@ -1,5 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, it } from 'vitest';
+import { advice, bareCommand } from '../../lib/base/advice.ts';
 import { renderProblem } from '../../lib/render/problem.ts';
 import { paint, printable, terminalOf, toJson } from '../../lib/render/terminal.ts';
 import { PIPE } from './reports.ts';
@@ -57,10 +58,13 @@ describe('toJson', () => {
 });
 
 describe('renderProblem', () => {
-  it('wraps the message and keeps the fix whole, to be copied', () => {
-    const problem = { message: 'the server refused our token', hint: 'run aws eks create-access-entry' };
+  it("wraps the message and keeps the fix's command whole, to be copied", () => {
+    const problem = {
+      message: 'the server refused our token',
+      ...advice`run ${bareCommand('aws eks create-access-entry')}`,
+    };
     expect(renderProblem('error', problem, { width: 26, color: false })).toBe(
-      'error: the server refused\n       our token\n  fix: run aws eks create-access-entry\n',
+      'error: the server refused\n       our token\n  fix: run\n       aws eks create-access-entry\n',
     );
   });
 

@@ -1,8 +1,10 @@
 import { Option } from 'commander';
 import type { Command } from 'commander';
 import type { Advice } from '../../base/advice.ts';
+import { isRecord } from '../../base/collections.ts';
 import { human } from '../../base/duration.ts';
 import { InputError } from '../../base/errors.ts';
+import { inline } from '../../base/text.ts';
 import { NO_POLICY } from '../../config/config.ts';
 import { describeFrozen, describePause } from '../../contract/holds.ts';
 import { explain } from '../../inspect/explain.ts';
@@ -91,7 +93,9 @@ function jsonOf({ related, warnings, ...own }: Explanation, usesDefaults: boolea
 
 function render(explanation: Explanation, terminal: Terminal, all: boolean): string {
   const { reasons, related } = explanation;
-  const settings = explanation.settings.filter(({ decided }) => all || decided);
+  const settings = explanation.settings
+    .flatMap((each) => splitRules(each, explanation.rules))
+    .filter(({ decided }) => all || decided);
   const showsRelated = related && (all || related.decided);
   const sections = [
     renderVerdict(explanation, terminal),
@@ -107,14 +111,31 @@ function render(explanation: Explanation, terminal: Terminal, all: boolean): str
   return sections.filter(Boolean).join('\n');
 }
 
+/** `rules` is one setting, and too long to read as one. This gives a row for each key of each rule. */
+function splitRules(setting: Explanation['settings'][number], deciding: readonly string[]): Explanation['settings'] {
+  const { key, value: rules, origin } = setting;
+  if (key !== 'rules' || !Array.isArray(rules) || rules.length === 0) return [setting];
+  return rules.filter(isRecord).flatMap(({ name, ...rule }) =>
+    Object.entries(rule)
+      .filter(([, value]) => value !== undefined && inline(value) !== '[]')
+      .map(([own, value]) => ({
+        key: `rules[${String(name)}].${own}`,
+        value,
+        origin,
+        decided: deciding.includes(String(name)),
+      })),
+  );
+}
+
 function renderVerdict(explanation: Explanation, terminal: Terminal): string {
-  const { kind, cluster, verdict, hint } = explanation;
+  const { kind, cluster, verdict, hint, rules } = explanation;
   const subject = `${kind} ${qualifiedName(explanation)} in ${cluster}`;
   const next = hint ? renderHint('next:    ', explanation, terminal) : '';
   if (verdict === 'unknown')
     return renderNote('verdict: ', 'bad', `cannot tell whether ${subject} goes or stays`, terminal) + next;
   return (
     renderNote('verdict: ', verdict === 'keep' ? 'good' : 'warn', `${subject} ${VERDICTS[verdict]}`, terminal) +
+    (rules.length > 0 ? renderNote('by rule: ', 'strong', rules.join(', '), terminal) : '') +
     renderNote('eligible:', 'strong', eligibility(explanation), terminal) +
     holdsOn(explanation)
       .map((hold) => renderNote('on hold: ', 'warn', hold, terminal))

@@ -6,9 +6,8 @@ import { isLiteral } from '../../base/match.ts';
 import type { Problem } from '../../base/problem.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
 import { plural } from '../../render/counts.ts';
-import { renderTable } from '../../render/table.ts';
+import { reasonOf, renderHistory } from '../../render/history.ts';
 import { printable, toJson } from '../../render/terminal.ts';
-import type { Terminal } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
 import { clustersInPlaceOf, hasRun } from '../../store/contents.ts';
 import { readHistory } from '../../store/history.ts';
@@ -82,7 +81,7 @@ async function listHistory(shell: Shell, typed: string | undefined, flags: Histo
   if (output === 'json') shell.print(toJson(removals));
   else if (output === 'yaml')
     shell.print(withManifests ? removals.map(renderManifest).join('---\n') : toYaml(yamlDocument(removals)));
-  else if (removals.length > 0) shell.print(render(removals, shell.stdout));
+  else if (removals.length > 0) shell.print(renderHistory(removals, shell.stdout));
 }
 
 /** A mistyped name must not read as "nothing was removed". */
@@ -124,34 +123,6 @@ function doubtsAbout(removals: readonly Removal[]): Problem[] {
       hint: 'Upgrade to the kubesweep that wrote it.',
     })),
   ];
-}
-
-function render(removals: readonly Removal[], terminal: Terminal): string {
-  // Batches from before digests were stored have none.
-  const hasDigests = removals.some(({ policyDigest }) => policyDigest);
-  const rows = removals.map(({ time, cluster, namespace = '', kind, name, outcome, policyDigest = '', ...why }) => [
-    time.replace(/\.\d+/, ''),
-    cluster.name,
-    namespace,
-    `${kind.toLowerCase()}/${name}`,
-    { text: outcome, style: outcome === 'unknown' ? ('warn' as const) : undefined },
-    ...(hasDigests ? [policyDigest] : []),
-    `${reasonOf(why)}: ${why.message}`,
-  ]);
-  const header = [
-    'TIME',
-    'CLUSTER',
-    'NAMESPACE',
-    'OBJECT',
-    'OUTCOME',
-    ...(hasDigests ? [{ header: 'DIGEST', optional: true as const }] : []),
-    'WHY',
-  ];
-  return renderTable(header, rows, terminal);
-}
-
-function reasonOf({ reason, rule }: Pick<Removal, 'reason' | 'rule'>): string {
-  return rule ? `${reason} (rule ${rule})` : reason;
 }
 
 function renderManifest(removal: Removal): string {

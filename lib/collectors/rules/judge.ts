@@ -2,7 +2,7 @@ import type { Peers } from '../peers.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
 import type { Proposal } from '../scan.ts';
 import { guardsOf, keep, keptBy } from '../verdict.ts';
-import type { Verdict } from '../verdict.ts';
+import type { Keep, Verdict } from '../verdict.ts';
 import { afterWaiting } from '../waiting.ts';
 import type { NewestByRule } from './groups.ts';
 import { controllerOutside, select } from './select.ts';
@@ -32,7 +32,7 @@ export function judgeByRules(
   peers: Peers<NewestByRule> | undefined,
 ): [Proposal, ...Proposal[]] {
   const controller = controllerOutside(listed, rules);
-  if (controller) return [{ verdict: keep('Controlled', `${controller.kind} ${controller.name} controls it`) }];
+  if (controller) return [keptUnder(rules, keep('Controlled', `${controller.kind} ${controller.name} controls it`))];
 
   const all = rules.map((rule): Proposal & { isTrial: boolean } => {
     const selection = select(listed, rule, now);
@@ -47,8 +47,17 @@ export function judgeByRules(
     .filter(({ verdict }) => endOfWait(verdict) < Infinity)
     .toSorted((a, b) => Number(a.isTrial) - Number(b.isTrial) || endOfWait(a.verdict) - endOfWait(b.verdict));
   const tellingFirst = doubts.toSorted((a, b) => weightOf(b.reason) - weightOf(a.reason));
-  const passedOver = { verdict: keptBy(tellingFirst) ?? keep('NotSelected', 'no rule is for its kind') };
-  return [{ ...(waiting ?? passedOver), doubts }];
+  const passedOver = keptBy(tellingFirst) ?? keep('NotSelected', 'no rule is for its kind');
+  const [lead] = passedOver.guards;
+  const deciding = rules.filter(
+    (_, at) => lead.reason === 'NotSelected' || guardsOf(all[at]?.verdict ?? passedOver).includes(lead),
+  );
+  return [{ ...(waiting ?? keptUnder(deciding, passedOver)), doubts }];
+}
+
+/** Notes whose verdict it is, for reports and `explain`. */
+function keptUnder(rules: readonly NumberedRule[], { guards: [lead, ...others] }: Keep): Proposal {
+  return { verdict: { decision: 'keep', guards: [{ ...lead, rules: rules.map(({ name }) => name) }, ...others] } };
 }
 
 function endOfWait(verdict: Verdict): number {
@@ -67,7 +76,7 @@ function proposalFor(
   peers: Peers<NewestByRule> | undefined,
 ): Proposal {
   const { name, after } = rule;
-  const event = `rule ${name} selects it; ${rule.since ? 'its since was' : 'it was created'}`;
+  const event = `rule ${name} selects it${rule.since ? ', and counts from a time' : '; it was created'}`;
   const byAge: RuleVerdict = afterWaiting({ since, after, event, waiting: 'RuleNotDue', due: 'RuleMatched' }, now);
   const verdict = byAge.decision === 'keep' ? byAge : { ...byAge, cause: `Rule: ${name}` };
   return member && peers ? peers.unless((newest) => newest.guards(rule, member), verdict) : { verdict };

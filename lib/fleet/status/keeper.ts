@@ -90,7 +90,8 @@ export class StatusKeeper {
     const unfinished = statuses
       .filter((status) => conditionOf(status, 'Ready')?.reason === NEW_GENERATION)
       .map(({ name }) => name);
-    if (unfinished.length > 0) {
+    // Whoever narrowed a run by hand knows that it was not whole.
+    if (unfinished.length > 0 && !(this.#run.isByHand && this.#run.isNarrowed)) {
       const which = unfinished.length > 10 ? `${unfinished.length} clusters` : unfinished.join(', ');
       this.warnings.push({
         message: `Ready stays Unknown (${NEW_GENERATION}) for ${which}: no whole run has finished with the new settings`,

@@ -5,9 +5,10 @@ import { piecesOf } from '../advice.ts';
 import { CSV_HEADER, csvValuesOf, toCsv } from '../csv.ts';
 import { fateOf, FATES, isForced, showsUndo } from '../fates.ts';
 import { nextStepOf, objectOf, URGENCY, type Row } from '../rows.ts';
-import { describeAction, describeOmitted, omittedOf, tally } from '../summary.ts';
+import { describeAction, describeOmitted, namedClusters, omittedOf, tally } from '../summary.ts';
 import { printable } from '../terminal.ts';
 import { dataBlock, markup, type Markup } from './markup.ts';
+import { noRowsNotes } from './no-rows.ts';
 import { FATE_WORDS, FILTERS, namespaceLabel, workloadLabel, type Filter } from './words.ts';
 
 const COLUMNS = ['cluster', 'namespace', 'object', 'action', 'outcome', 'cause', 'message'] as const;
@@ -33,7 +34,8 @@ export function actionsSection(report: Report, rows: readonly Row[]): Markup {
 </section>`;
 }
 
-function browser({ clusters, runId }: Report, rows: readonly Row[]): Markup {
+function browser(report: Report, rows: readonly Row[]): Markup {
+  const { clusters, runId } = report;
   const urgency = ({ action }: Row): number => (isForced(action) ? -1 : URGENCY.indexOf(fateOf(action)));
   const ordered = rows.toSorted((a, b) => urgency(a) - urgency(b));
   const entries = ordered.map(entryOf);
@@ -47,7 +49,7 @@ function browser({ clusters, runId }: Report, rows: readonly Row[]): Markup {
       <label for="search">Search</label>
       <input id="search" name="search" type="search" placeholder="namespace/name, or any words in a row">
     </div>
-    ${FILTERS.filter(isShown).map((key) => filter(key, entries))}
+    ${FILTERS.filter(isShown).map((key) => filter(key, entries, report))}
   </form>
   <div id="results">
     <nav aria-label="Pages of actions">
@@ -58,6 +60,7 @@ function browser({ clusters, runId }: Report, rows: readonly Row[]): Markup {
       <button id="next" type="button">Next</button>
     </nav>
     <div class="card"><table id="table" aria-labelledby="actions"><thead><tr>${headers}</tr></thead><tbody></tbody></table></div>
+    ${noRowsNotes(report)}
   </div>
   ${dataBlock('rows', entries)}
   ${dataBlock(
@@ -96,8 +99,10 @@ function entryOf(row: Row): Entry {
   };
 }
 
-function filter(key: Filter, entries: readonly Entry[]): Markup {
-  const values = tally(entries.map((entry) => [entry[key], 1]))
+function filter(key: Filter, entries: readonly Entry[], report: Report): Markup {
+  // A cluster with no rows is offered too, so that the page can say why it has none.
+  const clusters = key === 'cluster' ? namedClusters(report).map(({ label }) => printable(label)) : [];
+  const values = tally([...entries.map((entry) => entry[key]), ...clusters].map((value) => [value, 1]))
     .slice(0, MOST_OPTIONS)
     .map(([value]) => value);
   const options =

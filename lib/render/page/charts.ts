@@ -1,10 +1,10 @@
 import { compareText, groupBy } from '../../base/collections.ts';
-import { meaningOf } from '../../collectors/index.ts';
 import { causeOf, namespaceOf } from '../../contract/grouping.ts';
 import type { Action, Report } from '../../contract/report.ts';
 import { formatCount, plural } from '../counts.ts';
 import { countsOf, FATES } from '../fates.ts';
-import { actionsOf, keptOf, omittedOf } from '../summary.ts';
+import { keptOf } from '../kept.ts';
+import { actionsOf, omittedOf } from '../summary.ts';
 import { foldedList, markup, type Markup } from './markup.ts';
 import { addressOf, FATE_WORDS, namespaceLabel, workloadLabel } from './words.ts';
 
@@ -38,9 +38,9 @@ export function litterSection(report: Report): Markup | undefined {
 
 export function keptSection(report: Report): Markup | undefined {
   const items = keptOf(report).map(
-    ([reason, count]) => markup`<li>
+    ({ count, by, reason, meaning }) => markup`<li>
       <b class="number">${formatCount(count)}</b>
-      <span>${reason} <span class="muted">${meaningOf(reason) !== reason && meaningOf(reason)}</span></span>
+      <span>${by && `${by}: `}${reason} <span class="muted">${meaning !== reason && meaning}</span></span>
     </li>`,
   );
   if (items.length === 0) return undefined;

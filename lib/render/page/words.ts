@@ -13,7 +13,7 @@ export const FATE_WORDS: Readonly<Record<Fate, { label: string; meaning: string 
   trial: { label: 'On trial', meaning: 'Only listed: no apply sweeps these' },
   gone: { label: 'Already gone', meaning: 'Gone before their turn' },
   changed: { label: 'Left alone', meaning: 'No longer as they were when judged' },
-  deferred: { label: 'Left for later', meaning: 'These wait for another run' },
+  deferred: { label: 'Deferred', meaning: 'Left for a later run' },
   blocked: { label: 'Blocked', meaning: 'These need a person' },
   failed: { label: 'Not swept', meaning: 'The change was tried and failed' },
 };

@@ -6,6 +6,8 @@
 /* oxlint-disable typescript/no-unsafe-member-access, typescript/no-unsafe-return */
 
 const PAGE_SIZE = 100;
+/** Marks an entry of the history that has been shown. On a return to it, the browser restores the reader's place. */
+const VISITED = 'visited';
 const numbers = new Intl.NumberFormat('en-US');
 const collator = new Intl.Collator('en', { numeric: true });
 
@@ -30,11 +32,11 @@ function cellOf(row, key) {
   return cell;
 }
 
-/** What a row shows, and its name as people write it. */
+/** What a row shows, its name as people write it, and its outcome as a report does. */
 function searchTextOf(row, keys) {
   const shown = keys.map((key) => (key === 'outcome' ? row.label : row[key]));
   const names = [`${row.namespace}/${row.name}`, `${row.namespace}/${row.object}`];
-  return [...shown, ...Object.values(row.notes), row.hint.join(''), ...names].join(' ').toLowerCase();
+  return [...shown, row.outcome, ...Object.values(row.notes), row.hint.join(''), ...names].join(' ').toLowerCase();
 }
 
 /** The rows that a view asks for, in its order. A uid is not shown, so only a whole one matches. */
@@ -59,6 +61,14 @@ function describe(matches, first, last, labels) {
   });
   const range = `${numbers.format(first + 1)}–${numbers.format(last)}`;
   return `${range} of ${numbers.format(matches.length)}: ${split.join(', ')}`;
+}
+
+/** Says why there are no rows: of the cluster that is chosen or searched for, or else of any. */
+function explainNoRows(view, hasRows) {
+  const notes = [...byId('no-rows').children];
+  const named = (view.get('cluster') || view.get('search') || '').trim().toLowerCase();
+  const fitting = notes.find(({ dataset }) => dataset.cluster.toLowerCase() === named) ?? notes.at(-1);
+  for (const note of notes) note.hidden = hasRows || note !== fitting;
 }
 
 /** The lines are those of `-o csv`, one for each row. The byte order mark tells Excel that they are UTF-8. */
@@ -111,6 +121,7 @@ function browse() {
     const pages = Math.ceil(matches.length / PAGE_SIZE);
     page = Math.max(1, Math.min(Number.parseInt(view.get('page')) || 1, pages));
     showRows((page - 1) * PAGE_SIZE, page * PAGE_SIZE);
+    explainNoRows(view, matches.length > 0);
     for (const header of headers) {
       header.ariaSort = header.dataset.key === view.get('sort') ? (view.get('order') ?? 'ascending') : null;
     }
@@ -127,7 +138,7 @@ function browse() {
       else view.set(key, value);
     }
     show();
-    history.replaceState(null, '', `#${view.toString()}`);
+    history.replaceState(VISITED, '', `#${view.toString()}`);
   }
 
   function readFilters() {
@@ -143,7 +154,8 @@ function browse() {
       field.value = value;
     }
     show();
-    if (view.size > 0) goTo(byId('actions'));
+    if (view.size > 0 && history.state !== VISITED) goTo(byId('actions'));
+    history.replaceState(VISITED, '');
   }
 
   function turn(step) {
@@ -164,19 +176,24 @@ function browse() {
   onPress('download', () => download(matches, byId('download').dataset.file));
   onPress('previous', () => turn(-1));
   onPress('next', () => turn(1));
-  addEventListener('hashchange', readAddress);
+  addEventListener('popstate', readAddress);
   addEventListener('beforeprint', () => showRows(0, matches.length));
   addEventListener('afterprint', show);
   readAddress();
+  return readAddress;
 }
 
-// A link to a heading must leave the filters in the address, and a link to the present filters must still lead there.
+const showAddress = byId('rows') ? browse() : null;
+
+// The entry is added to the history before the page scrolls, so that Back leads to where the reader was.
+// A link to a heading leaves the filters in the address.
 for (const link of document.querySelectorAll('a[href^="#"]')) {
   link.addEventListener('click', (event) => {
+    if (event.ctrlKey || event.metaKey || event.shiftKey) return;
+    event.preventDefault();
     const heading = byId(link.hash.slice(1));
-    if (heading) event.preventDefault();
+    history.pushState(VISITED, '', heading ? location.href : link.hash);
+    showAddress?.();
     goTo(heading ?? byId('actions'));
   });
 }
-
-if (byId('rows')) browse();
