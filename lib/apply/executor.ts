@@ -3,7 +3,7 @@ import { abortAfter, anyOf, FINISHED, untilAborted, withGrace } from '../base/ab
 import { advice, command } from '../base/advice.ts';
 import type { Cached } from '../base/cached.ts';
 import { SECOND } from '../base/duration.ts';
-import { Failure, messageOf, problemOf } from '../base/errors.ts';
+import { Failure, messageOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import { FreezeBegan, Paused } from '../base/stop.ts';
 import { holding, STUCK_FINALIZER_HINT } from '../cluster/finalizers.ts';

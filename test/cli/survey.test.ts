@@ -196,7 +196,12 @@ test('it tells what is stuck, and why', async () => {
   const { code, json } = await runJson(['survey'], { env, nodeArgs: NO_BACKOFF });
 
   expect(code).toBe(0);
-  expect(json.clusters[0].stuck).toEqual(
+  expect(json.clusters[0].stuck.map(({ commands }) => commands?.[0])).toEqual([
+    'kubectl delete apiservice v1.down.example',
+    'kubectl delete validatingwebhookconfiguration closed',
+    undefined,
+  ]);
+  expect(json.clusters[0].stuck).toMatchObject(
     [
       ['APIService', 'v1.down.example', 'service/absent', 'kubectl delete apiservice v1.down.example'],
       ['ValidatingWebhookConfiguration', 'closed', 'closed.example.com (shop/absent)', 'Install its add-on again'],

@@ -155,9 +155,21 @@ describe('a store that both releases and this one have written to', () => {
   });
 });
 
-it.each(['history', 'top'])('`%s` prints what release 9ce8aa1 did, from a store that it wrote', async (command) => {
-  const args = [command, '--since', '2020-01-01', '--store', fixture('9ce8aa1/store'), '-o', 'json'];
-  expect((await runCli(args)).stdout).toBe(readFileSync(fixture(`9ce8aa1/${command}.json`), 'utf8'));
+describe('from a store that release 9ce8aa1 wrote', () => {
+  const now = async (command: string) =>
+    (await runCli([command, '--since', '2020-01-01', '--store', fixture('9ce8aa1/store'), '-o', 'json'])).stdout;
+  const released = (command: string) => readFileSync(fixture(`9ce8aa1/${command}.json`), 'utf8');
+
+  it('`history` prints what that release did', async () => {
+    expect(await now('history')).toBe(released('history'));
+  });
+
+  it('`top` does too, but names what has no workload by its stem', async () => {
+    const [top, before] = [JSON.parse(await now('top')), JSON.parse(released('top'))];
+    const stems = ['Namespace/preview', 'Node/node-*'].map((key) => ({ key, count: 1 }));
+    expect(top.rows).toEqual([...stems, ...before.rows.slice(1)]);
+    expect(top.details.slice(2)).toMatchObject(before.details.slice(1));
+  });
 });
 
 describe('a run', () => {
