@@ -187,8 +187,8 @@ describe.runIf(process.platform === 'linux')('on a terminal', () => {
     const lines = stripVTControlCharacters(await shownBy(args, { columns: 60 })).split(/[\r\n]+/);
 
     expect(lines.join()).toMatch(/REASON|FINDING/);
-    // What is there to be copied is never broken: a name on a line of its own, or a next step with its command.
-    expect(lines.filter((line) => line.length > 60 && !/^ *(\S+$|next:|fix:)/.test(line))).toEqual([]);
+    // What is there to be copied is never broken: a name or a command, on a line of its own.
+    expect(lines.filter((line) => line.length > 60 && !/^ *(\S+$|(next: +|fix: )?`?kubectl )/.test(line))).toEqual([]);
   });
 
   test('long work shows progress on stderr, and Ctrl-C ends it with a report that is not ok', async () => {

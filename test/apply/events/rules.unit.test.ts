@@ -53,7 +53,7 @@ describe('a note', () => {
 
   test('gives a shell an odd name as one word', () => {
     const name = `it's $(echo a) b`;
-    const command = keepCommand({ resource: PODS, name }, ['rules']).replace('kubectl', String.raw`printf '%s\n'`);
+    const command = keepCommand({ resource: PODS, name }, ['rules']).hint.replace('kubectl', String.raw`printf '%s\n'`);
     expect(execFileSync('sh', ['-c', command], { encoding: 'utf8' }).split('\n')[2]).toBe(`pods/${name}`);
   });
 });
