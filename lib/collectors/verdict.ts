@@ -1,3 +1,5 @@
+import { adviceOf } from '../base/advice.ts';
+import type { Hint } from '../base/advice.ts';
 import type { ActionType } from '../contract/report.ts';
 
 /** One reason for an object to stay. */
@@ -8,6 +10,8 @@ export interface Guard<Code extends string = string> {
   until?: number;
   /** Set where the guard is a fault that someone should mend. The run then warns, with this as the next step. */
   hint?: string;
+  /** Where no rule takes the object: the one that it is from, or all that passed the object over. */
+  rules?: string[];
 }
 
 export interface Keep<Code extends string = string> {
@@ -40,6 +44,7 @@ export interface Block<Code extends string = string> extends Grounds<Code> {
   decision: 'block';
   /** The safe next step. */
   hint: string;
+  commands?: string[] | undefined;
 }
 
 export type Verdict<Code extends string = string> = Keep<Code> | Change<Code> | Block<Code>;
@@ -69,11 +74,13 @@ export function block<Code extends string>(
   wanted: Change | Block,
   reason: Code,
   message: string,
-  hint: string,
+  nextStep: Hint,
   blockedAt = -Infinity,
 ): Block<Code> {
   const { action, since, cause = wanted.reason } = wanted;
-  return { decision: 'block', action, reason, message, since, dueAt: Math.max(wanted.dueAt, blockedAt), cause, hint };
+  const { hint = '', commands } = adviceOf(nextStep);
+  const dueAt = Math.max(wanted.dueAt, blockedAt);
+  return { decision: 'block', action, reason, message, since, dueAt, cause, hint, commands };
 }
 
 /** Keeps the object if any guard holds. */
@@ -89,6 +96,11 @@ export function guarded<Code extends string>(guards: readonly Guard<Code>[], ver
 
 export function guardsOf<Code extends string>(verdict: Verdict<Code>): readonly Guard<Code>[] {
   return verdict.decision === 'keep' ? verdict.guards : [];
+}
+
+/** The entries of `rules` that decided, if any did. `rule` is the one that proposed the verdict. */
+export function rulesBehind({ rule, verdict }: { rule: string | undefined; verdict: Verdict }): string[] | undefined {
+  return rule === undefined ? guardsOf(verdict).find(({ rules }) => rules)?.rules : [rule];
 }
 
 /** The reason that a report gives for a verdict. */

@@ -47,6 +47,8 @@ export interface Action {
   trial?: true | undefined;
   /** Where it is blocked: the safe next step. */
   hint?: string | undefined;
+  /** The commands in `hint`, in their order, each exactly as it stands there. */
+  commands?: string[] | undefined;
   /** Why the outcome is not the planned one. */
   detail?: string | undefined;
   /** A request was sent and its reply never came, so the change may have been made. */
@@ -61,10 +63,21 @@ export interface Frozen {
   until?: string | undefined;
 }
 
+/** The objects that one collector left in place for one reason. */
+export interface KeptCount {
+  policy: PolicyName;
+  /** For `rules`: the one that decided or, where none did, all those for the objects' kind. */
+  rules?: string[] | undefined;
+  reason: string;
+  count: number;
+}
+
 export interface ClusterReport {
   name: string;
   /** Absent for a context that is not named by an EKS ARN. */
   arn?: string | undefined;
+  /** The kubeconfig context by which it was reached, if it was by one. */
+  context?: string | undefined;
   mode: Mode;
   /** Stands for the cluster's effective settings: it differs whenever they do. */
   policyDigest?: string | undefined;
@@ -76,6 +89,8 @@ export interface ClusterReport {
   totals: Totals;
   /** How many objects stayed, by reason code. */
   kept: Record<string, number>;
+  /** The same objects by collector and rule, the most first. Reports of earlier releases lack it. */
+  keptBy?: KeptCount[] | undefined;
   errors: Problem[];
   warnings: Problem[];
   actions: Action[];

@@ -25,7 +25,7 @@ export const headerSchema = z.object({
 export type BatchHeader = z.output<typeof headerSchema>;
 
 export const entrySchema = actionSchema
-  .omit({ outcome: true, detail: true, unconfirmed: true, hint: true, trial: true })
+  .omit({ outcome: true, detail: true, unconfirmed: true, hint: true, commands: true, trial: true })
   .extend({
     action: z.string(),
     undo: z.string().optional(),
@@ -57,16 +57,21 @@ export type BatchOutcomes = z.output<typeof outcomesSchema>;
 export const REMOVAL_OUTCOMES = ['applied', 'terminating', 'gone', 'unknown'] as const;
 export type RemovalOutcome = (typeof REMOVAL_OUTCOMES)[number];
 
-const traitsSchema = entrySchema.pick({
-  policy: true,
-  kind: true,
-  namespace: true,
-  workload: true,
-  node: true,
-  reason: true,
-  cause: true,
-  rule: true,
-});
+const traitsSchema = entrySchema
+  .pick({
+    policy: true,
+    kind: true,
+    namespace: true,
+    workload: true,
+    node: true,
+    reason: true,
+    cause: true,
+    rule: true,
+  })
+  .extend({
+    /** For objects with no workload. Earlier releases did not write it. */
+    stem: z.string().optional(),
+  });
 /** What like objects share. A Namespace has its own name for `namespace`. */
 export type Traits = z.output<typeof traitsSchema>;
 

@@ -22,8 +22,8 @@ export interface ClusterResult {
 const MOST_ERRORS_TOLD = 20;
 
 export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult {
-  const { name, arn } = sweep.target.identity;
-  const { kept, list, frozen } = progress;
+  const { name, arn, context } = sweep.target.identity;
+  const { kept, keptBy, list, frozen } = progress;
   const reason = skipReason(sweep, progress);
   const failures = reason ? [] : progress.errors.filter((error) => !(error instanceof Paused));
   const status = reason ? 'skipped' : statusOf(progress, failures);
@@ -34,6 +34,7 @@ export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult
   const report: ClusterReport = {
     name,
     arn,
+    context,
     mode: frozen ? 'plan' : sweep.mode,
     policyDigest: sweep.policyDigest,
     status,
@@ -41,6 +42,7 @@ export function resultOf(sweep: ClusterSweep, progress: Progress): ClusterResult
     frozen,
     totals: sumTotals([...list.totals.values()]),
     kept,
+    keptBy,
     errors,
     warnings,
     actions: list.actions,

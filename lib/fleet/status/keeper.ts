@@ -26,6 +26,7 @@ import type { SendAlert, Topics } from './news.ts';
 interface Update {
   subject: StatusSubject;
   digest: string;
+  context?: string | undefined;
   /** The cluster could not be described, so the overrides that match its tags or status are missing from `digest`. */
   isGuess?: boolean;
   isNarrowed?: boolean;
@@ -75,7 +76,7 @@ export class StatusKeeper {
     ];
     const statuses = await this.#forEach(updates, (update) =>
       this.#update(update.subject, (stored) => {
-        const [digest, writer] = [digestOf(update, stored), this.#writer()];
+        const [digest, writer] = [digestOf(update, stored), { ...this.#writer(), context: update.context }];
         const begun = begin(stored, update.subject, digest, writer);
         const { isNarrowed = false, elsewhere, remindAfter } = update;
         // The other runner may keep its status here too, so this run only ends what it began itself.
@@ -89,7 +90,8 @@ export class StatusKeeper {
     const unfinished = statuses
       .filter((status) => conditionOf(status, 'Ready')?.reason === NEW_GENERATION)
       .map(({ name }) => name);
-    if (unfinished.length > 0) {
+    // Whoever narrowed a run by hand knows that it was not whole.
+    if (unfinished.length > 0 && !(this.#run.isByHand && this.#run.isNarrowed)) {
       const which = unfinished.length > 10 ? `${unfinished.length} clusters` : unfinished.join(', ');
       this.warnings.push({
         message: `Ready stays Unknown (${NEW_GENERATION}) for ${which}: no whole run has finished with the new settings`,
@@ -200,6 +202,7 @@ function updateFor(sweep: ClusterSweep, findings: Findings): Update {
   return {
     subject: subjectOf(sweep),
     digest: policyDigest,
+    context: target.identity.context,
     isGuess: target.failure !== undefined && target.identity.status === undefined,
     isNarrowed,
     elsewhere: target.isElsewhere ? target.skip : undefined,

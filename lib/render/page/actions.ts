@@ -1,13 +1,15 @@
 import { compareText, mapValues } from '../../base/collections.ts';
 import { causeOf } from '../../contract/grouping.ts';
 import type { Report } from '../../contract/report.ts';
+import { piecesOf } from '../advice.ts';
 import { CSV_HEADER, csvValuesOf, toCsv } from '../csv.ts';
 import { fateOf, FATES, isForced, showsUndo } from '../fates.ts';
 import { nextStepOf, objectOf, URGENCY, type Row } from '../rows.ts';
-import { describeAction, describeOmitted, omittedOf, tally } from '../summary.ts';
+import { describeAction, describeOmitted, namedClusters, omittedOf, tally } from '../summary.ts';
 import { printable } from '../terminal.ts';
 import { dataBlock, markup, type Markup } from './markup.ts';
-import { FATE_WORDS, FILTERS, namespaceLabel, piecesOf, workloadLabel, type Filter } from './words.ts';
+import { noRowsNotes } from './no-rows.ts';
+import { FATE_WORDS, FILTERS, namespaceLabel, workloadLabel, type Filter } from './words.ts';
 
 const COLUMNS = ['cluster', 'namespace', 'object', 'action', 'outcome', 'cause', 'message'] as const;
 /** A list offers the commonest values. A search or an address finds the others. */
@@ -32,7 +34,8 @@ export function actionsSection(report: Report, rows: readonly Row[]): Markup {
 </section>`;
 }
 
-function browser({ clusters, runId }: Report, rows: readonly Row[]): Markup {
+function browser(report: Report, rows: readonly Row[]): Markup {
+  const { clusters, runId } = report;
   const urgency = ({ action }: Row): number => (isForced(action) ? -1 : URGENCY.indexOf(fateOf(action)));
   const ordered = rows.toSorted((a, b) => urgency(a) - urgency(b));
   const entries = ordered.map(entryOf);
@@ -46,7 +49,7 @@ function browser({ clusters, runId }: Report, rows: readonly Row[]): Markup {
       <label for="search">Search</label>
       <input id="search" name="search" type="search" placeholder="namespace/name, or any words in a row">
     </div>
-    ${FILTERS.filter(isShown).map((key) => filter(key, entries))}
+    ${FILTERS.filter(isShown).map((key) => filter(key, entries, report))}
   </form>
   <div id="results">
     <nav aria-label="Pages of actions">
@@ -57,6 +60,7 @@ function browser({ clusters, runId }: Report, rows: readonly Row[]): Markup {
       <button id="next" type="button">Next</button>
     </nav>
     <div class="card"><table id="table" aria-labelledby="actions"><thead><tr>${headers}</tr></thead><tbody></tbody></table></div>
+    ${noRowsNotes(report)}
   </div>
   ${dataBlock('rows', entries)}
   ${dataBlock(
@@ -66,7 +70,8 @@ function browser({ clusters, runId }: Report, rows: readonly Row[]): Markup {
   ${dataBlock('csv', toCsv(CSV_HEADER, ordered.map(csvValuesOf)))}`;
 }
 
-function entryOf({ cluster, action }: Row): Entry {
+function entryOf(row: Row): Entry {
+  const { cluster, action } = row;
   const cause = causeOf(action);
   const workload = workloadLabel(action);
   const isBlocked = action.outcome === 'blocked';
@@ -90,12 +95,14 @@ function entryOf({ cluster, action }: Row): Entry {
     message: printable(describeAction(action)),
     isForced: isForced(action),
     notes: mapValues(notes, printable),
-    hint: isBlocked ? piecesOf(printable(nextStepOf(action))) : [],
+    hint: isBlocked ? piecesOf(nextStepOf(row)).map(printable) : [],
   };
 }
 
-function filter(key: Filter, entries: readonly Entry[]): Markup {
-  const values = tally(entries.map((entry) => [entry[key], 1]))
+function filter(key: Filter, entries: readonly Entry[], report: Report): Markup {
+  // A cluster with no rows is offered too, so that the page can say why it has none.
+  const clusters = key === 'cluster' ? namedClusters(report).map(({ label }) => printable(label)) : [];
+  const values = tally([...entries.map((entry) => entry[key]), ...clusters].map((value) => [value, 1]))
     .slice(0, MOST_OPTIONS)
     .map(([value]) => value);
   const options =
