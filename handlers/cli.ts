@@ -1,8 +1,11 @@
 #!/usr/bin/env node
 import path from 'node:path';
+import { setFlagsFromString } from 'node:v8';
 import { main } from '../lib/cli/main.ts';
 import { EXIT } from '../lib/cli/shell.ts';
 
+// On a large machine V8 lets the heap grow to four times what is live, and a long apply would fill that with garbage.
+setFlagsFromString('--heap-growing-percent=30');
 // The SDK is bundled, so its notice about Node 20 is for us and not for the user.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 // Output that fails, on a full disk or to a `head` that has seen enough, must not kill a sweep that holds the Lease.
