@@ -26,6 +26,12 @@ interface Cluster {
 }
 
 const SCHEDULED_EVENT = { source: 'aws.events', 'detail-type': 'Scheduled Event', detail: {} };
+const BUCKET = 'kubesweep-store';
+/** As the stack sets it up. */
+const STORE = {
+  KUBESWEEP_STORE: `s3://${BUCKET}`,
+  KUBESWEEP_UNDO_KEY_ARN: 'arn:aws:kms:us-east-1:111111111111:key/undo',
+};
 
 async function startCluster(scene: Scene, aws: LocalAws): Promise<Cluster> {
   const plane = await startControlPlane({ knative: scene.knative, addOns: scene.addOns });
@@ -43,7 +49,7 @@ function partOf(report: Report, { name }: Scene): ClusterReport {
 /** Runs the handler as the schedule would, and checks its report against the servers. */
 async function sweep(mode: Mode, clusters: Cluster[], aws: LocalAws, dist: string): Promise<Report> {
   aws.ssm.put('/kubesweep/policy', `mode: ${mode}\n${POLICY}`);
-  const { result, error } = await invoke<Report>('sweep', SCHEDULED_EVENT, { env: aws.env, dist });
+  const { result, error } = await invoke<Report>('sweep', SCHEDULED_EVENT, { env: { ...aws.env, ...STORE }, dist });
   if (!result) throw new Error(`The handler failed: ${error?.errorMessage}`);
   for (const { scene, plane } of clusters) {
     const part = partOf(result, scene);
@@ -60,6 +66,7 @@ async function main(): Promise<void> {
   heading('Starting two real Kubernetes API servers and a local stand-in for AWS');
   const dist = tempDir('dist');
   const [aws] = await Promise.all([startLocalAws(), kubernetesPrograms(), build(dist)]);
+  aws.s3.bucket(BUCKET);
   const clusters = await Promise.all(scenes().map((scene) => startCluster(scene, aws)));
 
   heading('A first look, with no policy: `kubesweep survey --fleet`');
