@@ -21,12 +21,12 @@ export interface Archiving {
   savesSecrets: boolean;
 }
 
-/** Such a candidate is saved alone, just before its write, so that its copy is as new as it can be. */
+/** True for a Namespace that gets an undo copy. It is saved alone, just before its write, so that the copy is fresh. */
 export function hasContentsToCopy({ undo, holdings }: Candidate): boolean {
   return undo?.isCopied === true && holdings !== undefined;
 }
 
-interface Batch {
+interface SavedBatch {
   record: RecordOutcomes;
   /** By uid. Until its write has ended, an object's outcome is that it was left. */
   outcomes: Map<string, ArchivedOutcome>;
@@ -39,8 +39,8 @@ export class Batches {
   readonly #upcoming: () => readonly Candidate[];
   readonly #oneAtATime = pLimit(1);
   /** A candidate's batch, or why it has none. */
-  readonly #states = new Map<Candidate, Batch | 'gone' | 'changed' | 'left'>();
-  readonly #unrecorded = new Set<Batch>();
+  readonly #states = new Map<Candidate, SavedBatch | 'gone' | 'changed' | 'left'>();
+  readonly #unrecorded = new Set<SavedBatch>();
   #failedSave: Promise<never> | undefined;
 
   constructor(archiving: Archiving, upcoming: () => readonly Candidate[]) {
@@ -71,7 +71,7 @@ export class Batches {
     await this.#oneAtATime(() => Promise.all([...this.#unrecorded].map((batch) => this.#record(batch))));
   }
 
-  #record(batch: Batch): Promise<void> {
+  #record(batch: SavedBatch): Promise<void> {
     this.#unrecorded.delete(batch);
     return batch.record(batch.outcomes);
   }

@@ -149,7 +149,7 @@ export class Executor {
     );
   }
 
-  /** No save, no write. */
+  /** Where there is a store, an object that could not be saved is not changed. */
   async #saveAndWrite(
     candidate: Candidate,
     group: WriteGroup,
@@ -212,7 +212,7 @@ function failureOf({ title, failures, failure, isStopped }: WriteGroup): Failure
   return failures > 0 ? [Failure.within(context, failure)] : [];
 }
 
-/** Every write does, but for one that was not tried or was surely refused. */
+/** A write counts against the cap unless it was not tried, or was surely refused. */
 function usesUpCap(result: ArchivedOutcome): boolean {
   const isRefused = result.outcome === 'failed' || (result.outcome === 'blocked' && !result.accepted);
   return result !== NOT_TRIED && (!isRefused || result.unconfirmed === true);

@@ -20,7 +20,7 @@ import type { Resource } from '../kube/objects/resources.ts';
 import type { ClusterReader } from '../kube/reader.ts';
 import type { Result } from '../plan/actions.ts';
 import type { Candidate } from '../plan/decision.ts';
-import { savedForm, savedJson } from '../store/redact.ts';
+import { savedForm, savedJson } from '../store/undo-copy.ts';
 
 const MOST_MIB = 16;
 
@@ -52,7 +52,7 @@ export function notCopied(namespace: string, error: unknown): NotCopied {
   return new NotCopied({ outcome: 'failed', detail: failure.message }, failure);
 }
 
-/** For a plan: those of some candidates that an apply could not copy, with what it would say. */
+/** For a plan: the Namespaces that an apply could not copy, each with the outcome that it would get. */
 export async function findUncopiable(
   reader: ClusterReader,
   candidates: readonly Candidate[],
@@ -106,7 +106,7 @@ export async function readContents(
     await save(resource, ({ name, labels }) => selectorless.has(labels['kubernetes.io/service-name'] ?? name));
 }
 
-/** Nobody misses a workload's pods or a run's steps, or what Kubernetes makes by itself. */
+/** These are left out of a copy altogether: a workload's pods, a run's steps, and what Kubernetes makes by itself. */
 function isNotWorthNaming(resource: Resource, metadata: Stub): boolean {
   if (metadata.deletionTimestamp !== undefined) return true;
   if (controllerOf(metadata)) return Boolean(whyKindIsNotRestored(resource)) || isKind(resource, REPLICA_SETS);

@@ -1,13 +1,13 @@
 import {
-  paginateDescribeParameters,
   GetParameterCommand,
+  paginateDescribeParameters,
   paginateGetParametersByPath,
   PutParameterCommand,
   SSMClient,
 } from '@aws-sdk/client-ssm';
 import type { GetParameterResult, ParameterMetadata } from '@aws-sdk/client-ssm';
 import { InputError } from '../base/errors.ts';
-import { STANDARD_TIER_BYTES, whyRefused } from '../contract/parameter-value.ts';
+import { STANDARD_TIER_BYTES, whyRefused } from './parameter-value.ts';
 import { failedWith, OFTEN_THROTTLED } from './session.ts';
 import type { AwsSession, CallOptions } from './session.ts';
 

@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256Of } from '../base/sha256.ts';
 
 const LONGEST_NAME = 64;
 const HASH_LENGTH = 8;
@@ -7,6 +7,6 @@ const HASH_LENGTH = 8;
 export function relayName(cluster: string): string {
   const name = `kubesweep-relay-${cluster}`;
   if (name.length <= LONGEST_NAME) return name;
-  const hash = createHash('sha256').update(cluster).digest('hex').slice(0, HASH_LENGTH);
+  const hash = sha256Of(cluster).slice(0, HASH_LENGTH);
   return `${name.slice(0, LONGEST_NAME - HASH_LENGTH - 1)}-${hash}`;
 }

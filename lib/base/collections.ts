@@ -28,6 +28,11 @@ export function isRecord(value: unknown): value is Record<string, unknown> {
   return typeof value === 'object' && value !== null && Object.getPrototypeOf(value) === Object.prototype;
 }
 
+/** A value that is no map has no fields. */
+export function fieldsOf(value: unknown): Record<string, unknown> {
+  return isRecord(value) ? value : {};
+}
+
 /** One from each queue in turn, so that no long one crowds out another. */
 export function inTurns<T>(queues: readonly (readonly T[])[]): T[] {
   const taken: T[] = [];
@@ -48,4 +53,9 @@ export function keysOf<T extends object>(record: T): Extract<keyof T, string>[] 
 
 export function mapValues<T, R>(record: Readonly<Record<string, T>>, map: (value: T) => R): Record<string, R> {
   return Object.fromEntries(Object.entries(record).map(([key, value]) => [key, map(value)]));
+}
+
+/** Two values count as one if their JSON is the same. */
+export function uniqueByValue<T>(values: readonly T[]): T[] {
+  return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
 }

@@ -19,7 +19,6 @@ export type FailureKind = 'unreachable' | 'denied' | 'other';
 
 export interface FailureOptions extends ErrorOptions {
   hint?: Hint | undefined;
-  commands?: string[] | undefined;
   kind?: FailureKind;
 }
 
@@ -32,7 +31,7 @@ export class Failure extends Error {
 
   constructor(message: string, options: FailureOptions = {}) {
     super(message, options);
-    const { hint, commands = options.commands } = adviceOf(options.hint);
+    const { hint, commands } = adviceOf(options.hint);
     this.hint = hint;
     this.commands = commands;
     this.kind = options.kind ?? 'other';
@@ -53,6 +52,11 @@ export function messageOf(error: unknown): string {
 /** A system error's code, such as `ENOENT`. */
 export function codeOf(error: unknown): string | undefined {
   return error instanceof Error && 'code' in error && typeof error.code === 'string' ? error.code : undefined;
+}
+
+/** Whether an error passes a test, or any error that led to it does. */
+export function isCausedBy(error: unknown, test: (cause: unknown) => boolean): boolean {
+  return test(error) || (error instanceof Error && isCausedBy(error.cause, test));
 }
 
 export function problemOf(error: unknown): Problem {

@@ -4,7 +4,7 @@ import { groupOf, isKind, REVISIONS, SERVICES } from '../kube/objects/resources.
 import type { Resource } from '../kube/objects/resources.ts';
 import type { ArchiveEntry } from '../store/archive-format.ts';
 
-const KNATIVE_KINDS: readonly Resource[] = [REVISIONS, { ...SERVICES, shortNames: ['ksvc'] }];
+const KNATIVE_NAMES: readonly Resource[] = [REVISIONS, { ...SERVICES, shortNames: ['ksvc'] }];
 
 /** `KIND` or `KIND/NAME`, for the archive, which may hold any kind at all. The name may be a glob. */
 export class ArchivedKind {
@@ -25,7 +25,7 @@ export class ArchivedKind {
     }
     this.typed = typed;
     this.name = name;
-    this.known = certainKind(typed) ?? kindsNamed(typed, KNATIVE_KINDS)[0];
+    this.known = certainKind(typed) ?? kindsNamed(typed, KNATIVE_NAMES)[0];
   }
 
   readonly matches = ({ kind, manifest: { apiVersion } }: ArchiveEntry): boolean => {

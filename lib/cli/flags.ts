@@ -32,7 +32,7 @@ export function hasTarget(flags: TargetFlags): boolean {
   return isEks(flags) || Boolean(flags.kubeconfig ?? flags.context ?? flags.allContexts);
 }
 
-export function command(name: string, summary: string, ...examples: string[]): Command {
+export function newCommand(name: string, summary: string, ...examples: string[]): Command {
   const created = new Command(name).description(summary);
   return created.addHelpText('after', () =>
     ['\nExamples:', ...examples.map((line) => `  ${programName(created)} ${line}`)].join('\n'),

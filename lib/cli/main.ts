@@ -21,7 +21,7 @@ import { runsCommand } from './commands/runs.ts';
 import { statusCommand } from './commands/status.ts';
 import { surveyCommand } from './commands/survey.ts';
 import { topCommand } from './commands/top.ts';
-import { command } from './flags.ts';
+import { newCommand } from './flags.ts';
 import { EXIT, Shell } from './shell.ts';
 
 const COMMANDS = [
@@ -65,7 +65,7 @@ export async function main(name: string, args: readonly string[]): Promise<numbe
 
 /** Every command, ready to parse. A parse that fails throws. */
 export function createProgram(name: string, shell: Shell): Command {
-  const program = command(
+  const program = newCommand(
     name,
     `${manifest.description}.`,
     'survey                      # what fills the current context, and what is safe to sweep',

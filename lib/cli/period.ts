@@ -11,7 +11,7 @@ export interface PeriodFlags {
   until?: Moment | undefined;
 }
 
-export interface Period {
+export interface WordedPeriod {
   since: number;
   /** The first instant that is outside it. Unset: it has no end. */
   until: number | undefined;
@@ -54,7 +54,7 @@ export function parseMoment(typed: string): Moment {
 }
 
 /** With no `--since`, the period lasts for `length`. */
-export function periodOf(flags: PeriodFlags, length: Duration, now = Date.now()): Period {
+export function periodOf(flags: PeriodFlags, length: Duration, now = Date.now()): WordedPeriod {
   const until = flags.until && (flags.until instanceof Duration ? now - flags.until.ms : flags.until.end);
   const end = Math.min(until ?? now, now);
   const from = flags.since ?? length;

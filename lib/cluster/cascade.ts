@@ -41,7 +41,7 @@ export interface Cascade {
 }
 
 /** The objects that matter in some part of a cluster. */
-interface Index {
+interface CascadeIndex {
   /** Under the uid of each owner above them. */
   byAncestor: ReadonlyMap<string, readonly ClusterObject[]>;
   byNamespace: ReadonlyMap<string | undefined, readonly ClusterObject[]>;
@@ -81,7 +81,12 @@ async function coreIn(namespace: string, vantage: Vantage, facts: Facts): Promis
   return lists.flatMap((listing) => listing.in(namespace));
 }
 
-function indexFor(candidate: Resource, namespace: string | undefined, reach: Reach, vantage: Vantage): Fact<Index> {
+function indexFor(
+  candidate: Resource,
+  namespace: string | undefined,
+  reach: Reach,
+  vantage: Vantage,
+): Fact<CascadeIndex> {
   const key = `cascade ${fullName(candidate)} ${namespace} ${reach.depth} ${reach.unchecked.join()}`;
   return vantage.derived(
     key,
@@ -95,7 +100,7 @@ async function readIndex(
   { depth, unchecked }: Reach,
   vantage: Vantage,
   facts: Facts,
-): Promise<Index> {
+): Promise<CascadeIndex> {
   const { cluster } = vantage;
   const [served, place, listings] = await Promise.all([
     servedKinds(cluster.reader, depth, unchecked),
@@ -108,7 +113,8 @@ async function readIndex(
   const errors: unknown[] = [];
   const read = new Map<Resource, Listing<ClusterObject>>();
   const readKind = async (kind: Resource): Promise<ClusterObject[]> => {
-    // The collector of pods has listed them all. A large list is trusted for longer, so only that collector makes do with one.
+    // The collector of pods may have listed all pods already. A large list can be up to 10 seconds old, so for any
+    // other kind of candidate it is used only if it is small.
     const hasAll = isKind(kind, PODS) && listings.has(kind, undefined);
     const isListed = hasAll && (isKind(candidate, PODS) || (namespace !== undefined && (await vantage.isSmall())));
     const fact = (isAnyOf(steps, kind) ? cluster.steps : listings).of(kind, isListed ? undefined : place);

@@ -41,7 +41,7 @@ export function dependentsView(alsoMatters?: (metadata: Stub) => boolean): View<
 
 const { pick } = dependentsView();
 
-/** Every step may have its project's finalizers. Those are allowed, and would have all steps held. */
+/** Ignores the finalizers of Argo and Tekton. They block nothing, and would make us hold every step in memory. */
 export const STEPS_VIEW: View<ClusterObject> = {
   form: 'stub',
   pick: (resource, metadata, raw) =>

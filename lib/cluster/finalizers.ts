@@ -3,6 +3,9 @@ import { matchesAny } from '../base/match.ts';
 export const STUCK_FINALIZER_HINT =
   'Find the controller that owns the finalizer, and mend it so that it finishes its clean-up. Remove the finalizer by hand only once that work is done.';
 
+export const STUCK_NAMESPACE_HINT =
+  "Mend the controller or the API that is named, and Kubernetes finishes by itself. Do not remove the Namespace's own finalizer: that strands its objects in etcd.";
+
 /** Kubernetes's own on claims and volumes, and the snapshotter's. Each is removed without anyone's help. */
 const ROUTINE = [
   'kubernetes.io/pvc-protection',

@@ -49,19 +49,19 @@ const specSchema = schemaOf<k8s.V1StatefulSet>().object({
   }),
 });
 
-interface Wanted {
+interface WantedOwner {
   namespace: string | undefined;
   name: string;
   uid: string;
 }
 
 /** Some owners, by `keyOf`. One that is absent is gone. */
-type Source = Fact<ReadonlyMap<string, Lookup>>;
+type OwnerSource = Fact<ReadonlyMap<string, Lookup>>;
 
 /** Owners that were asked for at about the same time. `list` is undefined where they are got one by one. */
-interface Batch {
-  wanted: Wanted[];
-  list: Promise<Source | undefined>;
+interface OwnerBatch {
+  wanted: WantedOwner[];
+  list: Promise<OwnerSource | undefined>;
 }
 
 /** The owner graph of a sweep. It reads only the owners that are asked for, of whatever kind, and each once. */
@@ -69,8 +69,8 @@ export class Owners {
   readonly #reader: ClusterReader;
   readonly #gaps: DumpGaps;
   readonly #kinds = new Map<string, Promise<Resource | undefined>>();
-  readonly #sources = new Map<string, Promise<Source>>();
-  readonly #batches = new Map<string, Batch>();
+  readonly #sources = new Map<string, Promise<OwnerSource>>();
+  readonly #batches = new Map<string, OwnerBatch>();
   /** How many objects each list had, by the key of its batches. */
   readonly #sizes = new Map<string, number>();
 
@@ -101,9 +101,9 @@ export class Owners {
     return 'notDumped';
   }
 
-  async #sourceOf(resource: Resource, wanted: Wanted, mayListAll: boolean): Promise<Source> {
+  async #sourceOf(resource: Resource, wanted: WantedOwner, mayListAll: boolean): Promise<OwnerSource> {
     const key = `${fullName(resource)} ${mayListAll ? '' : wanted.namespace}`;
-    const batch = getOrAdd(this.#batches, key, (): Batch => {
+    const batch = getOrAdd(this.#batches, key, (): OwnerBatch => {
       const list = new Promise((resolve) => setImmediate(resolve)).then(() => {
         this.#batches.delete(key);
         return this.#listIfMany(resource, key, batch.wanted);
@@ -117,13 +117,13 @@ export class Owners {
   }
 
   /** A dump costs no requests, and only a get lets it say that it may merely lack an owner. */
-  async #listIfMany(resource: Resource, key: string, wanted: readonly Wanted[]): Promise<Source | undefined> {
+  async #listIfMany(resource: Resource, key: string, wanted: readonly WantedOwner[]): Promise<OwnerSource | undefined> {
     const mostGets = Math.max(MOST_GETS, (this.#sizes.get(key) ?? 0) / OWNERS_PER_GET);
     if (wanted.length <= mostGets || this.#reader.isDump) return undefined;
     const namespaces = unique(wanted.map(({ namespace }) => namespace));
     const namespace = namespaces.length === 1 ? namespaces[0] : undefined;
     const keys = new Set(wanted.map(keyOf));
-    const source: Source = new Fact<ReadonlyMap<string, Lookup>>(MAX_AGE_MS, async () => {
+    const source: OwnerSource = new Fact<ReadonlyMap<string, Lookup>>(MAX_AGE_MS, async () => {
       let size = 0;
       const owners = await inServedVersion(this.#reader, resource, (served) =>
         this.#reader.list(served, { namespace, form: formOf(resource), mayResume: true }, (raw) => {
@@ -148,7 +148,7 @@ export class Owners {
     return isAnyOf(KNATIVE_KINDS, resource) && this.#reader.isNotInstalled(resource, error);
   }
 
-  async #get(resource: Resource, wanted: Wanted): Promise<ReadonlyMap<string, Lookup>> {
+  async #get(resource: Resource, wanted: WantedOwner): Promise<ReadonlyMap<string, Lookup>> {
     try {
       const raw = await inServedVersion(this.#reader, resource, (served) =>
         getOrFind(this.#reader, served, wanted, formOf(resource)),

@@ -81,7 +81,7 @@ export function enabledCollectors(settings: CollectorSettings, only?: readonly s
   return COLLECTOR_NAMES.filter((name) => !whyOff(settings, name) && (!only || only.includes(name)));
 }
 
-export const ALL_REASONS: readonly Reasons[] = [
+const ALL_REASONS: readonly Reasons[] = [
   PROTECTION_REASONS,
   SHARED_REASONS,
   ...Object.values(LIST).map(({ reasons }) => reasons),

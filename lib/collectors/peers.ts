@@ -68,7 +68,7 @@ function peersOf<S>(fact: Fact<Held<S>>, first: S): Peers<S> {
   };
 }
 
-/** Apart, so that a candidate does not hold the first summary once a fresher one has been read. */
+/** A function of its own, so that the closure does not keep the first summary in memory. */
 function confirmation<S>(
   fact: Fact<Held<S>>,
   guardsBy: (summary: S) => readonly Guard[],

@@ -1,5 +1,5 @@
 import type * as z from 'zod';
-import { isRecord } from '../base/collections.ts';
+import { fieldsOf } from '../base/collections.ts';
 import { InputError } from '../base/errors.ts';
 import { conflictsIn } from './conflicts.ts';
 import { parseDocument } from './document.ts';
@@ -37,10 +37,10 @@ export const NO_POLICY: Source = { origin: 'the defaults', text: '' };
 export function parsePolicy(source: Source): Config {
   const document = parseDocument(source);
   const parsed = policySchema.safeParse(document.value);
-  const { clusters: _clusters, overrides: written, ...values } = recordOf(document.value);
+  const { clusters: _clusters, overrides: written, ...values } = fieldsOf(document.value);
   const base = { origin: source.origin, values, place: document.place };
   const overrides = (Array.isArray(written) ? written : []).map((override: unknown, at): Layer => {
-    const { match: _match, ...own } = recordOf(override);
+    const { match: _match, ...own } = fieldsOf(override);
     return {
       origin: `${source.origin} overrides[${at}]`,
       values: own,
@@ -69,17 +69,13 @@ export function parsePolicy(source: Source): Config {
 /** Reads a cluster's own settings, which lie over `beneath`. */
 export function parseClusterLayer(source: Source, match: Match, beneath: readonly Layer[]): ConditionalLayer {
   const document = parseDocument(source);
-  const layer = { origin: source.origin, values: recordOf(document.value), match, place: document.place };
+  const layer = { origin: source.origin, values: fieldsOf(document.value), match, place: document.place };
   checked(
     document,
     settingsSchema.safeParse(document.value),
     conflictsIn(layer, beneath, (key) => document.place([key])),
   );
   return layer;
-}
-
-function recordOf(value: unknown): Record<string, unknown> {
-  return isRecord(value) ? value : {};
 }
 
 function checked<T>(document: ParsedDocument, parsed: z.ZodSafeParseResult<T>, conflicts: readonly string[]): T {

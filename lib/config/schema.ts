@@ -122,5 +122,4 @@ export const policySchema = mapOf({
 export type Settings = z.output<typeof settingsSchema>;
 export type PolicyDocument = z.output<typeof policySchema>;
 export type Match = z.output<typeof matchSchema>;
-export type NamespaceSettings = Settings['namespaces'];
 export type Limits = Settings['limits'];

@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { compareText, isRecord } from '../base/collections.ts';
+import { sha256Of } from '../base/sha256.ts';
 import { NO_POLICY } from '../config/config.ts';
 import type { Resolved } from '../config/resolve.ts';
 
@@ -7,7 +7,7 @@ import type { Resolved } from '../config/resolve.ts';
 export function policyDigestOf({ settings, layers }: Pick<Resolved, 'settings' | 'layers'>): string {
   // With no policy the Lambda only plans, whatever the settings say.
   const hasPolicy = layers[0]?.origin !== NO_POLICY.origin;
-  return createHash('sha256').update(JSON.stringify({ settings, hasPolicy }, sortKeys)).digest('hex').slice(0, 16);
+  return sha256Of(JSON.stringify({ settings, hasPolicy }, sortKeys)).slice(0, 16);
 }
 
 function sortKeys(_: string, value: unknown): unknown {

@@ -119,7 +119,7 @@ export class RunMemory {
     admitFrom(this.#unstarted, 0);
   }
 
-  /** The first, but that others pass one that waits for a huge sweep to end. */
+  /** The first in the queue, passing over any that must wait for a huge sweep to end. */
   #nextIn(queue: readonly Waiter[]): Waiter | undefined {
     return queue.find(({ wanted }) => wanted <= this.#hugeAbove || this.#used.huge === 0 || this.#stop.aborted);
   }

@@ -6,11 +6,11 @@ import { COLLECTOR_NAMES, enabledCollectors, whyOff } from '../collectors/index.
 import { leadOf } from '../collectors/verdict.ts';
 import { cautionsOf } from '../config/cautions.ts';
 import type { Config } from '../config/config.ts';
+import { describePause } from '../config/holds.ts';
 import { resolveBase, resolveSettings } from '../config/resolve.ts';
 import type { Settings } from '../config/schema.ts';
 import { clusterId, isNamed } from '../contract/cluster.ts';
 import type { Mode, SweepEvent } from '../contract/event.ts';
-import { describePause } from '../contract/holds.ts';
 import type { ClusterSweep, Target } from '../sweep/target.ts';
 import type { EksSearch } from './clusters/eks-search.ts';
 import { policyDigestOf } from './digest.ts';

@@ -44,7 +44,7 @@ export interface ClosedRun {
 const SWEEPS_AT_ONCE = 640;
 const LONGEST_OPENING_MS = 30 * SECOND;
 const LONGEST_COUNTING_MS = 10 * SECOND;
-/** A backlog says the same thing many times, so it is listed only while a cluster has used this part of its share. */
+/** Deferred actions are much alike, so they are only counted once a cluster has used this part of its share of the list. */
 const DEFERRED_PART = 1 / 5;
 
 /** Sweeps a run's clusters side by side in this process. */

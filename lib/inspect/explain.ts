@@ -31,7 +31,7 @@ import type { ClusterSweep } from '../sweep/target.ts';
 import { exposureOf } from './exposure.ts';
 import { LimitedView } from './limited-view.ts';
 import { verdictOn } from './verdict.ts';
-import type { Answer, ObjectName } from './verdict.ts';
+import type { Judgement, ObjectName } from './verdict.ts';
 
 export interface Explanation extends Pause, Advice {
   cluster: string;
@@ -79,7 +79,7 @@ export async function explain(
   const found = clusterObject(resource, parseOrFail(resource, stubSchema, raw).metadata);
   const collectors = await collectorsFor(resource, sweep.settings, reader);
   const view = new LimitedView(reader, sweep.settings.namespaces.labels);
-  const answerAt = (now: number): Promise<Answer> => verdictOn(found, { ...sweep, collectors }, view.reader, now);
+  const answerAt = (now: number): Promise<Judgement> => verdictOn(found, { ...sweep, collectors }, view.reader, now);
   const answer = await answerAt(reader.now);
   const { verdict } = answer;
   const isSure = isCertain(answer, view, collectors);
@@ -148,7 +148,7 @@ async function collectorsFor(resource: Resource, settings: Settings, reader: Clu
 }
 
 /** A sweep keeps or blocks what it cannot read about, but a sweep with more rights than the asker's can read it. */
-function isCertain({ verdict, errors }: Answer, view: LimitedView, collectors: readonly CollectorName[]): boolean {
+function isCertain({ verdict, errors }: Judgement, view: LimitedView, collectors: readonly CollectorName[]): boolean {
   if (verdict.decision === 'change') return view.guesses.length === 0;
   if (verdict.decision === 'block') return errors.length === 0 && view.refusals.size === 0;
   const isFirm = ({ reason }: { reason: string }): boolean =>

@@ -1,6 +1,6 @@
 import { eventRights } from '../apply/events/drafts.ts';
 import { LEASE_RIGHTS } from '../apply/lease.ts';
-import { unique } from '../base/collections.ts';
+import { unique, uniqueByValue } from '../base/collections.ts';
 import { depthForNamedKind, depthForOwnKind } from '../cluster/checked-kinds.ts';
 import type { Depth } from '../cluster/checked-kinds.ts';
 import { fewNamespaces, namedNamespaces, scopeRights } from '../cluster/namespaces.ts';
@@ -14,7 +14,7 @@ import type { Resource, Right } from '../kube/objects/resources.ts';
 import { namedKindRights } from '../plan/named-kinds.ts';
 import { ANY_CLUSTER } from './kinds.ts';
 import type { ClusterKinds } from './kinds.ts';
-import { distinct, mayBeEnabled, possibleKinds, possibleOptions } from './possible.ts';
+import { mayBeEnabled, possibleKinds, possibleOptions } from './possible.ts';
 import type { PossibleKind, PossibleOptions } from './possible.ts';
 
 /** A right in one namespace, or everywhere. */
@@ -46,7 +46,7 @@ interface Need extends PossibleOptions {
  */
 export function grantsFor(possible: readonly Settings[], options: GrantOptions): Grant[] {
   const { readOnly, kinds = ANY_CLUSTER } = options;
-  const selections = distinct(possible.map(({ namespaces }) => namespaces));
+  const selections = uniqueByValue(possible.map(({ namespaces }) => namespaces));
   const events = possible.map((settings) => settings.events);
 
   const grants = needsOf(possible, options).flatMap(
@@ -71,10 +71,10 @@ export function grantsFor(possible: readonly Settings[], options: GrantOptions):
       const forScope = all.some(({ resource, verb }) => verb === 'list' && resource.isNamespaced)
         ? selections.flatMap(scopeRights)
         : [];
-      return distinct([...forScope, ...all]).flatMap((right) => place(right, selections, narrowings));
+      return uniqueByValue([...forScope, ...all]).flatMap((right) => place(right, selections, narrowings));
     },
   );
-  return distinct(grants);
+  return uniqueByValue(grants);
 }
 
 function needsOf(possible: readonly Settings[], options: GrantOptions): Need[] {

@@ -1,4 +1,4 @@
-import { unique } from '../base/collections.ts';
+import { unique, uniqueByValue } from '../base/collections.ts';
 import type { Narrowing } from '../cluster/namespaces.ts';
 import { isEnabled, namedKindsOf, optionsOf } from '../collectors/index.ts';
 import type { CollectorName } from '../collectors/index.ts';
@@ -49,12 +49,12 @@ export function possibleOptions(
   holders = possible,
   entry?: number,
 ): PossibleOptions {
-  const options = distinct(possible.map(({ unchecked }) => unchecked)).flatMap((unchecked) =>
+  const options = uniqueByValue(possible.map(({ unchecked }) => unchecked)).flatMap((unchecked) =>
     holders.map((settings) => optionsOf({ ...settings, unchecked }, name, entry)),
   );
   return {
-    narrowings: distinct(options.map(({ namespaces }) => namespaces)),
-    unchecked: distinct(options.map(({ unchecked }) => unchecked)),
+    narrowings: uniqueByValue(options.map(({ namespaces }) => namespaces)),
+    unchecked: uniqueByValue(options.map(({ unchecked }) => unchecked)),
     mayApply: options.some(({ isTrial }) => !isTrial),
     mayDeleteVolumes: [...possible, ...options].some(({ deleteVolumes }) => deleteVolumes),
   };
@@ -76,10 +76,6 @@ export function possibleKinds(possible: readonly Settings[], collectors: readonl
         ...(rule ? possibleOptions(possible, collector, [settings], entry) : shared),
       })),
     );
-    return distinct(named);
+    return uniqueByValue(named);
   });
-}
-
-export function distinct<T>(values: readonly T[]): T[] {
-  return [...new Map(values.map((value) => [JSON.stringify(value), value])).values()];
 }

@@ -10,7 +10,7 @@ import type { ClusterKinds } from './kinds.ts';
 const RBAC_GROUP = 'rbac.authorization.k8s.io';
 const VERB_ORDER: readonly Verb[] = ['get', 'list', 'watch', 'create', 'update', 'patch', 'delete'];
 
-interface Rule {
+interface PolicyRule {
   apiGroups: string[];
   resources: string[];
   resourceNames?: string[] | undefined;
@@ -20,12 +20,12 @@ interface Rule {
 export type RoleOrBinding = Json<k8s.V1Role> | Json<k8s.V1RoleBinding>;
 
 /** Who gets the rights. */
-export type Subject = { group: string } | { namespace: string; name: string };
+export type Grantee = { group: string } | { namespace: string; name: string };
 
 /** The roles and bindings for all the settings that a policy can give. */
 export function rbacFor(
   possible: readonly Settings[],
-  { subject, readOnly, kinds }: { subject: Subject; readOnly: boolean; kinds?: ClusterKinds },
+  { subject, readOnly, kinds }: { subject: Grantee; readOnly: boolean; kinds?: ClusterKinds },
 ): RoleOrBinding[] {
   // The rule of a grant that moves to the whole cluster still names its objects.
   const grants = grantsFor(possible, { readOnly, kinds }).map((grant) =>
@@ -54,7 +54,7 @@ export function rbacFor(
 }
 
 /** Each subject has roles of its own, so that granting to one never changes the rights of another. */
-function bindingOf(subject: Subject): { name: string; bound: Json<k8s.RbacV1Subject> } {
+function bindingOf(subject: Grantee): { name: string; bound: Json<k8s.RbacV1Subject> } {
   if (!('group' in subject))
     return { name: `kubesweep:${subject.namespace}:${subject.name}`, bound: { kind: 'ServiceAccount', ...subject } };
   const { group } = subject;
@@ -63,22 +63,22 @@ function bindingOf(subject: Subject): { name: string; bound: Json<k8s.RbacV1Subj
 }
 
 /** As few rules as say the same: one for each verb's names, then verbs and resources gathered where all else is equal. */
-function rulesOf(grants: readonly Grant[]): Rule[] {
+function rulesOf(grants: readonly Grant[]): PolicyRule[] {
   const rules = grants
     .toSorted((a, b) => VERB_ORDER.indexOf(a.verb) - VERB_ORDER.indexOf(b.verb))
-    .map(({ resource, subresource, names, verb }): Rule => ({
+    .map(({ resource, subresource, names, verb }): PolicyRule => ({
       apiGroups: [resource.group],
       resources: [subresource ? `${resource.plural}/${subresource}` : resource.plural],
       resourceNames: names && [...names],
       verbs: [verb],
     }));
-  const place = ({ apiGroups, resources }: Rule): string => `${apiGroups.join()} ${resources.join()}`;
+  const place = ({ apiGroups, resources }: PolicyRule): string => `${apiGroups.join()} ${resources.join()}`;
   const sorted = rules.toSorted((a, b) => compareText(place(a), place(b)));
   return gather(gather(gather(sorted, 'resourceNames'), 'verbs'), 'resources');
 }
 
 /** Joins the rules that differ only in `field`. One with no names is for all objects, so it never joins one that has them. */
-function gather(rules: readonly Rule[], field: keyof Rule): Rule[] {
+function gather(rules: readonly PolicyRule[], field: keyof PolicyRule): PolicyRule[] {
   const groups = groupBy(rules, (rule) => JSON.stringify({ ...rule, [field]: rule[field] && [] }));
   return [...groups.values()].flatMap((same) =>
     same

@@ -8,7 +8,7 @@ import { weakens } from '../config/weakening.ts';
 import type { SettingChange } from '../contract/diff.ts';
 import type { Pair } from './diff.ts';
 
-type Change = Omit<SettingChange, 'where'>;
+type UnplacedChange = Omit<SettingChange, 'where'>;
 
 /** A selector is one setting, however many pairs it has. */
 const WHOLE_MAPS = /(^|\.)(labels|tags|accountRegions)$/;
@@ -23,11 +23,11 @@ export function settingChanges(before: Config, after: Config, pairs: readonly Pa
     { clusters: before.fleet, ...settingsUnder(before) },
     { clusters: after.fleet, ...settingsUnder(after) },
   );
-  const inOverrides = matches.map((match): Scope => [
+  const inOverrides = matches.map((match): ChangesAt => [
     `match ${match}`,
     changesBetween(settingsUnder(before, match), settingsUnder(after, match)),
   ]);
-  const inClusters = pairs.map((pair): Scope => [
+  const inClusters = pairs.map((pair): ChangesAt => [
     pair.cluster.target.identity.name,
     pair.before && pair.after ? changesBetween(pair.before.settings, pair.after.settings) : [],
   ]);
@@ -42,13 +42,13 @@ export function settingChanges(before: Config, after: Config, pairs: readonly Pa
   return [...told.values()].toSorted((a, b) => Number(b.weakens) - Number(a.weakens));
 }
 
-type Scope = [place: string, changes: Change[]];
+type ChangesAt = [place: string, changes: UnplacedChange[]];
 
 function settingsUnder({ base, overrides }: Config, match?: string): Settings {
   return settingsSchema.parse(mergeLayers([base, ...overrides.filter((each) => inline(each.match) === match)]));
 }
 
-function changesBetween(before: unknown, after: unknown, key = ''): Change[] {
+function changesBetween(before: unknown, after: unknown, key = ''): UnplacedChange[] {
   if (JSON.stringify(before) === JSON.stringify(after)) return [];
   const [old, next] = [partsOf(before, key), partsOf(after, key)];
   if (old && next)

@@ -18,7 +18,7 @@ import type { Tally } from './tally.ts';
 export type Problems = Pick<Top, 'errors' | 'warnings'>;
 
 /** Counts all the litter of one cluster, whatever its limits, and blocked or on trial too. It never throws. */
-export async function countLitter(sweep: ClusterSweep, tally: Tally, signal: AbortSignal): Promise<Problems> {
+export async function tallyLitter(sweep: ClusterSweep, tally: Tally, signal: AbortSignal): Promise<Problems> {
   const { identity, skip } = sweep.target;
   const ofCluster = (problems: readonly Problem[]): Problem[] =>
     distinct(problems).map((problem) => ledBy(shortArn(clusterId(identity)), problem));

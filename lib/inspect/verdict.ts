@@ -19,7 +19,7 @@ export interface ObjectName extends Named {
 }
 
 /** What a sweep's collectors make of one object. */
-export interface Answer extends Pick<ScanResult, 'errors' | 'warnings'> {
+export interface Judgement extends Pick<ScanResult, 'errors' | 'warnings'> {
   verdict: Verdict;
   /** For an object that stays: the reasons of the collectors besides the one that would take it first. */
   others?: readonly Guard[];
@@ -35,7 +35,7 @@ export async function verdictOn(
   { settings, collectors }: Pick<ClusterSweep, 'settings' | 'collectors'>,
   reader: ClusterReader,
   now: number,
-): Promise<Answer> {
+): Promise<Judgement> {
   const { resource, uid } = object;
   const whyIdle = (each: CollectorName): Keep | undefined => whyOff(settings, each, reader.version);
   const active = collectors.filter((each) => !whyIdle(each));

@@ -17,7 +17,7 @@ const statusSchema = schemaOf<k8s.V1Status>().object({
     .object({ name: z.string().optional(), causes: z.array(z.object({ reason: z.string().optional() })).optional() })
     .optional(),
 });
-type Status = z.output<typeof statusSchema>;
+type StatusBody = z.output<typeof statusSchema>;
 
 /**
  * `notServed`: there is no such API group or resource. `budget`: a disruption budget refused an eviction.
@@ -66,7 +66,7 @@ export class ApiError extends Failure {
   }
 }
 
-function interpret(status: number, body: Status | undefined, words: string, path: string): Meaning | undefined {
+function interpret(status: number, body: StatusBody | undefined, words: string, path: string): Meaning | undefined {
   if (isBudgetRefusal(status, body)) return 'budget';
   if (status === 500 && body?.message?.endsWith(OUT_OF_SPACE) && !BY_ADMISSION.test(words)) return 'outOfSpace';
   // A webhook chooses its own status, and would refuse again on every run.
@@ -81,7 +81,7 @@ function interpret(status: number, body: Status | undefined, words: string, path
 }
 
 /** It has the status of throttling, or of a server's fault where two budgets cover the pod. */
-function isBudgetRefusal(status: number, body: Status | undefined): boolean {
+function isBudgetRefusal(status: number, body: StatusBody | undefined): boolean {
   if (status === 500) return body?.message?.includes('more than one PodDisruptionBudget') ?? false;
   return status === 429 && (body?.details?.causes?.some(({ reason }) => reason === 'DisruptionBudget') ?? false);
 }

@@ -13,7 +13,7 @@ interface Envelope {
   raw?: Uint8Array;
 }
 
-interface Owner {
+interface OwnerFields {
   apiVersion?: string;
   kind?: string;
   name?: string;
@@ -21,7 +21,7 @@ interface Owner {
   controller?: boolean;
 }
 
-interface Write {
+interface ManagedFieldsEntry {
   manager?: string | undefined;
   time?: string | undefined;
   subresource?: string | undefined;
@@ -37,9 +37,9 @@ interface Metadata {
   deletionTimestamp?: string | undefined;
   labels?: Record<string, string>;
   annotations?: Record<string, string>;
-  ownerReferences?: Owner[];
+  ownerReferences?: OwnerFields[];
   finalizers?: string[];
-  managedFields?: Write[];
+  managedFields?: ManagedFieldsEntry[];
 }
 
 interface Decoded {
@@ -116,7 +116,7 @@ function mayBeMark(reader: PbfReader): boolean {
   return initial !== undefined && MARK_INITIALS.includes(initial);
 }
 
-function readOwner(field: number, owner: Owner, reader: PbfReader): void {
+function readOwner(field: number, owner: OwnerFields, reader: PbfReader): void {
   if (field === 1) owner.kind = reader.readString();
   else if (field === 3) owner.name = reader.readString();
   else if (field === 4) owner.uid = reader.readString();
@@ -124,7 +124,7 @@ function readOwner(field: number, owner: Owner, reader: PbfReader): void {
   else if (field === 6) owner.controller = reader.readBoolean();
 }
 
-function readWrite(field: number, write: Write, reader: PbfReader): void {
+function readWrite(field: number, write: ManagedFieldsEntry, reader: PbfReader): void {
   if (field === 1) write.manager = readOptionalText(reader);
   else if (field === 4) write.time = readTime(reader);
   else if (field === 8) write.subresource = readOptionalText(reader);

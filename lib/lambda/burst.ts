@@ -1,8 +1,8 @@
-import { createHash } from 'node:crypto';
 import * as z from 'zod';
 import { sleep } from '../base/abort.ts';
 import { compareText } from '../base/collections.ts';
 import { MINUTE } from '../base/duration.ts';
+import { sha256Of } from '../base/sha256.ts';
 import type { Source } from '../config/document.ts';
 import { readJson } from '../store/json.ts';
 import type { Store } from '../store/store.ts';
@@ -37,9 +37,7 @@ export async function earlierPlan(
   parameters: readonly Source[],
 ): Promise<string | undefined> {
   const inOrder = parameters.toSorted((a, b) => compareText(a.origin, b.origin));
-  const digest = createHash('sha256')
-    .update(JSON.stringify(inOrder, ['origin', 'text']))
-    .digest('hex');
+  const digest = sha256Of(JSON.stringify(inOrder, ['origin', 'text']));
   const latest = await readJson(store, LATEST_PLAN, planSchema).catch(() => undefined);
   // An event is tried again only when its first attempt died.
   const isRetry = ours.eventId !== undefined && latest?.eventId === ours.eventId;

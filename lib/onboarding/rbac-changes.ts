@@ -20,7 +20,7 @@ const ruleSchema = z.object({
   verbs: listOf(z.string()),
 });
 const subjectSchema = z.looseObject({ kind: z.string(), name: z.string(), namespace: z.string().optional() });
-type Subject = z.output<typeof subjectSchema>;
+type BoundSubject = z.output<typeof subjectSchema>;
 
 /** Loose, so that an update keeps the fields that others have set. */
 export const rbacObjectSchema = schemaOf<k8s.V1ClusterRole & k8s.V1ClusterRoleBinding>().looseObject({
@@ -82,21 +82,21 @@ export function changeFor(wanted: RbacObject, live: RbacObject | undefined): Rba
   return { verb: gained.length + lost.length > 0 ? 'update' : 'keep', what, gained, lost, kept, object };
 }
 
-function subjectsOnlyIn(one: RbacObject | undefined, other: RbacObject | undefined): Subject[] {
+function subjectsOnlyIn(one: RbacObject | undefined, other: RbacObject | undefined): BoundSubject[] {
   const known = new Set(other?.subjects?.map(describeSubject));
   return (one?.subjects ?? []).filter((subject) => !known.has(describeSubject(subject)));
 }
 
-function describeSubject(subject: Subject): string {
+function describeSubject(subject: BoundSubject): string {
   return `${subject.kind} ${qualifiedName(subject)}`;
 }
 
-interface Right {
+interface Permitted {
   verb: string;
   on: string;
 }
 
-function rightsOf(role: RbacObject | undefined): Right[] {
+function rightsOf(role: RbacObject | undefined): Permitted[] {
   return (role?.rules ?? []).flatMap(
     ({ apiGroups = [], resources = [], resourceNames = [], nonResourceURLs = [], verbs }) => {
       const kinds = apiGroups.flatMap((group) =>
@@ -112,7 +112,7 @@ function rightsOf(role: RbacObject | undefined): Right[] {
 }
 
 /** Those that `except` lacks, in one line for each set of verbs. */
-function describeRights(rights: readonly Right[], except: readonly Right[]): string[] {
+function describeRights(rights: readonly Permitted[], except: readonly Permitted[]): string[] {
   const known = new Set(except.map(({ verb, on }) => `${verb} ${on}`));
   const byObject = groupBy(
     rights.filter(({ verb, on }) => !known.has(`${verb} ${on}`)),

@@ -28,7 +28,7 @@ export function relayTemplate({ name: cluster, region, account, endpoint, vpc }:
   });
   const https = { IpProtocol: 'tcp', FromPort: 443, ToPort: 443 };
   const ownGroup = { 'Fn::GetAtt': 'SecurityGroup.GroupId' };
-  // These are not the parameters' defaults, since a stack that is deployed again keeps the values that it had.
+  // The cluster's own values are written here and not as defaults, since a stack that is deployed again keeps its old parameters.
   const clusterGroup = { 'Fn::If': ['HasOwnGroup', { Ref: 'ClusterSecurityGroupId' }, vpc.securityGroupId] };
   const subnets = { 'Fn::If': ['HasOwnSubnets', { 'Fn::Split': [',', { Ref: 'SubnetIds' }] }, vpc.subnetIds] };
 

@@ -45,7 +45,7 @@ export interface CollectorRun {
 }
 
 /** One kind that is scanned by itself. */
-interface Part {
+interface KindPart {
   resource: Resource;
   /** The places in `namedKinds` of the entries that name it. Unset for one of the collector's own kinds. */
   entries?: number[];
@@ -60,7 +60,7 @@ export class CollectorScan implements Scan {
   readonly isDetailed: boolean;
   readonly scope: ScanScope;
   readonly #run: CollectorRun;
-  readonly #part: Part | undefined;
+  readonly #part: KindPart | undefined;
   readonly #kinds: readonly Resource[];
   readonly #docket: Docket;
   readonly #proposers = new Map<number | undefined, Proposer>();
@@ -68,7 +68,7 @@ export class CollectorScan implements Scan {
   /** The objects that could not be understood, in words. */
   readonly #unreadable = new Set<string>();
 
-  constructor(run: CollectorRun, part?: Part) {
+  constructor(run: CollectorRun, part?: KindPart) {
     const { name, request, cluster } = run;
     this.reader = run.reader;
     this.now = request.now;

@@ -54,7 +54,7 @@ async function decideCase(own: Case, facts: Facts): Promise<Decision> {
     node,
     isTrial,
     verdict,
-    // That it is being deleted leaves this collector nothing to do. The one for stuck pods may still have.
+    // `BeingDeleted` binds no other collector, since the one for stuck pods may still force the object.
     isProtected: proposed.decision !== 'keep' && guardsOf(verdict).some(({ reason }) => reason !== 'BeingDeleted'),
     undo,
     holdings,
@@ -64,7 +64,7 @@ async function decideCase(own: Case, facts: Facts): Promise<Decision> {
   };
 }
 
-/** The protections have read all this already, and have told of what they could not. */
+/** How far a deletion could be undone. The protections have made the same reads, and have reported any that failed. */
 async function lossOf(
   verdict: Verdict,
   { object, proposer: { collector, options, saving } }: Case,

@@ -46,7 +46,10 @@ export async function scanCluster(reader: ClusterReader, asked: ScanRequest): Pr
   return scanOnce(reader, { ...asked, pinnedUids, upcoming: undefined });
 }
 
-/** The uids that one collector stops, where they took the places that another's candidates would need to fill the cap. */
+/**
+ * One collector's backlog can fill up with objects that another collector blocks or protects. Where that leaves too few
+ * candidates to fill the cap, this gives the uids of those objects.
+ */
 function crowdingIn({ decisions, unlisted }: ScanResult, { settings }: ScanRequest): string[] {
   const isDue = (decision: Decision): boolean => isCandidate(decision) && !decision.isTrial;
   if (unlisted.every(({ line }) => line !== 'candidate')) return [];

@@ -1,15 +1,12 @@
 import { HOUR, human } from '../base/duration.ts';
 import { shorten } from '../base/text.ts';
-import { STUCK_FINALIZER_HINT } from '../cluster/finalizers.ts';
+import { STUCK_FINALIZER_HINT, STUCK_NAMESPACE_HINT } from '../cluster/finalizers.ts';
 import { isKind, NAMESPACES, PODS } from '../kube/objects/resources.ts';
 import type { Objection, Question } from './protection.ts';
 import { stateOf } from './subject.ts';
 
 const STUCK_AFTER_MS = HOUR;
 const LONGEST_CAUSE = 600;
-
-export const NAMESPACE_HINT =
-  "Mend the controller or the API that is named, and Kubernetes finishes by itself. Do not remove the Namespace's own finalizer: that strands its objects in etcd.";
 
 /** A second delete does nothing. Only a stuck pod can be hurried, by its own rules. */
 export async function beingDeleted({ object, wanted, now, evidence }: Question): Promise<Objection[]> {
@@ -24,6 +21,6 @@ export async function beingDeleted({ object, wanted, now, evidence }: Question):
   const held = object.finalizers.length > 0 ? [`held by finalizers: ${object.finalizers.join(', ')}`] : [];
   const cause = shorten([...held, ...conditions].join('; '), LONGEST_CAUSE) || 'it does not say what it waits for';
   const message = `terminating for ${human(now - deletionTimestamp)}; ${cause}`;
-  const hint = isNamespace ? NAMESPACE_HINT : STUCK_FINALIZER_HINT;
+  const hint = isNamespace ? STUCK_NAMESPACE_HINT : STUCK_FINALIZER_HINT;
   return [{ blocks: true, reason: 'StuckDeleting', message, hint, dueAt }];
 }

@@ -1,7 +1,7 @@
+import { listFew } from '../base/few.ts';
 import { holding, holdingAlong, STUCK_FINALIZER_HINT } from '../cluster/finalizers.ts';
 import { titleOf } from '../cluster/object.ts';
 import { isKind, NAMESPACES, PODS } from '../kube/objects/resources.ts';
-import { listFew } from './protection.ts';
 import type { Obstacle, Question } from './protection.ts';
 import { stateOf } from './subject.ts';
 

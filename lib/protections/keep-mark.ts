@@ -1,8 +1,8 @@
+import { firstFew } from '../base/few.ts';
 import { titleOf } from '../cluster/object.ts';
 import { markGuards } from '../collectors/marks.ts';
 import type { Guard } from '../collectors/verdict.ts';
 import { CLAIMS, isAnyOf, SNAPSHOTS } from '../kube/objects/resources.ts';
-import { firstFew } from './protection.ts';
 import type { Question } from './protection.ts';
 
 // A mark that cannot be understood counts wherever a keep mark would. Those of a Namespace are in `scope.ts`.

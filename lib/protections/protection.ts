@@ -34,14 +34,3 @@ export type Protection = (question: Question) => Objection[] | Promise<Objection
 export function isObstacle(objection: Objection): objection is Obstacle {
   return 'blocks' in objection;
 }
-
-const MOST_NAMED = 3;
-
-/** A Namespace can hold thousands that object alike. */
-export function firstFew<T>(items: readonly T[]): T[] {
-  return items.slice(0, MOST_NAMED);
-}
-
-export function listFew(words: readonly string[]): string {
-  return firstFew(words).join(', ') + (words.length > MOST_NAMED ? ' and more' : '');
-}

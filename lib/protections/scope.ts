@@ -1,10 +1,10 @@
 import { unique } from '../base/collections.ts';
+import { firstFew } from '../base/few.ts';
 import { matchesAny } from '../base/match.ts';
 import { scopeOf } from '../cluster/namespaces.ts';
 import type { Standing } from '../cluster/scope.ts';
 import { markGuards } from '../collectors/marks.ts';
 import type { Guard } from '../collectors/verdict.ts';
-import { firstFew } from './protection.ts';
 import type { Question } from './protection.ts';
 
 /** What protects everything in a namespace. */

@@ -1,3 +1,4 @@
+import { listFew } from '../base/few.ts';
 import { STORAGE_KINDS } from '../cluster/checked-kinds.ts';
 import type { Evidence } from '../cluster/evidence.ts';
 import { titleOf } from '../cluster/object.ts';
@@ -5,7 +6,6 @@ import type { ClusterObject } from '../cluster/object.ts';
 import { RUN_KINDS } from '../cluster/runs.ts';
 import { controllerOf, kindOf } from '../kube/objects/meta.ts';
 import { CLAIMS, isAnyOf, isKind, PODS } from '../kube/objects/resources.ts';
-import { listFew } from './protection.ts';
 import type { Obstacle, Question } from './protection.ts';
 
 const HINT =

@@ -1,12 +1,12 @@
 import { causeOf, workloadOf } from '../contract/grouping.ts';
 import type { Action } from '../contract/report.ts';
-import { formatCount, plural } from './counts.ts';
+import { formatCount, plural, someOf } from './counts.ts';
 import { countsOf, describeCounts, describeFate, fateOf, isForced, showsUndo, type Fate } from './fates.ts';
 import { renderNote } from './note.ts';
 import { renderHint } from './problem.ts';
 import { blockedOf, describeObject, fairly, nextStepOf, objectOf, summed } from './rows.ts';
 import type { Group, Row } from './rows.ts';
-import { describeAction, someOf } from './summary.ts';
+import { describeAction } from './summary.ts';
 import { renderFields, wholeOrBrief, type Field } from './table.ts';
 import type { Style, Terminal } from './terminal.ts';
 

@@ -3,14 +3,14 @@ import { inline } from '../base/text.ts';
 import type { Diff, SettingChange } from '../contract/diff.ts';
 import type { Action } from '../contract/report.ts';
 import { renderActions } from './action-table.ts';
-import { plural } from './counts.ts';
+import { plural, someOf } from './counts.ts';
 import { describeChanges } from './fates.ts';
-import { markdownTable } from './markdown-text.ts';
-import { markdownActions, problemsTable, section } from './markdown.ts';
+import { markdownSection, markdownTable } from './markdown-text.ts';
+import { markdownActions, problemsTable } from './markdown.ts';
 import { renderNote } from './note.ts';
 import { renderProblems } from './report-table.ts';
 import type { Row } from './rows.ts';
-import { namedClusters, someOf } from './summary.ts';
+import { namedClusters } from './summary.ts';
 import { renderTable } from './table.ts';
 import { paint } from './terminal.ts';
 import type { Terminal } from './terminal.ts';
@@ -50,11 +50,11 @@ export function renderDiffMarkdown(diff: Diff): string {
   const sections = [
     `### kubesweep diff\n\n${summaryOf(diff)}\n`,
     ...policyTables(diff).map(({ title, header, rows }) =>
-      section(title, markdownTable(header, rows, SMALL_TABLE_BYTES)),
+      markdownSection(title, markdownTable(header, rows, SMALL_TABLE_BYTES)),
     ),
-    ...sidesOf(diff).map(({ title, rows }) => section(title, markdownActions(rows))),
-    section(MODES_TITLE, markdownTable(['Cluster', 'Old', 'New', 'Changes'], modesOf(diff), SMALL_TABLE_BYTES)),
-    section('Problems', problemsTable(diff)),
+    ...sidesOf(diff).map(({ title, rows }) => markdownSection(title, markdownActions(rows))),
+    markdownSection(MODES_TITLE, markdownTable(['Cluster', 'Old', 'New', 'Changes'], modesOf(diff), SMALL_TABLE_BYTES)),
+    markdownSection('Problems', problemsTable(diff)),
   ];
   return sections.filter(Boolean).join('\n');
 }

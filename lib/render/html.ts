@@ -6,7 +6,7 @@ import { blockedSection, problemsSection } from './page/attention.ts';
 import { keptSection, litterSection } from './page/charts.ts';
 import { clustersSection } from './page/clusters.ts';
 import { Markup, markup } from './page/markup.ts';
-import { overview, titleOf } from './page/overview.ts';
+import { overview, reportTitle } from './page/overview.ts';
 import { rowsOf } from './rows.ts';
 
 /** One page that needs nothing else. Its policy lets only our own script and stylesheet run, and fetches nothing. */
@@ -25,7 +25,7 @@ export function renderHtml(report: Report): string {
 <meta charset="utf-8">
 <meta http-equiv="Content-Security-Policy" content="${policy.join('; ')}">
 <meta name="viewport" content="width=device-width, initial-scale=1">
-<title>${titleOf(report)}: ${report.status} · kubesweep</title>
+<title>${reportTitle(report)}: ${report.status} · kubesweep</title>
 <style>${new Markup(STYLESHEET)}</style>
 </head>
 <body>

@@ -2,7 +2,7 @@ import { groupBy, inTurns } from '../base/collections.ts';
 import { meaningOf } from '../collectors/index.ts';
 import { sumKeptCounts } from '../contract/grouping.ts';
 import type { KeptCount, Report } from '../contract/report.ts';
-import { someOf } from './summary.ts';
+import { someOf } from './counts.ts';
 
 /** One reason for which objects stayed. */
 export interface KeptRow {

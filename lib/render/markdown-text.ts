@@ -61,3 +61,7 @@ function cellOf(cell: MarkdownCell): string {
     .replaceAll('\\|', '\\u005c|')
     .replaceAll('|', '\\|');
 }
+
+export function markdownSection(title: string, table: string, lead?: string): string {
+  return table && [`#### ${title}`, lead, table].filter(Boolean).join('\n\n');
+}

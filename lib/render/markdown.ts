@@ -1,12 +1,15 @@
 import { unique } from '../base/collections.ts';
 import { causeOf, workloadOf } from '../contract/grouping.ts';
 import type { Report } from '../contract/report.ts';
-import { formatCount, plural } from './counts.ts';
+import { formatCount, plural, someOf } from './counts.ts';
 import { countForced, describeFate, fateOf, isForced, showsUndo, TRIAL_MEANING } from './fates.ts';
 import { keptOf, mainOf } from './kept.ts';
-import { markdownCode, markdownTable, type MarkdownCell } from './markdown-text.ts';
+import { markdownCode, markdownSection, markdownTable } from './markdown-text.ts';
+import type { MarkdownCell } from './markdown-text.ts';
 import { blockedOf, describeObject, fairly, nextStepOf, objectOf, rowsOf, summed } from './rows.ts';
 import type { Row } from './rows.ts';
+import { problemsOf } from './shared-problems.ts';
+import type { Troubles } from './shared-problems.ts';
 import {
   actionsOf,
   describeAction,
@@ -17,10 +20,7 @@ import {
   isPlan,
   namedClusters,
   omittedOf,
-  problemsOf,
-  someOf,
   sumKept,
-  type Troubles,
 } from './summary.ts';
 
 /** Beyond this, like actions share a row. */
@@ -36,12 +36,12 @@ export function renderMarkdown(report: Report): string {
   const others = rows.filter(({ action }) => !isForced(action) && !['trial', 'blocked'].includes(fateOf(action)));
   return [
     heading(report),
-    section(plural(forced.length, 'forced delete'), markdownActions(forced)),
-    section('Problems', problemsTable(report)),
-    section(`${formatCount(blocked.length)} blocked`, blockedTable(blocked, report.clusters.length > 1)),
-    section(plural(others.length, forced.length > 0 ? 'other action' : 'action'), markdownActions(others)),
-    section(`${formatCount(trials.length)} on trial`, markdownActions(trials), TRIAL_MEANING),
-    section(`${formatCount(sumKept(report.clusters))} kept`, keptTable(report)),
+    markdownSection(plural(forced.length, 'forced delete'), markdownActions(forced)),
+    markdownSection('Problems', problemsTable(report)),
+    markdownSection(`${formatCount(blocked.length)} blocked`, blockedTable(blocked, report.clusters.length > 1)),
+    markdownSection(plural(others.length, forced.length > 0 ? 'other action' : 'action'), markdownActions(others)),
+    markdownSection(`${formatCount(trials.length)} on trial`, markdownActions(trials), TRIAL_MEANING),
+    markdownSection(`${formatCount(sumKept(report.clusters))} kept`, keptTable(report)),
   ]
     .filter(Boolean)
     .join('\n');
@@ -84,10 +84,6 @@ function heading(report: Report): string {
     omitted > 0 && describeOmitted(omitted),
   ];
   return `${paragraphs.filter(Boolean).join('\n\n')}\n`;
-}
-
-export function section(title: string, table: string, lead?: string): string {
-  return table && [`#### ${title}`, lead, table].filter(Boolean).join('\n\n');
 }
 
 function keptTable(report: Report): string {

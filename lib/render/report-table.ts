@@ -1,12 +1,14 @@
 import { groupBy } from '../base/collections.ts';
 import type { Report } from '../contract/report.ts';
 import { renderActions, renderNextSteps, type Extent } from './action-table.ts';
-import { formatCount, plural } from './counts.ts';
+import { formatCount, plural, someOf, tally } from './counts.ts';
 import { countForced, countsOf, TRIAL_MEANING } from './fates.ts';
 import { keptOf, mainOf } from './kept.ts';
 import { renderNote } from './note.ts';
 import { renderProblem } from './problem.ts';
 import { rowsOf } from './rows.ts';
+import { problemsOf } from './shared-problems.ts';
+import type { Troubles } from './shared-problems.ts';
 import {
   actionsOf,
   byConcern,
@@ -17,15 +19,11 @@ import {
   describeTotals,
   namedClusters,
   omittedOf,
-  problemsOf,
-  someOf,
   STATUS_STYLES,
   sumKept,
   sumOf,
-  tally,
-  type NamedCluster,
-  type Troubles,
 } from './summary.ts';
+import type { NamedCluster } from './summary.ts';
 import { renderTable, type Cell } from './table.ts';
 import type { Terminal } from './terminal.ts';
 

@@ -1,4 +1,4 @@
-import type { Step } from '../apply/restore/steps.ts';
+import type { RestoreStep } from '../apply/restore/steps.ts';
 import { groupBy } from '../base/collections.ts';
 import { messageOf } from '../base/errors.ts';
 import { qualifiedName } from '../kube/objects/meta.ts';
@@ -8,7 +8,7 @@ import type { Cell } from './table.ts';
 import { printable } from './terminal.ts';
 import type { Style, Terminal } from './terminal.ts';
 
-const FATES: Readonly<Record<Step['fate'], { text: string; style?: Style }>> = {
+const FATES: Readonly<Record<RestoreStep['fate'], { text: string; style?: Style }>> = {
   create: { text: 'create' },
   restored: { text: 'came back', style: 'good' },
   exists: { text: 'there already', style: 'dim' },
@@ -18,13 +18,13 @@ const FATES: Readonly<Record<Step['fate'], { text: string; style?: Style }>> = {
 /** More of one kind that are left out for one reason, as a run's pods are, share a row. */
 const MOST_NAMED = 10;
 
-export function describeStep(step: Step): string {
+export function describeStep(step: RestoreStep): string {
   return `${step.kind} ${qualifiedName(step)}`;
 }
 
 /** What a restore would create, each by name, and what it would not. */
-export function renderSteps(steps: readonly Step[], terminal: Terminal): string {
-  const rowOf = (step: Step, what = `${step.kind}/${step.name}`): Cell[] => [
+export function renderSteps(steps: readonly RestoreStep[], terminal: Terminal): string {
+  const rowOf = (step: RestoreStep, what = `${step.kind}/${step.name}`): Cell[] => [
     step.namespace ?? '-',
     what,
     FATES[step.fate],
@@ -42,7 +42,7 @@ export function renderSteps(steps: readonly Step[], terminal: Terminal): string 
 }
 
 /** What came back and what was there already. Failures are told as errors. */
-export function renderRestored(steps: readonly Step[], cluster: string): string {
+export function renderRestored(steps: readonly RestoreStep[], cluster: string): string {
   const lines = steps.flatMap((step) => {
     if (step.fate === 'restored') return `Restored ${describeStep(step)} in ${cluster}.`;
     return step.fate === 'exists' ? `${describeStep(step)} was there already.` : [];
@@ -51,8 +51,8 @@ export function renderRestored(steps: readonly Step[], cluster: string): string 
 }
 
 /** "3 came back, 1 there already, 0 failed, 2 not restored" */
-export function describeFates(steps: readonly Step[]): string {
+export function describeFates(steps: readonly RestoreStep[]): string {
   const fates = ['restored', 'exists', 'failed', 'leftOut'] as const;
-  const countOf = (fate: Step['fate']): string => formatCount(steps.filter((step) => step.fate === fate).length);
+  const countOf = (fate: RestoreStep['fate']): string => formatCount(steps.filter((step) => step.fate === fate).length);
   return fates.map((fate) => `${countOf(fate)} ${FATES[fate].text}`).join(', ');
 }

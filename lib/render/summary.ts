@@ -1,10 +1,8 @@
-import { advice, command, type Advice } from '../base/advice.ts';
-import { compareText, groupBy, unique } from '../base/collections.ts';
+import { groupBy } from '../base/collections.ts';
 import { human, SECOND } from '../base/duration.ts';
-import { type Problem } from '../base/problem.ts';
 import { shorten } from '../base/text.ts';
+import { describePause } from '../config/holds.ts';
 import { shortArn } from '../contract/cluster.ts';
-import { describePause } from '../contract/holds.ts';
 import {
   OUTCOMES,
   type Action,
@@ -13,8 +11,7 @@ import {
   type Report,
   type Totals,
 } from '../contract/report.ts';
-import { adviceFor } from './advice.ts';
-import { formatCount, plural } from './counts.ts';
+import { formatCount, plural, someOf, tally } from './counts.ts';
 import { countsOf, describeCounts, wordsFor } from './fates.ts';
 import type { Style } from './terminal.ts';
 
@@ -31,23 +28,10 @@ export const STATUS_STYLES: Readonly<Record<ClusterStatus, Style>> = {
 export const RESUME = 'kubesweep resume';
 
 const STATUS_ORDER: readonly ClusterStatus[] = ['failed', 'partial', 'paused', 'skipped', 'ok'];
-const NAMES_SHOWN = 5;
 const LONGEST_QUOTE = 120;
 
 /** A cluster's report, under a name that no other in the run has. */
 export type NamedCluster = ClusterReport & { label: string };
-
-export interface SharedProblem extends Problem {
-  /** Labels. Empty for a problem of the run itself. */
-  clusters: string[];
-}
-
-/** As much of a report, or of any other answer about clusters, as tells what went wrong. */
-export interface Troubles extends Pick<Report, 'errors' | 'warnings'> {
-  clusters: readonly (Pick<ClusterReport, 'name' | 'arn' | 'context' | 'errors' | 'warnings' | 'reason'> & {
-    status?: ClusterStatus;
-  })[];
-}
 
 export function namedClusters<C extends Pick<ClusterReport, 'name' | 'arn'>>({
   clusters,
@@ -64,45 +48,6 @@ export function namedClusters<C extends Pick<ClusterReport, 'name' | 'arn'>>({
 /** The worst first, then the busiest. */
 export function byConcern(a: ClusterReport, b: ClusterReport): number {
   return STATUS_ORDER.indexOf(a.status) - STATUS_ORDER.indexOf(b.status) || sumOf(b.totals) - sumOf(a.totals);
-}
-
-/** Each problem once, however many clusters have it. Its fix has the commands for the first few of them, or for `all`. */
-export function problemsOf(report: Troubles, kind: 'errors' | 'warnings', all = false): SharedProblem[] {
-  const found = namedClusters(report).flatMap((cluster) =>
-    cluster[kind].map((problem) => ({ problem, label: cluster.label, fix: adviceFor(cluster, problem) })),
-  );
-  const shared = groupBy(found, ({ problem }) => JSON.stringify([problem.message, problem.hint]));
-  return [
-    ...report[kind].map((problem) => ({ ...problem, clusters: [] })),
-    ...[...shared.values()].flatMap((same) =>
-      same.slice(0, 1).map(({ problem: { message } }) => ({
-        message,
-        ...sharedFix(same, all),
-        clusters: unique(same.map(({ label }) => label)),
-      })),
-    ),
-  ];
-}
-
-/** One hint that several clusters have: its words once, and then the commands that differ, cluster by cluster. */
-export function sharedFix(fixes: readonly { label: string; fix: Advice }[], all: boolean): Advice {
-  const [first, ...others] = [...groupBy(fixes, ({ fix }) => fix.hint).values()].flatMap((same) => same.slice(0, 1));
-  const shown = others.slice(0, all ? undefined : NAMES_SHOWN - 1);
-  let whole = first?.fix ?? {};
-  for (const { label, fix } of shown) {
-    const own = fix.commands?.filter((text) => !first?.fix.commands?.includes(text)) ?? [];
-    whole = advice`${whole} For ${label}:`;
-    for (const [at, text] of own.entries()) whole = advice`${whole} ${command(text)}${at < own.length - 1 ? ',' : '.'}`;
-  }
-  const rest = others.length - shown.length;
-  return rest > 0 ? advice`${whole} Do the same for ${plural(rest, 'more cluster')}.` : whole;
-}
-
-/** Sums by key, the largest first. */
-export function tally(counts: readonly (readonly [string, number])[]): [string, number][] {
-  const sums = new Map<string, number>();
-  for (const [key, count] of counts) sums.set(key, (sums.get(key) ?? 0) + count);
-  return [...sums].filter(([, sum]) => sum > 0).toSorted(([a, x], [b, y]) => y - x || compareText(a, b));
 }
 
 export function sumOf(totals: Totals): number {
@@ -201,11 +146,4 @@ export function describeAction({ message, detail, unconfirmed, along = {} }: Act
     unconfirmed && 'unconfirmed: the change may have been made',
   ].filter(Boolean);
   return notes.length > 0 ? `${message} (${notes.join('; ')})` : message;
-}
-
-/** "a, b, c, d, e and 7 more" */
-export function someOf(names: readonly string[], all: boolean): string {
-  const limit = all ? names.length : NAMES_SHOWN;
-  const more = names.length - limit;
-  return names.slice(0, limit).join(', ') + (more > 0 ? ` and ${formatCount(more)} more` : '');
 }

@@ -2,6 +2,7 @@ import { randomBytes } from 'node:crypto';
 import zlib from 'node:zlib';
 import { discard } from '../base/discard.ts';
 import { Failure } from '../base/errors.ts';
+import { sha256Of } from '../base/sha256.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 import { ARCHIVE_FOLDER, BATCH_SUFFIX, OUTCOMES_SUFFIX } from './archive-format.ts';
 import type { ArchivedOutcome, ArchiveEntry, BatchCounts, BatchHeader, BatchOutcomes } from './archive-format.ts';
@@ -9,7 +10,7 @@ import { groupsOf, traitsOf } from './counts.ts';
 import { clusterKey, dayOf } from './keys.ts';
 import type { Manifest } from './manifest.ts';
 import type { Store } from './store.ts';
-import { sha256Of, undoKeyOf } from './undo-copy.ts';
+import { undoKeyOf } from './undo-copy.ts';
 
 /** One object's manifest for the archive, and its undo copy if it has one apart from that. */
 export interface Snapshot {

@@ -13,9 +13,9 @@ import type { Store } from './store.ts';
 
 // For telling "nothing was removed" from a name that was mistyped. These may list whole folders, so ask only then.
 
-type Cluster = BatchHeader['cluster'];
+type StoredCluster = BatchHeader['cluster'];
 /** For each cluster's key, a read of one file that names it. */
-type Readers = Map<string, () => Promise<Cluster | undefined>>;
+type Readers = Map<string, () => Promise<StoredCluster | undefined>>;
 
 const READS_AT_ONCE = 16;
 
@@ -40,7 +40,7 @@ export async function clustersInPlaceOf(store: Store, nameOrArn: string): Promis
   return unique(names).toSorted(compareText);
 }
 
-function read(readers: Readers, keyStart = ''): Promise<Cluster[]> {
+function read(readers: Readers, keyStart = ''): Promise<StoredCluster[]> {
   const chosen = [...readers].filter(([key]) => key.startsWith(keyStart));
   // A file that cannot be read still has the cluster's name in its key.
   return pLimit(READS_AT_ONCE).map(

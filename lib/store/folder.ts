@@ -1,10 +1,11 @@
-import { createHash, randomUUID } from 'node:crypto';
+import { randomUUID } from 'node:crypto';
 import fs from 'node:fs/promises';
 import path from 'node:path';
 import { compareText } from '../base/collections.ts';
 import { SECOND } from '../base/duration.ts';
 import { codeOf, Failure, messageOf } from '../base/errors.ts';
 import { ownLimitOf } from '../base/own-limits.ts';
+import { sha256Of } from '../base/sha256.ts';
 import type { Store, Stored } from './store.ts';
 
 /** A lock is held for one small write, so one this old was left by a process that died. */
@@ -25,7 +26,7 @@ export class FolderStore implements Store {
   read(key: string): Promise<Stored | undefined> {
     return this.#at(key, 'read', async (file) => {
       const data = await unlessMissing(fs.readFile(file));
-      return data && { data, version: createHash('sha256').update(data).digest('hex') };
+      return data && { data, version: sha256Of(data) };
     });
   }
 

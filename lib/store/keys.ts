@@ -1,4 +1,4 @@
-import { createHash } from 'node:crypto';
+import { sha256Of } from '../base/sha256.ts';
 import { clusterId, parseClusterArn } from '../contract/cluster.ts';
 import type { ClusterIdentity } from '../contract/cluster.ts';
 
@@ -14,7 +14,7 @@ function slug(name: string): string {
 
 /** Readable, and unique even where names repeat. */
 export function clusterKey(cluster: Pick<ClusterIdentity, 'arn' | 'name'>): string {
-  return `${slug(cluster.name)}.${createHash('sha256').update(clusterId(cluster)).digest('hex').slice(0, 12)}`;
+  return `${slug(cluster.name)}.${sha256Of(clusterId(cluster)).slice(0, 12)}`;
 }
 
 /** How the keys of the clusters that a person may mean by a name or an ARN begin. */

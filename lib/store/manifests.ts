@@ -6,9 +6,9 @@ import type { ClusterReader } from '../kube/reader.ts';
 import { findByName } from '../kube/reads.ts';
 import type { Snapshot } from './archive.ts';
 import { Manifest } from './manifest.ts';
-import { archivedForm, redact, savedForm, savedJson } from './redact.ts';
+import { archivedForm, redact } from './redact.ts';
 import type { Saving } from './saving.ts';
-import { undoCopyOf } from './undo-copy.ts';
+import { savedForm, savedJson, undoCopyOf } from './undo-copy.ts';
 
 /** For packed manifests, and as much again for objects whose verdict is still to come. */
 const MOST_BYTES = 32 * 1024 * 1024;

@@ -4,14 +4,14 @@ import { isRecord } from '../base/collections.ts';
 // what is dropped: names, references, quantities, times, and what Kubernetes itself says of the pod.
 
 /** What is saved of a value. Of a list, it is what is saved of each item. */
-type Saved = (value: unknown) => unknown;
+type Redactor = (value: unknown) => unknown;
 
-const whole: Saved = (value) => value;
+const whole: Redactor = (value) => value;
 
 /** Of a map: the keys in `plain` as they are, those in `parts` as each says, and any other as `others` says. */
-function only(plain: string, parts: Readonly<Record<string, Saved>> = {}, others?: Saved): Saved {
-  const known = new Map([...plain.split(' ').map((key): [string, Saved] => [key, whole]), ...Object.entries(parts)]);
-  const save: Saved = (value) => {
+function only(plain: string, parts: Readonly<Record<string, Redactor>> = {}, others?: Redactor): Redactor {
+  const known = new Map([...plain.split(' ').map((key): [string, Redactor] => [key, whole]), ...Object.entries(parts)]);
+  const save: Redactor = (value) => {
     if (Array.isArray(value)) return value.map(save);
     if (!isRecord(value)) return undefined;
     const entries = Object.entries(value).map(([key, inner]) => [key, (known.get(key) ?? others)?.(inner)] as const);
@@ -31,7 +31,7 @@ const annotations = only(
 );
 
 /** A valid reference has `@` only before its digest. Any other `@` ends a password that someone put in it. */
-const image: Saved = (value) =>
+const image: Redactor = (value) =>
   typeof value === 'string' ? value.replace(/^.*@(?!sha\d+:[\da-f]+$)/s, '***@') : undefined;
 
 /** A probe or a hook: its kind, port and timing. */
@@ -81,7 +81,7 @@ const CONDITION = 'type status reason lastProbeTime lastTransitionTime';
 const [withMessage, withoutMessage] = [only(`${CONDITION} message`), only(CONDITION)];
 
 /** These two say why a pod was disrupted or not scheduled. Any controller may write the others. */
-const conditions: Saved = (value) =>
+const conditions: Redactor = (value) =>
   Array.isArray(value)
     ? value.map((each: unknown) =>
         isRecord(each) && (each.type === 'DisruptionTarget' || each.type === 'PodScheduled')

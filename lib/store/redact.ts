@@ -4,20 +4,19 @@ import type { Resource } from '../kube/objects/resources.ts';
 import type { Form } from '../kube/wire.ts';
 import { redactPod } from './redact-pod.ts';
 import type { Saving } from './saving.ts';
-import type { SavedObject } from './undo-copy.ts';
 
 type KubeJson = Record<string, unknown>;
-type Rule = 'whole' | ((object: KubeJson) => KubeJson);
+type Redaction = 'whole' | ((object: KubeJson) => KubeJson);
 
 /** What the archive saves of each kind. Of any other, it saves the metadata alone. */
-const RULES: ReadonlyMap<string, Rule> = new Map<string, Rule>([
+const RULES: ReadonlyMap<string, Redaction> = new Map<string, Redaction>([
   ['pods', redactPod],
   ['nodes', 'whole'],
 ]);
 
 type Rules = Pick<Saving, 'redacts' | 'isSealed'>;
 
-function ruleFor(resource: Resource, { redacts, isSealed }: Rules): Rule {
+function ruleFor(resource: Resource, { redacts, isSealed }: Rules): Redaction {
   if (isKind(resource, SECRETS)) return metadataAlone;
   // `restore` needs all of a Revision, and only a sealed copy is a safer place for it.
   if (isKind(resource, REVISIONS)) return isSealed ? metadataAlone : 'whole';
@@ -35,28 +34,14 @@ export function redact(resource: Resource, raw: unknown, rules: Rules): { object
   return rule === 'whole' ? { object: whole, redacted: false } : { object: rule(whole), redacted: true };
 }
 
-/** How much of an object must be read for an undo copy. */
-export function savedForm(resource: Resource, savesSecrets: boolean): Form {
-  return isKind(resource, SECRETS) && !savesSecrets ? 'metadata' : 'whole';
-}
-
-/** An object as an undo copy may hold it. */
-export function savedJson(resource: Resource, raw: unknown, form: Form): string {
-  const object = withKind(resource, raw);
-  const isWhole = form === 'whole';
-  return JSON.stringify(
-    (isWhole ? { object } : { object: metadataAlone(object), lacksData: true }) satisfies SavedObject,
-  );
-}
-
 /** The items of a list lack their kind, and metadata that was asked for alone has a kind of its own. */
-function withKind(resource: Resource, raw: unknown): KubeJson {
+export function withKind(resource: Resource, raw: unknown): KubeJson {
   const { apiVersion: _apiVersion, kind: _kind, ...fields } = isRecord(raw) ? raw : {};
   return { apiVersion: apiVersionOf(resource), kind: resource.kind, ...fields };
 }
 
 /** An annotation can hold a copy of the whole object, so only its key is saved. */
-function metadataAlone({ apiVersion, kind, metadata }: KubeJson): KubeJson {
+export function metadataAlone({ apiVersion, kind, metadata }: KubeJson): KubeJson {
   const { annotations, managedFields: _managedFields, ...rest } = isRecord(metadata) ? metadata : {};
   return {
     apiVersion,

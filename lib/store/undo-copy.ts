@@ -1,11 +1,16 @@
-import { createHash, randomBytes } from 'node:crypto';
+import { randomBytes } from 'node:crypto';
 import * as z from 'zod';
 import { Failure } from '../base/errors.ts';
+import { sha256Of } from '../base/sha256.ts';
 import { UNDO_FOLDER } from '../contract/undo.ts';
+import { isKind, SECRETS } from '../kube/objects/resources.ts';
+import type { Resource } from '../kube/objects/resources.ts';
+import type { Form } from '../kube/wire.ts';
 import { ARCHIVE_FOLDER, headerSchema } from './archive-format.ts';
 import { linesOf } from './batch-lines.ts';
 import { parseStored } from './json.ts';
 import { Manifest } from './manifest.ts';
+import { metadataAlone, withKind } from './redact.ts';
 import type { Store } from './store.ts';
 
 // undo/<day>/<runId>/<cluster>/<batch>.jsonl.gz  the header of the archive's batch of that name, then a line for each copy
@@ -25,10 +30,6 @@ const copySchema = z.object({ objects: z.tuple([savedSchema], savedSchema) });
 export function undoCopyOf(objects: readonly string[]): Manifest {
   // Without the salt, whoever reads the archive could test guesses at a password against the digest.
   return new Manifest(`{"salt":"${randomBytes(16).toString('hex')}","objects":[${objects.join(',')}]}`);
-}
-
-export function sha256Of(text: string): string {
-  return createHash('sha256').update(text).digest('hex');
 }
 
 export function undoKeyOf(batchKey: string): string {
@@ -52,4 +53,18 @@ export async function readUndoCopies(
     if (digests.has(digest)) copies.set(digest, parseStored(key, line, copySchema).objects);
   }
   return copies;
+}
+
+/** How much of an object must be read for an undo copy. */
+export function savedForm(resource: Resource, savesSecrets: boolean): Form {
+  return isKind(resource, SECRETS) && !savesSecrets ? 'metadata' : 'whole';
+}
+
+/** An object as an undo copy may hold it. */
+export function savedJson(resource: Resource, raw: unknown, form: Form): string {
+  const object = withKind(resource, raw);
+  const isWhole = form === 'whole';
+  return JSON.stringify(
+    (isWhole ? { object } : { object: metadataAlone(object), lacksData: true }) satisfies SavedObject,
+  );
 }

@@ -7,14 +7,14 @@ import { findByName } from '../kube/reads.ts';
 import { kindsOf } from '../plan/named-kinds.ts';
 import type { ClusterSweep } from './target.ts';
 
-type Reach = Pick<ClusterSweep, 'settings' | 'collectors' | 'namespaces'>;
+type Coverage = Pick<ClusterSweep, 'settings' | 'collectors' | 'namespaces'>;
 
 /** What was shown to a person and is no candidate any more still needs an outcome. Failures are added to `errors`. */
 export function accountFor(
   lapsed: readonly Action[],
   reader: ClusterReader,
   errors: unknown[],
-  sweep: Reach,
+  sweep: Coverage,
 ): Promise<Action[]> {
   const outcomeOf = async (action: Action): Promise<Action> => {
     const unjudged: Action = { ...action, outcome: 'deferred', detail: 'it could not be judged again' };
@@ -37,7 +37,7 @@ export function accountFor(
   return Promise.all(lapsed.map(outcomeOf));
 }
 
-function covers({ collectors, namespaces }: Reach, action: Action): boolean {
+function covers({ collectors, namespaces }: Coverage, action: Action): boolean {
   const namespace = namespaceOf(action);
   const isInScope = !namespaces || (namespace !== undefined && matchesAny(namespaces, namespace));
   return isInScope && collectors.some((name) => name === action.policy);

@@ -1,6 +1,6 @@
 import type { Execution } from '../apply/executor.ts';
 import type { NotCopied } from '../apply/namespace-copy.ts';
-import { Failure } from '../base/errors.ts';
+import { Failure, isCausedBy } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
 import type { Frozen, KeptCount } from '../contract/report.ts';
 import { PLANNED } from '../plan/choose.ts';
@@ -57,7 +57,7 @@ export class Progress {
 
   /** The run stopped for `reason`. That is held against a cluster only if it had long enough to answer, and did not. */
   stopped(reason: unknown, { hadTimeToAnswer, hadTurn }: { hadTimeToAnswer: boolean; hadTurn: boolean }): void {
-    const isByStop = (error: unknown): boolean => error === reason || (error instanceof Error && isByStop(error.cause));
+    const isByStop = (error: unknown): boolean => isCausedBy(error, (cause) => cause === reason);
     if (this.errors.length === 0 || !this.errors.every(isByStop)) return;
     if (!this.isConnected) {
       const isSilent = this.errors.some((error) => error instanceof Failure && error.kind === 'unreachable');

@@ -1,9 +1,9 @@
 import { LeaseHeld } from '../apply/lease.ts';
-import { Failure, problemOf } from '../base/errors.ts';
+import { Failure, isCausedBy, problemOf } from '../base/errors.ts';
 import { distinct } from '../base/problem.ts';
 import type { Problem } from '../base/problem.ts';
 import { OutOfTime, Paused } from '../base/stop.ts';
-import { describeFrozen } from '../contract/holds.ts';
+import { describeFrozen } from '../config/holds.ts';
 import { sumTotals } from '../contract/report.ts';
 import type { ClusterReport, ClusterStatus, Frozen, Totals } from '../contract/report.ts';
 import type { Finding, Findings } from '../contract/status.ts';
@@ -78,11 +78,11 @@ function statusOf({ errors, isScanned, isConnected }: Progress, failures: readon
 }
 
 function wasCutShort(error: unknown): boolean {
-  return error instanceof OutOfTime || (error instanceof Error && wasCutShort(error.cause));
+  return isCausedBy(error, (cause) => cause instanceof OutOfTime);
 }
 
 function isSignInRefusal(error: unknown): boolean {
-  return hasStatus(error, 401) || (error instanceof Error && isSignInRefusal(error.cause));
+  return isCausedBy(error, (cause) => hasStatus(cause, 401));
 }
 
 function findingsOf(
@@ -113,7 +113,7 @@ function findingsOf(
 
   if (cutOff) return { ...findings, cutOff: { ...cutOff, ...problemOf(failures[0]) } };
 
-  // The sweep that holds the Lease will tell. A schedule can fire twice, and that must wake nobody.
+  // The sweep that holds the Lease will set `Swept`. A schedule can fire twice, and that must wake nobody.
   const isLeftToAnother = failures.length > 0 && failures.every((error) => error instanceof LeaseHeld);
   if (isNarrowed || isLeftToAnother || report.status === 'paused') return findings;
   const done = finding('True', report.mode === 'plan' ? 'Planned' : 'Applied');

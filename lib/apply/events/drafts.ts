@@ -1,5 +1,5 @@
-import { createHash } from 'node:crypto';
 import { groupBy, inTurns } from '../../base/collections.ts';
+import { sha256Of } from '../../base/sha256.ts';
 import { scopeOf } from '../../cluster/namespaces.ts';
 import type { EventSettings } from '../../config/kube-events.ts';
 import type { ActionType } from '../../contract/report.ts';
@@ -81,5 +81,5 @@ function referenceTo({ resource, namespace, name, uid }: Candidate): Reference {
 
 /** Not made from the object's name, which can be too long for an Event's or hold what that may not. */
 function nameFor(sort: string, key: string): string {
-  return `kubesweep-${sort}-${createHash('sha256').update(key).digest('hex').slice(0, 20)}`;
+  return `kubesweep-${sort}-${sha256Of(key).slice(0, 20)}`;
 }

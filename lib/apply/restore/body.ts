@@ -1,4 +1,4 @@
-import { isRecord } from '../../base/collections.ts';
+import { fieldsOf } from '../../base/collections.ts';
 import { DAY } from '../../base/duration.ts';
 import { holding } from '../../cluster/finalizers.ts';
 import { KEEP_UNTIL, RESTORED_FROM } from '../../cluster/marks.ts';
@@ -70,10 +70,6 @@ function withoutAddresses(spec: Fields): Fields {
 /** A volume binds again to a claim of the same name once its reference has no uid. */
 function freed(spec: Fields): Fields {
   return spec.claimRef ? { ...spec, claimRef: without(spec.claimRef, ['uid', 'resourceVersion']) } : spec;
-}
-
-function fieldsOf(value: unknown): Fields {
-  return isRecord(value) ? value : {};
 }
 
 function without(fields: unknown, keys: readonly string[]): Fields {

@@ -13,7 +13,7 @@ import type { RestoredBody } from '../../kube/request-body.ts';
 import { pathOf } from '../../kube/wire.ts';
 import { withoutNodePorts } from './body.ts';
 import { isDefaultAccount, isNamespaceOfOthers, isSameAs, readPresent } from './steps.ts';
-import type { Creation, Step } from './steps.ts';
+import type { Creation, RestoreStep } from './steps.ts';
 
 const MERGE_PATCH = 'application/merge-patch+json';
 
@@ -42,12 +42,12 @@ export class Creator {
   }
 
   /** Takes the steps in their order. One that fails stops only what needs it. */
-  async run(steps: readonly Step[]): Promise<Step[]> {
-    const done: Step[] = [];
+  async run(steps: readonly RestoreStep[]): Promise<RestoreStep[]> {
+    const done: RestoreStep[] = [];
     for (const step of steps) {
       const taken =
         step.fate === 'create'
-          ? await this.#take(step, step.creation).catch((failure: unknown): Step => ({
+          ? await this.#take(step, step.creation).catch((failure: unknown): RestoreStep => ({
               ...step,
               fate: 'failed',
               failure,
@@ -61,7 +61,7 @@ export class Creator {
     return done;
   }
 
-  async #take(step: Step, creation: Creation): Promise<Step> {
+  async #take(step: RestoreStep, creation: Creation): Promise<RestoreStep> {
     const { resource, saved } = creation;
     if (this.#missing.has(step.namespace)) throw new Failure('its Namespace did not come back');
     const warnings: Problem[] = [];

@@ -1,13 +1,14 @@
 import * as z from 'zod';
 import { groupBy } from '../../base/collections.ts';
 import { Failure } from '../../base/errors.ts';
+import { sha256Of } from '../../base/sha256.ts';
 import { whyNotRestored } from '../../cluster/restorable.ts';
 import { COLLECTORS, isCollectorName } from '../../collectors/index.ts';
 import { stubSchema } from '../../kube/objects/meta.ts';
 import { groupOf, isKind, NAMESPACES, SECRETS } from '../../kube/objects/resources.ts';
 import type { Removal } from '../../store/removal.ts';
 import type { Store } from '../../store/store.ts';
-import { readUndoCopies, sha256Of } from '../../store/undo-copy.ts';
+import { readUndoCopies } from '../../store/undo-copy.ts';
 import type { SavedObject } from '../../store/undo-copy.ts';
 
 const savedSchema = z.looseObject({ apiVersion: z.string(), kind: z.string(), ...stubSchema.shape });

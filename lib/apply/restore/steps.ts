@@ -46,7 +46,7 @@ export interface Creation {
 }
 
 /** What `restore` does with one object, or did. */
-export type Step = Pick<Lost, 'kind' | 'namespace' | 'name' | 'uid'> & {
+export type RestoreStep = Pick<Lost, 'kind' | 'namespace' | 'name' | 'uid'> & {
   /** What a person should know of it. */
   note?: string | undefined;
   warnings?: readonly Problem[];
@@ -60,8 +60,8 @@ export type Step = Pick<Lost, 'kind' | 'namespace' | 'name' | 'uid'> & {
   );
 
 /** Works out what to create and in which order, by the cluster as it now is. It only reads. */
-export async function prepareSteps(reader: ClusterReader, lost: readonly Lost[]): Promise<Step[]> {
-  const steps = await pLimit(READS_AT_ONCE).map(inOrder(lost), async (each): Promise<Step> => {
+export async function prepareSteps(reader: ClusterReader, lost: readonly Lost[]): Promise<RestoreStep[]> {
+  const steps = await pLimit(READS_AT_ONCE).map(inOrder(lost), async (each): Promise<RestoreStep> => {
     const { kind, namespace, name, uid, note } = each;
     const step = { kind, namespace, name, uid, note };
     if ('whyNot' in each) return { ...step, fate: 'leftOut', note: each.whyNot, lacksCopy: each.lacksCopy ?? false };
@@ -77,11 +77,11 @@ export async function prepareSteps(reader: ClusterReader, lost: readonly Lost[])
   );
 }
 
-export function isNamespaceOfOthers(step: Step): boolean {
+export function isNamespaceOfOthers(step: RestoreStep): boolean {
   return step.kind === NAMESPACES.kind && step.fate === 'exists' && !step.isSame;
 }
 
-async function stepFor(reader: ClusterReader, step: Omit<Step, 'fate'>, saved: Saved): Promise<Step> {
+async function stepFor(reader: ClusterReader, step: Omit<RestoreStep, 'fate'>, saved: Saved): Promise<RestoreStep> {
   const resource = await servedKind(reader, step.kind, saved);
   const present = await readPresent(reader, resource, step);
   if (present?.deletionTimestamp !== undefined)
@@ -98,7 +98,7 @@ async function stepFor(reader: ClusterReader, step: Omit<Step, 'fate'>, saved: S
   return { ...step, fate: 'create', creation, note: isKind(resource, CLAIMS) ? CLAIM_NOTE : step.note };
 }
 
-export function isDefaultAccount(resource: Resource, { name }: Pick<Step, 'name'>): boolean {
+export function isDefaultAccount(resource: Resource, { name }: Pick<RestoreStep, 'name'>): boolean {
   return isKind(resource, SERVICE_ACCOUNTS) && name === 'default';
 }
 
@@ -109,7 +109,7 @@ export function isSameAs(present: Meta, formerUid: string): boolean {
 export async function readPresent(
   reader: ClusterReader,
   resource: Resource,
-  { namespace, name }: Pick<Step, 'namespace' | 'name'>,
+  { namespace, name }: Pick<RestoreStep, 'namespace' | 'name'>,
 ): Promise<Meta | undefined> {
   return objectSchema.safeParse(await reader.get(resource, { namespace, name }, 'metadata')).data?.metadata;
 }

@@ -3,11 +3,11 @@ import { InputError } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
 import { approvedBy, heldTo } from '../../fleet/approval.ts';
 import type { Run } from '../../fleet/run.ts';
+import { someOf } from '../../render/counts.ts';
 import { describeChanges } from '../../render/fates.ts';
 import { renderReport } from '../../render/report-table.ts';
-import { someOf } from '../../render/summary.ts';
 import { topicsOf } from '../alerts.ts';
-import { command, nonEmpty, single, storeOption, withOptions, yesOption } from '../flags.ts';
+import { newCommand, nonEmpty, single, storeOption, withOptions, yesOption } from '../flags.ts';
 import { optionalStore } from '../open-store.ts';
 import { readPlanFile } from '../plan-file.ts';
 import { loadConfigToApply } from '../policy.ts';
@@ -20,7 +20,7 @@ type ApplyFlags = SweepFlags & { yes?: boolean; store?: string; plan?: string };
 
 export function applyCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'apply',
       'Show the plan, ask, and make those changes.',
       'apply --context staging --store ~/kubesweep-store',

@@ -8,7 +8,7 @@ import { clusterParameter, parseParameters, policyParameter } from '../../config
 import { verified } from '../../config/verify.ts';
 import { paint, printable } from '../../render/terminal.ts';
 import type { Style, Terminal } from '../../render/terminal.ts';
-import { command, nonEmpty, single, ssmOption, withOptions, yesOption } from '../flags.ts';
+import { newCommand, nonEmpty, single, ssmOption, withOptions, yesOption } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
 import { openRemote, readPolicy } from '../policy.ts';
 import type { Shell } from '../shell.ts';
@@ -19,7 +19,7 @@ const DIFF_STYLES: Readonly<Record<string, Style>> = { '+': 'good', '-': 'bad', 
 
 export function configPushCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'push',
       'Check a policy, show how it differs, and write it to Parameter Store.',
       'config push policy.yaml',

@@ -6,7 +6,7 @@ import { listSettings, resolveBase } from '../../config/resolve.ts';
 import type { Resolved } from '../../config/resolve.ts';
 import { printable, toJson } from '../../render/terminal.ts';
 import { toYaml, yamlDocument } from '../../render/yaml.ts';
-import { command, configOptions, hasTarget, outputOption, targetOptions, withOptions } from '../flags.ts';
+import { configOptions, hasTarget, newCommand, outputOption, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { loadConfig } from '../policy.ts';
 import { inspectRun, onlySweepOf } from '../setup.ts';
@@ -17,7 +17,7 @@ type Effective = Pick<Resolved, 'settings'> & { layers: Readonly<Resolved['layer
 
 export function configShowCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'show',
       "Print a cluster's effective settings, and where each came from.",
       'config show --cluster prod',

@@ -1,12 +1,12 @@
 import type { Command } from 'commander';
+import { whyRefused } from '../../aws/parameter-value.ts';
 import { InputError } from '../../base/errors.ts';
 import { futileLayers, passedFreezes } from '../../config/advice.ts';
 import { cautionsOf } from '../../config/cautions.ts';
 import { parsePolicy } from '../../config/config.ts';
 import { verified } from '../../config/verify.ts';
-import { whyRefused } from '../../contract/parameter-value.ts';
 import { printable, toJson } from '../../render/terminal.ts';
-import { command, configOptions, withOptions } from '../flags.ts';
+import { configOptions, newCommand, withOptions } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
 import { policyJsonSchema } from '../json-schema.ts';
 import { openRemote, readPolicy } from '../policy.ts';
@@ -15,7 +15,7 @@ import { configPushCommand } from './config-push.ts';
 import { configShowCommand } from './config-show.ts';
 
 export function configCommand(shell: Shell): Command {
-  return command(
+  return newCommand(
     'config',
     'Check, show and publish the policy.',
     'config validate policy.yaml',
@@ -29,7 +29,7 @@ export function configCommand(shell: Shell): Command {
 
 function validateCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'validate',
       'Check a policy, and list every problem and warning.',
       'config validate policy.yaml',
@@ -63,7 +63,7 @@ async function validate(shell: Shell, typed: string | undefined, flags: ConfigFl
 }
 
 function schemaCommand(shell: Shell): Command {
-  return command(
+  return newCommand(
     'schema',
     "Print the policy's JSON Schema, for editors.",
     'config schema > kubesweep.schema.json',

@@ -12,9 +12,9 @@ import { renderDiff, renderDiffMarkdown } from '../../render/diff.ts';
 import { toJson } from '../../render/terminal.ts';
 import {
   allRowsOption,
-  command,
   detailedExitCodeOption,
   narrowingOptions,
+  newCommand,
   outputOption,
   ssmOption,
   targetOptions,
@@ -36,7 +36,7 @@ interface DiffFlags extends TargetFlags, NarrowingFlags, Pick<ConfigFlags, 'ssm'
 
 export function diffCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'diff',
       'Compare two policies: their settings, their rights, and what each would change. It only reads.',
       'diff policy.yaml --fleet -o markdown',

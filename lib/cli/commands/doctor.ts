@@ -5,19 +5,19 @@ import type { Advice } from '../../base/advice.ts';
 import { groupBy, unique } from '../../base/collections.ts';
 import { Failure, InputError } from '../../base/errors.ts';
 import { cautionsOf } from '../../config/cautions.ts';
+import { describePause } from '../../config/holds.ts';
 import { failed, passed, warned } from '../../contract/check.ts';
 import type { Check } from '../../contract/check.ts';
-import { describePause } from '../../contract/holds.ts';
 import { diagnose } from '../../inspect/doctor.ts';
 import { adviceFor } from '../../render/advice.ts';
-import { plural } from '../../render/counts.ts';
+import { plural, someOf } from '../../render/counts.ts';
 import { renderProblem } from '../../render/problem.ts';
-import { sharedFix, someOf } from '../../render/summary.ts';
+import { sharedFix } from '../../render/shared-problems.ts';
 import { renderTable } from '../../render/table.ts';
 import { toJson } from '../../render/terminal.ts';
 import type { Style, Terminal } from '../../render/terminal.ts';
 import { probeStore } from '../../store/probe.ts';
-import { command, configOptions, outputOption, storeOption, targetOptions, withOptions } from '../flags.ts';
+import { configOptions, newCommand, outputOption, storeOption, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { optionalStore } from '../open-store.ts';
 import { loadConfig } from '../policy.ts';
@@ -35,7 +35,7 @@ const STYLES: Readonly<Record<Check['result'], Style>> = { ok: 'good', warning: 
 
 export function doctorCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'doctor',
       'Check the policy, the way to each cluster, our rights there and the store, and give the fix for what fails.',
       'doctor',

@@ -6,7 +6,7 @@ import { human } from '../../base/duration.ts';
 import { InputError } from '../../base/errors.ts';
 import { inline } from '../../base/text.ts';
 import { NO_POLICY } from '../../config/config.ts';
-import { describeFrozen, describePause } from '../../contract/holds.ts';
+import { describeFrozen, describePause } from '../../config/holds.ts';
 import { explain } from '../../inspect/explain.ts';
 import type { Explanation } from '../../inspect/explain.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
@@ -19,7 +19,7 @@ import { renderTable } from '../../render/table.ts';
 import { toJson } from '../../render/terminal.ts';
 import type { Terminal } from '../../render/terminal.ts';
 import { withConnection } from '../../sweep/target.ts';
-import { checkedBy, command, configOptions, outputOption, single, targetOptions, withOptions } from '../flags.ts';
+import { checkedBy, configOptions, newCommand, outputOption, single, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { parseObjectName } from '../object-name.ts';
 import { oneSweep } from '../setup.ts';
@@ -42,7 +42,7 @@ const BY_DEFAULTS =
 
 export function explainCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'explain',
       'Say why one object goes or stays, and what to do about it.',
       'explain revision/web-00007 -n shop --ssm /kubesweep',

@@ -14,10 +14,10 @@ import { readHistory } from '../../store/history.ts';
 import type { Removal } from '../../store/removal.ts';
 import type { Store } from '../../store/store.ts';
 import { ArchivedKind } from '../archived-kind.ts';
-import { command, namespacesOption, nonEmpty, outputOption, single, storeOption, withOptions } from '../flags.ts';
+import { namespacesOption, newCommand, nonEmpty, outputOption, single, storeOption, withOptions } from '../flags.ts';
 import { existingStore } from '../open-store.ts';
 import { periodOf, periodOptions } from '../period.ts';
-import type { Period, PeriodFlags } from '../period.ts';
+import type { PeriodFlags, WordedPeriod } from '../period.ts';
 import type { Shell } from '../shell.ts';
 
 interface HistoryFlags extends PeriodFlags {
@@ -29,12 +29,12 @@ interface HistoryFlags extends PeriodFlags {
 }
 
 const A_WEEK = new Duration(7 * DAY);
-const ALL_TIME: Period = { since: 0, until: undefined, words: '' };
+const ALL_TIME: WordedPeriod = { since: 0, until: undefined, words: '' };
 const CLUSTERS_NAMED = 50;
 
 export function historyCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'history',
       'List what was removed, when and why.',
       "history 'pod/web-*' -n shop --since 24h --store s3://my-bucket",

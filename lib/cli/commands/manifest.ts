@@ -3,16 +3,16 @@ import type { Command } from 'commander';
 import { Failure, InputError, problemOf } from '../../base/errors.ts';
 import { text } from '../../base/values.ts';
 import type { Config } from '../../config/config.ts';
+import { describePause } from '../../config/holds.ts';
 import { mergeLayers } from '../../config/layers.ts';
 import { resolveBase } from '../../config/resolve.ts';
-import { describePause } from '../../contract/holds.ts';
 import { kindsFor } from '../../inspect/kinds.ts';
 import { rbacFor } from '../../inspect/rbac.ts';
 import { namespaceName } from '../../kube/objects/names.ts';
 import { RUNNER_NAME, runnerObjects } from '../../onboarding/cron-job.ts';
 import { toYaml, yamlDocument, yamlFile } from '../../render/yaml.ts';
 import type { ClusterSweep } from '../../sweep/target.ts';
-import { checkedBy, command, configOptions, hasTarget, single, targetOptions, withOptions } from '../flags.ts';
+import { checkedBy, configOptions, hasTarget, newCommand, single, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { loadConfig } from '../policy.ts';
 import { inspectRun, onlySweepOf } from '../setup.ts';
@@ -39,7 +39,7 @@ const SNAPSHOT = {
 
 export function manifestCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'manifest',
       'Print a CronJob that sweeps its own cluster, with its Namespace, account, policy and rights.',
       'manifest --image registry.example.com/kubesweep:0.3.0 --config policy.yaml | kubectl apply -f -',

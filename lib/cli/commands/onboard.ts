@@ -11,7 +11,7 @@ import { parseRole } from '../../onboarding/principal.ts';
 import { plural } from '../../render/counts.ts';
 import { renderOnboarding } from '../../render/onboarding.ts';
 import { printable } from '../../render/terminal.ts';
-import { command, configOptions, eksOptions, isEks, nonEmpty, single, withOptions, yesOption } from '../flags.ts';
+import { configOptions, eksOptions, isEks, newCommand, nonEmpty, single, withOptions, yesOption } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { loadConfig } from '../policy.ts';
 import { askEach } from '../progress.ts';
@@ -30,7 +30,7 @@ const CLUSTERS_AT_ONCE = 8;
 
 export function onboardCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'onboard',
       "Give kubesweep's role an access entry and its RBAC in EKS clusters, with your own credentials.",
       'onboard --cluster prod --principal arn:aws:iam::111111111111:role/kubesweep-prod-eu-west-1-function',

@@ -2,9 +2,9 @@ import { Option } from 'commander';
 import type { Command } from 'commander';
 import { Duration, timeText } from '../../base/duration.ts';
 import { Failure, InputError, problemOf } from '../../base/errors.ts';
+import { describePause } from '../../config/holds.ts';
 import { pausedParameter, policyParameter } from '../../config/parameters.ts';
-import { describePause } from '../../contract/holds.ts';
-import { command, ssmOption, withOptions } from '../flags.ts';
+import { newCommand, ssmOption, withOptions } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
 import { parseMoment } from '../period.ts';
 import type { Moment } from '../period.ts';
@@ -12,7 +12,7 @@ import { openRemote } from '../policy.ts';
 import type { Shell } from '../shell.ts';
 
 export function pauseCommand(shell: Shell): Command {
-  const pause = command(
+  const pause = newCommand(
     'pause',
     'Stop every sweep whose policy is in Parameter Store. One under way stops writing within 10 seconds.',
     'pause',
@@ -34,7 +34,7 @@ function endOf(until: Moment): string {
 }
 
 export function resumeCommand(shell: Shell): Command {
-  const resume = command('resume', 'Let sweeps run again.', 'resume');
+  const resume = newCommand('resume', 'Let sweeps run again.', 'resume');
   return withOptions(resume, ssmOption()).action((flags: ConfigFlags) => setPaused(shell, flags, 'false'));
 }
 

@@ -14,8 +14,8 @@ import { planDump } from '../../sweep/plan-dump.ts';
 import { readDumps } from '../dumps.ts';
 import {
   checkedBy,
-  command,
   detailedExitCodeOption,
+  newCommand,
   nonEmpty,
   repeatable,
   single,
@@ -46,7 +46,7 @@ export function planCommand(shell: Shell): Command {
     nonEmpty,
   );
   return withOptions(
-    command(
+    newCommand(
       'plan',
       'Show what a sweep would change, and why. It only reads.',
       'plan -n shop --only pods',

@@ -10,7 +10,7 @@ import { possibleKinds, possibleSettings } from '../../inspect/possible.ts';
 import { rbacFor } from '../../inspect/rbac.ts';
 import type { RoleOrBinding } from '../../inspect/rbac.ts';
 import { yamlFile } from '../../render/yaml.ts';
-import { checkedBy, command, configOptions, hasTarget, targetOptions, withOptions } from '../flags.ts';
+import { checkedBy, configOptions, hasTarget, newCommand, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { loadConfig } from '../policy.ts';
 import { inspectRun } from '../setup.ts';
@@ -36,7 +36,7 @@ const WHY_SECRETS = [
 
 export function rbacCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'rbac',
       'Print the least roles and bindings that the policy needs.',
       'rbac --config policy.yaml | kubectl apply -f -',

@@ -3,7 +3,7 @@ import { relayDeployCommand } from '../../aws/eks-hints.ts';
 import { Failure } from '../../base/errors.ts';
 import { relayTemplate } from '../../onboarding/relay-template.ts';
 import { yamlFile } from '../../render/yaml.ts';
-import { command, configOptions, nonEmpty, single, withOptions } from '../flags.ts';
+import { configOptions, newCommand, nonEmpty, single, withOptions } from '../flags.ts';
 import type { ConfigFlags } from '../flags.ts';
 import { loadConfig } from '../policy.ts';
 import { inspectRun, onlySweepOf } from '../setup.ts';
@@ -14,7 +14,7 @@ declare const RELAY_CODE: string;
 
 export function relayCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'relay',
       "Print a CloudFormation template for the function that reaches a cluster's private endpoint.",
       'relay --cluster prod > relay.yaml',

@@ -4,7 +4,7 @@ import type { Report } from '../../contract/report.ts';
 import { printable } from '../../render/terminal.ts';
 import { readLatestReport, readReport, secondOf } from '../../store/runs.ts';
 import type { Store } from '../../store/store.ts';
-import { command, storeOption, withOptions } from '../flags.ts';
+import { newCommand, storeOption, withOptions } from '../flags.ts';
 import { existingStore } from '../open-store.ts';
 import { EXIT } from '../shell.ts';
 import type { Shell } from '../shell.ts';
@@ -13,7 +13,7 @@ import type { ReportFlags } from '../sweeping.ts';
 
 export function reportCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'report',
       'Show what one run did, from its stored report.',
       'report --store s3://my-bucket',

@@ -4,7 +4,7 @@ import { Creator } from '../../apply/restore/create.ts';
 import { findLost } from '../../apply/restore/lost.ts';
 import type { Lost } from '../../apply/restore/lost.ts';
 import { prepareSteps } from '../../apply/restore/steps.ts';
-import type { Step } from '../../apply/restore/steps.ts';
+import type { RestoreStep } from '../../apply/restore/steps.ts';
 import { DAY, Duration } from '../../base/duration.ts';
 import { Failure, problemOf } from '../../base/errors.ts';
 import { ledBy } from '../../base/problem.ts';
@@ -17,11 +17,11 @@ import { withConnection } from '../../sweep/target.ts';
 import type { Connection } from '../../sweep/target.ts';
 import {
   checkedBy,
-  command,
   configOptions,
+  newCommand,
   nonEmpty,
-  single,
   sinceOption,
+  single,
   storeOption,
   targetOptions,
   withOptions,
@@ -39,7 +39,7 @@ type RestoreFlags = TargetFlags & ConfigFlags & ChoiceFlags & { store?: string; 
 
 export function restoreCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'restore',
       'Create a deleted object again, or all that one run deleted. It never overwrites.',
       'restore namespace/pr-142 --cluster staging --store s3://my-bucket',
@@ -84,8 +84,8 @@ async function restore(
   { run, dryRun, yes }: RestoreFlags,
 ): Promise<void> {
   // Whoever names one object must not take it for success that something else has its name, or that it has no copy.
-  const prepare = async (): Promise<Step[]> => mustRestore(await prepareSteps(reader, lost));
-  const mustRestore = (steps: Step[]): Step[] =>
+  const prepare = async (): Promise<RestoreStep[]> => mustRestore(await prepareSteps(reader, lost));
+  const mustRestore = (steps: RestoreStep[]): RestoreStep[] =>
     steps.map((step) => (!run && step.uid === lost[0]?.uid ? asNamed(step) : step));
 
   const shown = await prepare();
@@ -114,17 +114,17 @@ async function restore(
   return shell.say(`${cluster}: ${describeFates(done)}.`);
 }
 
-function asNamed(step: Step): Step {
+function asNamed(step: RestoreStep): RestoreStep {
   if (step.fate === 'leftOut') return { ...step, fate: 'failed', failure: new Failure(step.note ?? '') };
   if (step.fate !== 'exists' || step.isSame) return step;
   return { ...step, fate: 'failed', failure: new Failure('another has its name, and a restore never overwrites') };
 }
 
-function warningsOf(steps: readonly Step[]): Problem[] {
+function warningsOf(steps: readonly RestoreStep[]): Problem[] {
   return steps.flatMap((step) => (step.warnings ?? []).map((warning) => ledBy(describeStep(step), warning)));
 }
 
-function errorsOf(steps: readonly Step[]): Problem[] {
+function errorsOf(steps: readonly RestoreStep[]): Problem[] {
   const failures = steps.flatMap((step) =>
     step.fate === 'failed' ? ledBy(`cannot create ${describeStep(step)}`, problemOf(step.failure)) : [],
   );

@@ -3,7 +3,7 @@ import { DAY, Duration } from '../../base/duration.ts';
 import { renderRuns } from '../../render/runs.ts';
 import { toJson } from '../../render/terminal.ts';
 import { readRuns } from '../../store/runs.ts';
-import { command, outputOption, storeOption, withOptions } from '../flags.ts';
+import { newCommand, outputOption, storeOption, withOptions } from '../flags.ts';
 import { existingStore } from '../open-store.ts';
 import { periodOf, periodOptions } from '../period.ts';
 import type { PeriodFlags } from '../period.ts';
@@ -13,7 +13,7 @@ const A_WEEK = new Duration(7 * DAY);
 
 export function runsCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'runs',
       'List the runs that a store has reports of, newest first.',
       'runs --store s3://my-bucket --since 24h',

@@ -2,7 +2,7 @@ import type { Command } from 'commander';
 import { bareCommand } from '../../base/advice.ts';
 import { Failure, problemOf } from '../../base/errors.ts';
 import type { Problem } from '../../base/problem.ts';
-import { describePause } from '../../contract/holds.ts';
+import { describePause } from '../../config/holds.ts';
 import { renderProblem } from '../../render/problem.ts';
 import { renderStatuses } from '../../render/status.ts';
 import { toJson } from '../../render/terminal.ts';
@@ -10,14 +10,14 @@ import { readFleetNote } from '../../store/fleet-note.ts';
 import { FolderStore } from '../../store/folder.ts';
 import { readStatuses } from '../../store/statuses.ts';
 import type { Store } from '../../store/store.ts';
-import { command, outputOption, ssmOption, storeOption, withOptions } from '../flags.ts';
+import { newCommand, outputOption, ssmOption, storeOption, withOptions } from '../flags.ts';
 import { existingStore } from '../open-store.ts';
 import { openRemote } from '../policy.ts';
 import type { Shell } from '../shell.ts';
 
 export function statusCommand(shell: Shell): Command {
   return withOptions(
-    command('status', 'Show how each cluster fared in its latest sweep.', 'status --store s3://my-bucket'),
+    newCommand('status', 'Show how each cluster fared in its latest sweep.', 'status --store s3://my-bucket'),
     storeOption(),
     ssmOption(),
     outputOption('table', 'json'),

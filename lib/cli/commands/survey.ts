@@ -10,7 +10,7 @@ import type { Flags } from '../../render/survey/overview.ts';
 import { renderSuggestion } from '../../render/survey/suggestion.ts';
 import { renderSurvey } from '../../render/survey/table.ts';
 import { toJson } from '../../render/terminal.ts';
-import { allRowsOption, command, configOptions, outputOption, targetOptions, withOptions } from '../flags.ts';
+import { allRowsOption, configOptions, newCommand, outputOption, targetOptions, withOptions } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { loadConfig } from '../policy.ts';
 import { askEach } from '../progress.ts';
@@ -26,7 +26,7 @@ interface SurveyFlags extends TargetFlags, ConfigFlags {
 
 export function surveyCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'survey',
       'Show what fills a cluster, what is safe to sweep, and what is stuck. It only reads, and needs no policy.',
       'survey',

@@ -5,17 +5,17 @@ import { InputError } from '../../base/errors.ts';
 import { DIMENSIONS } from '../../contract/top.ts';
 import type { Dimension, Top } from '../../contract/top.ts';
 import { Tally } from '../../inspect/tally.ts';
-import { countLitter, countRemovals } from '../../inspect/top.ts';
+import { countRemovals, tallyLitter } from '../../inspect/top.ts';
 import type { Problems } from '../../inspect/top.ts';
 import { toJson } from '../../render/terminal.ts';
 import { renderTop, topRecords } from '../../render/top.ts';
 import type { TopWords } from '../../render/top.ts';
 import {
   allRowsOption,
-  command,
   configOptions,
   hasTarget,
   narrowingOptions,
+  newCommand,
   outputOption,
   storeOption,
   targetOptions,
@@ -44,7 +44,7 @@ const A_MONTH = new Duration(30 * DAY);
 
 export function topCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'top',
       'Rank who makes the litter: what is there now or, from a store, what was removed. It only reads.',
       'top --fleet',
@@ -86,7 +86,7 @@ async function countLive(shell: Shell, flags: TopFlags, tally: Tally): Promise<C
   const { config, warnings } = await loadConfig(shell, flags);
   const request = { ...narrowingOf(flags), mode: 'plan', defaultMode: 'plan' } as const;
   const run = await prepareRun(shell, flags, { ...config, paused: false }, request);
-  const clusters = await askEach(shell, run.sweeps, (sweep) => countLitter(sweep, tally, shell.stop));
+  const clusters = await askEach(shell, run.sweeps, (sweep) => tallyLitter(sweep, tally, shell.stop));
   return {
     errors: [run, ...clusters].flatMap((each) => each.errors),
     warnings: [...warnings, ...[run, ...clusters].flatMap((each) => each.warnings)],

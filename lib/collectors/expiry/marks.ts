@@ -11,7 +11,7 @@ export type Tool = ExpirySettings['marks'][number];
 /** A moment, or a time to live and what it counts from. `Infinity` is never. */
 export type Term = { at: number } | { ttlMs: number; from: 'creation' | 'lastWrite' };
 
-interface Syntax {
+interface MarkSyntax {
   tool: Tool;
   where: 'labels' | 'annotations';
   key: string;
@@ -20,7 +20,7 @@ interface Syntax {
   expected: string;
 }
 
-export interface Mark extends Omit<Syntax, 'parse'> {
+export interface Mark extends Omit<MarkSyntax, 'parse'> {
   value: string;
   /** Undefined where the value cannot be understood. */
   term: Term | undefined;
@@ -83,7 +83,7 @@ const OWN_TTL = {
   expected: 'a duration such as 36h or 7d',
 } as const;
 
-const SYNTAXES: readonly Syntax[] = [
+const SYNTAXES: readonly MarkSyntax[] = [
   { ...OWN_TTL, where: 'labels' },
   { ...OWN_TTL, where: 'annotations' },
   {

@@ -2,7 +2,7 @@ import { getOrAdd } from '../../base/collections.ts';
 import type { Guard } from '../verdict.ts';
 import type { PipelineRun } from './run.ts';
 
-interface Step {
+interface StepRun {
   owners: readonly string[];
   /** Set while it is not done with. */
   guard: Guard | undefined;
@@ -10,7 +10,7 @@ interface Step {
 
 /** The runs that other runs of their kind own. One that was retried, or is still to be archived, keeps all those above it. */
 export class BusySteps {
-  readonly #steps = new Map<string, Step>();
+  readonly #steps = new Map<string, StepRun>();
   #guardsByOwner: Map<string, Guard[]> | undefined;
 
   set(uid: string, step: PipelineRun | undefined): void {

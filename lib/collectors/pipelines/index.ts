@@ -75,7 +75,7 @@ async function scanRuns(scan: Scan, resource: Resource, settings: PipelineSettin
   });
 }
 
-/** Apart, so that a candidate does not hold its whole run. */
+/** A function of its own, so that the closure does not keep the whole run in memory. */
 function guardsFor(uid: string, place: ReturnType<typeof placeOf>): (others: OtherRuns) => Guard[] {
   return ({ newest, steps }) => [...steps.guards(uid), ...(place ? newest.guards(place, place.of) : [])];
 }

@@ -8,12 +8,10 @@ import { change, keep } from '../verdict.ts';
 import { causeOfEnd } from './cause.ts';
 import type { PodFacts } from './facts.ts';
 import type { PodReason, PodVerdict } from './reasons.ts';
-import type { PodSettings } from './settings.ts';
-
-type DeadSettings = PodSettings['dead'];
+import type { DeadSettings } from './settings.ts';
 
 /** Why the policy collects a pod, and how long after its end. */
-interface Match {
+interface DeadMatch {
   reason: PodReason;
   after: DurationOrDisabled;
   /** The key that `after` came from. */
@@ -52,7 +50,7 @@ export function judgeDeadPod(pod: Pod, settings: DeadSettings, { now, runningOwn
   return { ...change('delete', reason, why ? `${story}: ${why}` : story, end, end + after.ms), cause: causeOfEnd(pod) };
 }
 
-function matchByRule(pod: Pod, { rules, after }: DeadSettings): Match | undefined {
+function matchByRule(pod: Pod, { rules, after }: DeadSettings): DeadMatch | undefined {
   const at = rules.findIndex(
     ({ namespaces, labels = {}, phase, ownerKinds }) =>
       (!namespaces || matchesAny(namespaces, pod.metadata.namespace ?? '')) &&
@@ -67,8 +65,8 @@ function matchByRule(pod: Pod, { rules, after }: DeadSettings): Match | undefine
   return { reason: 'Rule', after: rule.after ?? after, setting, why: `matches ${key}` };
 }
 
-function matchByDefault(pod: Pod, { reasons, disrupted, ownerKinds, after }: DeadSettings): Match | undefined {
-  const match = (reason: PodReason, why?: string): Match => ({ reason, after, setting: 'pods.dead.after', why });
+function matchByDefault(pod: Pod, { reasons, disrupted, ownerKinds, after }: DeadSettings): DeadMatch | undefined {
+  const match = (reason: PodReason, why?: string): DeadMatch => ({ reason, after, setting: 'pods.dead.after', why });
   if (pod.reason && matchesAny(reasons, pod.reason)) {
     const quote = pod.message?.trim().slice(0, LONGEST_QUOTE);
     if (pod.reason.includes('Evicted')) return match('Evicted', quote);

@@ -1,10 +1,9 @@
 import type { DurationOrDisabled } from '../../base/duration.ts';
 import { hasAll, matchesAny, mayHaveBoth, mayOverlap } from '../../base/match.ts';
 import type { Problem } from '../../base/problem.ts';
-import type { PodSettings } from './settings.ts';
+import type { DeadSettings, PodSettings } from './settings.ts';
 
-type DeadSettings = PodSettings['dead'];
-type Rule = DeadSettings['rules'][number];
+type DeadRule = DeadSettings['rules'][number];
 
 /** The rules of `beneath` whose pods go sooner under `settings`, though nothing there names those pods. */
 export function lostPodProtections({ dead: beneath }: PodSettings, { dead }: PodSettings): Problem[] {
@@ -22,7 +21,7 @@ export function lostPodProtections({ dead: beneath }: PodSettings, { dead }: Pod
 }
 
 /** `ahead` are the rules that came before this one already, and so take nothing more from it now. */
-function goSooner(rule: Rule, kept: DurationOrDisabled, ahead: readonly Rule[], dead: DeadSettings): boolean {
+function goSooner(rule: DeadRule, kept: DurationOrDisabled, ahead: readonly DeadRule[], dead: DeadSettings): boolean {
   for (const other of dead.rules) {
     // A rule for those very pods, or for some of them, is the author's word on them.
     const isDeliberate = covers(rule, other) || ahead.some((earlier) => covers(earlier, other));
@@ -37,7 +36,7 @@ function isShorter(a: DurationOrDisabled, b: DurationOrDisabled): boolean {
 }
 
 /** Whether `wide` surely matches every pod that `narrow` does. */
-function covers(wide: Rule, narrow: Rule): boolean {
+function covers(wide: DeadRule, narrow: DeadRule): boolean {
   const holds = (patterns = ['*'], others = ['*']): boolean => others.every((other) => matchesAny(patterns, other));
   return (
     holds(wide.namespaces, narrow.namespaces) &&
@@ -48,7 +47,7 @@ function covers(wide: Rule, narrow: Rule): boolean {
 }
 
 /** Whether some pod may match both. */
-function overlap(a: Rule, b: Rule): boolean {
+function overlap(a: DeadRule, b: DeadRule): boolean {
   const meet = (these = ['*'], those = ['*']): boolean =>
     these.some((one) => those.some((other) => mayOverlap(one, other)));
   return (

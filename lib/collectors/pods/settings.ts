@@ -89,3 +89,4 @@ export const podSettings = collectorSection({
 });
 
 export type PodSettings = z.output<typeof podSettings>;
+export type DeadSettings = PodSettings['dead'];

@@ -21,7 +21,7 @@ export const REPLICA_SET_REASONS = {
 
 type Code = CodeOf<typeof REPLICA_SET_REASONS>;
 
-export interface Surroundings {
+export interface ReplicaSetFacts {
   /** The one that its owner reference names, by uid. */
   deployment: Deployment | undefined;
   /** All the ReplicaSets of that Deployment. */
@@ -32,7 +32,7 @@ export interface Surroundings {
 
 export function judgeReplicaSet(
   { revision, written, isActive }: ReplicaSet,
-  { deployment, family, hasPod }: Surroundings,
+  { deployment, family, hasPod }: ReplicaSetFacts,
   { after, keep: kept }: ReplicaSetSettings,
   now: number,
 ): Verdict<Code> {

@@ -9,7 +9,7 @@ import { annotationOf, HPA_CLASS } from './autoscaler.ts';
 export const CONFIG_AUTOSCALER = 'config-autoscaler';
 const SCALE_TO_ZERO = 'enable-scale-to-zero';
 
-type Reading<T> = { value: T; origin: string };
+type Sourced<T> = { value: T; origin: string };
 type Parse<T> = (text: string) => T | undefined;
 
 const asText: Parse<string> = (text) => text;
@@ -32,8 +32,8 @@ export function viewAutoscaler(autoscaler: Autoscaler, config: Labels, now: numb
     annotation: string | undefined,
     configKey: string | undefined,
     fallback: T,
-  ): Reading<T> => {
-    const from = (text: string | undefined, origin: string): Reading<T> | undefined => {
+  ): Sourced<T> => {
+    const from = (text: string | undefined, origin: string): Sourced<T> | undefined => {
       const value = text === undefined ? undefined : parse(text);
       return value === undefined ? undefined : { value, origin };
     };
@@ -45,14 +45,14 @@ export function viewAutoscaler(autoscaler: Autoscaler, config: Labels, now: numb
       }
     );
   };
-  const same = <T>(parse: Parse<T>, key: string, fallback: T): Reading<T> => read(parse, key, key, fallback);
+  const same = <T>(parse: Parse<T>, key: string, fallback: T): Sourced<T> => read(parse, key, key, fallback);
 
   const { reachability, containerConcurrency } = autoscaler.spec;
   const scalerClass = read(asText, 'class', 'pod-autoscaler-class', 'kpa.autoscaling.knative.dev');
   const metric = read(asText, 'metric', undefined, scalerClass.value === HPA_CLASS ? 'cpu' : 'concurrency');
   const isConcurrency = metric.value === 'concurrency';
 
-  const target = (): Reading<number | string> => {
+  const target = (): Sourced<number | string> => {
     if (metric.value === 'rps') return read(asNumber, 'target', 'requests-per-second-target-default', 200);
     if (!isConcurrency) return read<number | string>(asNumber, 'target', undefined, 'not set');
     const soft = read(asNumber, 'target', 'container-concurrency-target-default', 100);
@@ -72,7 +72,7 @@ export function viewAutoscaler(autoscaler: Autoscaler, config: Labels, now: numb
   const allowsZero = read(asFlag, undefined, 'allow-zero-initial-scale', false).value;
   const initial = same(asInteger, 'initial-scale', 1);
 
-  const readings: Record<string, Reading<unknown>> = {
+  const readings: Record<string, Sourced<unknown>> = {
     class: scalerClass,
     metric,
     target: target(),

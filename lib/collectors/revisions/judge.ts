@@ -74,7 +74,7 @@ export function judgeRevisions(
   );
 }
 
-/** It is not deleted again. The protections say so, or that it hangs. */
+/** For a Revision that is terminating. The protections turn this verdict into `BeingDeleted` or `StuckDeleting`. */
 function leaving({ metadata: { deletionTimestamp } }: Revision): RevisionVerdict {
   if (deletionTimestamp === undefined) return keep('Unreadable', 'no rule judged it');
   return change('delete', 'StaleRevision', 'it is already being deleted', deletionTimestamp);

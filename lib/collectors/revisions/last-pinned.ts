@@ -7,12 +7,12 @@ import { compareGenerations } from './family.ts';
 import type { RevisionGuard, RevisionVerdict } from './reasons.ts';
 import type { Retention } from './retention.ts';
 
-type Limits = Retention['lastPinned'];
+type PinRetention = Retention['lastPinned'];
 
 /** Knative's rule up to v0.17. It takes all of one Configuration's Revisions, since those in use fill the minimum too. */
 export function judgeByLastPinned(
   revisions: readonly Revision[],
-  limits: Limits,
+  limits: PinRetention,
   now: number,
 ): Map<Revision, RevisionVerdict> {
   const newestFirst = revisions.toSorted(
@@ -36,7 +36,7 @@ export function judgeByLastPinned(
 /** An age equal to the delay is not protected. */
 function ageGuards(
   { metadata: { creationTimestamp: created } }: Revision,
-  { createDelay }: Limits,
+  { createDelay }: PinRetention,
   now: number,
 ): RevisionGuard[] {
   if (createDelay === 'disabled' || now - created >= createDelay.ms) return [];
@@ -52,7 +52,7 @@ export function lastPinnedTime({ metadata }: Revision): number | undefined {
 }
 
 /** A pin exactly as old as the timeout is kept. */
-function judgePin(revision: Revision, { timeout }: Limits, now: number): RevisionVerdict {
+function judgePin(revision: Revision, { timeout }: PinRetention, now: number): RevisionVerdict {
   if (timeout === 'disabled') return keep('Disabled', 'revisions.lastPinned.timeout is disabled');
   const pinned = lastPinnedTime(revision);
   if (pinned === undefined) return keep('UnreadableTime', `${SERVING.lastPinned} is not a number of seconds`);

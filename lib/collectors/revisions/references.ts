@@ -22,7 +22,7 @@ const MAX_AGE_MS = 2 * SECOND;
 const MOST_TO_READ_AGAIN = 500;
 
 /** One reading of one kind. */
-interface Reading<T> {
+interface Indexed<T> {
   index: T;
   /** For each namespace, a text that differs once any object in it does. */
   versions: ReadonlyMap<string | undefined, string>;
@@ -30,9 +30,9 @@ interface Reading<T> {
 
 /** Where a rollback shows, in some namespaces, at one moment. */
 export interface References {
-  configurations: Reading<Index<Configuration>>;
-  routes: Reading<Routers>;
-  services: Reading<Routers>;
+  configurations: Indexed<Index<Configuration>>;
+  routes: Indexed<Routers>;
+  services: Indexed<Routers>;
 }
 
 export type ReferenceFacts = { [Kind in keyof References]: Fact<References[Kind]> };
@@ -43,7 +43,7 @@ export function referencesIn(reader: ClusterReader, places: Places): ReferenceFa
     resource: Resource,
     schema: z.ZodType<T>,
     index: (objects: T[]) => I,
-  ): Fact<Reading<I>> =>
+  ): Fact<Indexed<I>> =>
     new Fact(MAX_AGE_MS, async () => {
       const objects = await listProtectors(reader, resource, schema, places);
       return { index: index(objects), versions: versionsOf(objects) };
@@ -64,7 +64,7 @@ export async function readReferences(of: ReferenceFacts, facts: Facts): Promise<
   return { configurations, routes, services };
 }
 
-function versionsOf(objects: readonly KubeObject[]): Reading<unknown>['versions'] {
+function versionsOf(objects: readonly KubeObject[]): Indexed<unknown>['versions'] {
   return new Map(
     [...groupBy(objects, ({ metadata }) => metadata.namespace)].map(([namespace, own]) => [
       namespace,

@@ -19,7 +19,7 @@ import { readRunning } from './running.ts';
 import type { RevisionSettings } from './settings.ts';
 
 /** The manifests are kept apart, so that a confirmation does not hold them. */
-type Listed = ReadonlyMap<Revision, Raw | undefined>;
+type RawByRevision = ReadonlyMap<Revision, Raw | undefined>;
 
 const MOST_ANNOTATIONS_TOLD = 10;
 
@@ -35,7 +35,7 @@ export async function scanRevisions(scan: Scan, settings: RevisionSettings): Pro
 }
 
 /** Undefined for a cluster without Knative. */
-async function listRevisions(scan: Scan): Promise<Listed | undefined> {
+async function listRevisions(scan: Scan): Promise<RawByRevision | undefined> {
   try {
     return new Map(await scan.list(REVISIONS, revisionSchema, (each, raw) => [each, scan.hold(raw)] as const));
   } catch (error) {
@@ -44,7 +44,7 @@ async function listRevisions(scan: Scan): Promise<Listed | undefined> {
   }
 }
 
-async function judgeAll(scan: Scan, listed: Listed, settings: RevisionSettings): Promise<void> {
+async function judgeAll(scan: Scan, listed: RawByRevision, settings: RevisionSettings): Promise<void> {
   const { reader, now } = scan;
   const { places } = scan.scope;
   const { knativeNamespace } = settings;
@@ -82,7 +82,7 @@ async function judgeAll(scan: Scan, listed: Listed, settings: RevisionSettings):
   for (const problem of annotationProblems(families.filter(isSelected), basis)) scan.warn(problem);
 }
 
-function proposeFamily(scan: Scan, revisions: readonly Revision[], listed: Listed, basis: Basis): Verdict[] {
+function proposeFamily(scan: Scan, revisions: readonly Revision[], listed: RawByRevision, basis: Basis): Verdict[] {
   const { first, running, rules, now } = basis;
   const verdicts = judgeRevisions(revisions, surroundingsOf(first, running), rules, now);
   const confirmationOf = confirmationsFor(revisions, verdicts, basis);

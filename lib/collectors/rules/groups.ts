@@ -4,7 +4,7 @@ import { Newest } from '../newest.ts';
 import type { Member } from '../newest.ts';
 import type { Summary } from '../peers.ts';
 import type { Guard } from '../verdict.ts';
-import { listedOf, select } from './select.ts';
+import { ruleInputOf, select } from './select.ts';
 import type { NumberedRule } from './select.ts';
 
 /** For each of one kind's rules that has `keep`, the newest of what it selects. */
@@ -20,7 +20,7 @@ export class NewestByRule implements Summary<KubeObject> {
   }
 
   set(uid: string, object: KubeObject | undefined, raw: unknown): void {
-    const listed = object && listedOf(this.#resource, object.metadata, raw);
+    const listed = object && ruleInputOf(this.#resource, object.metadata, raw);
     for (const [rule, newest] of this.#byRule) {
       const selection = listed && select(listed, rule, this.#now);
       newest.set(uid, selection && 'member' in selection ? selection.member : undefined);

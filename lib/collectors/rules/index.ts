@@ -10,7 +10,7 @@ import { keep } from '../verdict.ts';
 import { compileRules } from './compile.ts';
 import { NewestByRule } from './groups.ts';
 import { judgeByRules, RULE_REASONS } from './judge.ts';
-import { listedOf } from './select.ts';
+import { ruleInputOf } from './select.ts';
 import type { NumberedRule } from './select.ts';
 import { ruleSettings } from './settings.ts';
 import type { Rule } from './settings.ts';
@@ -65,7 +65,7 @@ async function scanKind(scan: Scan, resource: Resource, own: readonly NumberedRu
   const { form, labelSelector } = selectorsFor(own);
   const selectors = { form, labelSelector: scan.isDetailed ? undefined : labelSelector };
   await scan.each(resource, objectSchema, selectors, ({ metadata }, raw) => {
-    const proposals = judgeByRules(listedOf(resource, metadata, raw), own, now, peersIn?.(metadata.namespace));
+    const proposals = judgeByRules(ruleInputOf(resource, metadata, raw), own, now, peersIn?.(metadata.namespace));
     scan.propose(resource, metadata, form === 'whole' ? () => raw : undefined, ...proposals);
   });
 }

@@ -6,7 +6,7 @@ import type { Keep, Verdict } from '../verdict.ts';
 import { afterWaiting } from '../waiting.ts';
 import type { NewestByRule } from './groups.ts';
 import { controllerOutside, select } from './select.ts';
-import type { Listed, NumberedRule, Selection } from './select.ts';
+import type { NumberedRule, RuleInput, Selected } from './select.ts';
 
 export const RULE_REASONS = {
   stays: {
@@ -26,7 +26,7 @@ type RuleVerdict = Verdict<CodeOf<typeof RULE_REASONS>>;
  * set where a rule keeps the newest.
  */
 export function judgeByRules(
-  listed: Listed,
+  listed: RuleInput,
   rules: readonly NumberedRule[],
   now: number,
   peers: Peers<NewestByRule> | undefined,
@@ -70,7 +70,7 @@ function weightOf(reason: string): number {
 }
 
 function proposalFor(
-  { since, member }: Selection,
+  { since, member }: Selected,
   rule: NumberedRule,
   now: number,
   peers: Peers<NewestByRule> | undefined,

@@ -12,7 +12,7 @@ import type { CompiledRule } from './compile.ts';
 /** With its place in the policy's list. */
 export type NumberedRule = CompiledRule & { entry: number };
 
-export interface Listed {
+export interface RuleInput {
   resource: Resource;
   metadata: Meta;
   /** What expressions are given. */
@@ -20,14 +20,14 @@ export interface Listed {
 }
 
 /** What a rule makes of an object that it selects. */
-export interface Selection {
+export interface Selected {
   since: number;
   /** Set where the rule keeps the newest. */
   member: Member | undefined;
 }
 
 /** The same from a list, whose items lack their kind, and from a dump, which may lack `managedFields`. */
-export function listedOf(resource: Resource, metadata: Meta, raw: unknown): Listed {
+export function ruleInputOf(resource: Resource, metadata: Meta, raw: unknown): RuleInput {
   const { metadata: whole, ...rest }: { metadata?: object } = { ...(typeof raw === 'object' && raw) };
   const shown = Object.fromEntries(Object.entries(whole ?? {}).filter(([key]) => key !== 'managedFields'));
   const object = { ...rest, apiVersion: apiVersionOf(resource), kind: resource.kind, metadata: shown };
@@ -35,21 +35,21 @@ export function listedOf(resource: Resource, metadata: Meta, raw: unknown): List
 }
 
 /** The object's controller, where none of the rules may take what that kind controls. */
-export function controllerOutside(listed: Listed, rules: readonly CompiledRule[]): OwnerReference | undefined {
+export function controllerOutside(listed: RuleInput, rules: readonly CompiledRule[]): OwnerReference | undefined {
   return rules.some((rule) => takesOwner(listed, rule)) ? undefined : controllerOf(listed.metadata);
 }
 
-function takesOwner({ resource, metadata }: Listed, { ownerKinds }: CompiledRule): boolean {
+function takesOwner({ resource, metadata }: RuleInput, { ownerKinds }: CompiledRule): boolean {
   const kinds = ownerKinds ?? (isKind(resource, PODS) ? ['*'] : ['None']);
   return matchesAny(kinds, controllerOf(metadata)?.kind ?? 'None');
 }
 
 /** Whether a rule selects an object, whatever its age. */
 export function select(
-  listed: Listed,
+  listed: RuleInput,
   rule: CompiledRule,
   now: number,
-): Selection | Keep<'NotSelected' | 'RuleFailed' | 'Ungrouped'> {
+): Selected | Keep<'NotSelected' | 'RuleFailed' | 'Ungrouped'> {
   const { resource, metadata, object } = listed;
   const { name, namespaces, labels = {}, per } = rule;
   const passesOver = (key: string): Keep<'NotSelected'> =>
@@ -72,7 +72,7 @@ export function select(
   const since = rule.since?.(object, now) ?? { value: metadata.creationTimestamp };
   if ('fault' in since) return failed('since', since.fault);
 
-  const group = groupOf(metadata, per);
+  const group = groupKeyOf(metadata, per);
   if (group === undefined) {
     return doubt(
       'Ungrouped',
@@ -83,7 +83,7 @@ export function select(
   return { since: since.value, member: rule.keep ? memberOf(metadata, group, since.value) : undefined };
 }
 
-function groupOf(metadata: Meta, per: string | undefined): string | undefined {
+function groupKeyOf(metadata: Meta, per: string | undefined): string | undefined {
   if (per === undefined) return '';
   if (per === 'owner') return (controllerOf(metadata) ?? metadata.ownerReferences[0])?.uid;
   return Object.hasOwn(metadata.labels, per) ? metadata.labels[per] : undefined;

@@ -1,10 +1,10 @@
 import { partsOf } from '../../base/advice.ts';
 import type { Advice } from '../../base/advice.ts';
 import { groupBy } from '../../base/collections.ts';
-import { accountLabel } from '../../contract/account.ts';
 import { clusterId } from '../../contract/cluster.ts';
 import type { SeenBlockage } from '../../contract/status.ts';
 import { qualifiedName } from '../../kube/objects/meta.ts';
+import { accountLabel } from '../account.ts';
 import { Commands } from '../commands.ts';
 import type { Setup } from '../commands.ts';
 import type { Run } from '../run.ts';

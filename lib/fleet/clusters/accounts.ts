@@ -6,32 +6,32 @@ import { isOrganization } from '../../config/fleet.ts';
 import type { FleetSettings } from '../../config/fleet.ts';
 import type { EksAccess } from './eks-access.ts';
 
-export interface Listing {
+export interface AccountList {
   /** Undefined stands for our own account, where its id does not matter. */
   accounts: (string | undefined)[];
   warnings?: Problem[];
 }
 
 /** The accounts that the policy asks for, before `excludeAccounts`: those it names, and each list from Organizations. */
-export function accountSources(access: EksAccess, giveUp: AbortSignal): Promise<Listing>[] {
+export function accountSources(access: EksAccess, giveUp: AbortSignal): Promise<AccountList>[] {
   const { settings } = access;
   if (settings.accounts.length === 0) return [ownAccount(access, giveUp)];
   const named = Promise.resolve({ accounts: settings.accounts.filter((account) => account !== 'organization') });
   return isOrganization(settings) ? [named, ...members(access, giveUp)] : [named];
 }
 
-async function ownAccount(access: EksAccess, giveUp: AbortSignal): Promise<Listing> {
+async function ownAccount(access: EksAccess, giveUp: AbortSignal): Promise<AccountList> {
   const { excludeAccounts, accountRegions } = access.settings;
   if (excludeAccounts.length === 0 && Object.keys(accountRegions).length === 0) return { accounts: [undefined] };
   return { accounts: [(await inTime('learn who we are in AWS', access.caller(), giveUp)).account] };
 }
 
-function members({ session, settings }: EksAccess, giveUp: AbortSignal): Promise<Listing>[] {
+function members({ session, settings }: EksAccess, giveUp: AbortSignal): Promise<AccountList>[] {
   const loading = import('../../aws/organization.ts').then(({ Organization }) => new Organization(session));
-  const all = async (): Promise<Listing> => ({
+  const all = async (): Promise<AccountList> => ({
     accounts: await inTime("list the organization's accounts", (await loading).accounts(), giveUp),
   });
-  const beneath = async (unit: string): Promise<Listing> => {
+  const beneath = async (unit: string): Promise<AccountList> => {
     const accounts = await inTime(`list the accounts beneath ${unit}`, (await loading).accountsBeneath(unit), giveUp);
     const empty = { message: `clusters.organizationalUnits names ${unit}, which has no active account beneath it` };
     return { accounts, warnings: accounts.length === 0 ? [empty] : [] };

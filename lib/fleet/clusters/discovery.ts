@@ -9,9 +9,9 @@ import { hasAll, isSelected } from '../../base/match.ts';
 import { distinct } from '../../base/problem.ts';
 import type { Problem } from '../../base/problem.ts';
 import { regionsOf } from '../../config/fleet.ts';
-import { accountLabel, OWN_ACCOUNT } from '../../contract/account.ts';
 import { parseClusterArn } from '../../contract/cluster.ts';
 import type { Target } from '../../sweep/target.ts';
+import { accountLabel, OWN_ACCOUNT } from '../account.ts';
 import type { Fleet } from '../run.ts';
 import type { FindFleet } from '../start.ts';
 import { accountSources, idleIds, inTime } from './accounts.ts';
@@ -138,7 +138,7 @@ export function findInEks(session: AwsSession, giveUp?: AbortSignal): FindFleet 
   return async ({ fleet }, { clusters }) => {
     const access = new EksAccess(session, fleet);
     const discovery = await discover(access, clusters, giveUp);
-    // Those to each region's EKS would count against the limit of open files for the whole run.
+    // The sockets to each region's EKS would count against the limit of open files for the whole run.
     session.closeIdle();
     return fleetOf(discovery, access);
   };

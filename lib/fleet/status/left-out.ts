@@ -1,6 +1,6 @@
-import { OWN_ACCOUNT } from '../../contract/account.ts';
 import { parseClusterArn } from '../../contract/cluster.ts';
 import type { Status } from '../../contract/status.ts';
+import { OWN_ACCOUNT } from '../account.ts';
 import type { Run } from '../run.ts';
 import { conditionOf } from './conditions.ts';
 import type { Writer } from './conditions.ts';

@@ -23,7 +23,7 @@ interface Owed {
   owedTo?: string[] | undefined;
 }
 
-/** A topic that is down for weeks must not grow a status without end. */
+/** A status must not grow without end while a topic is down for weeks. */
 const MOST_UNSENT = 10;
 /** How long a run that dies before it sends can hold back the news. */
 const CLAIM_MS = 5 * MINUTE;

@@ -14,9 +14,9 @@ import { STUCK_FINDERS } from './stuck.ts';
 
 const EKS_QUOTA_BYTES = 8 * 1024 ** 3;
 
-type Findings = Omit<ClusterSurvey, 'name' | 'arn' | 'context'>;
+type Surveyed = Omit<ClusterSurvey, 'name' | 'arn' | 'context'>;
 
-const NOTHING: Findings = { kinds: [], litter: [], stuck: [], errors: [], warnings: [] };
+const NOTHING: Surveyed = { kinds: [], litter: [], stuck: [], errors: [], warnings: [] };
 
 /** What fills one cluster, and what is stuck in it. It only reads, and never throws. */
 export async function surveyCluster(
@@ -30,12 +30,12 @@ export async function surveyCluster(
   const ending = new AbortController();
   const stop = anyOf(signal, clusterDeadline(sweep.settings.limits, ending.signal));
   const findings = await withConnection(sweep, stop, (connection) => surveyConnected(sweep, connection), network)
-    .catch((error: unknown): Findings => ({ ...NOTHING, errors: [problemOf(error)] }))
+    .catch((error: unknown): Surveyed => ({ ...NOTHING, errors: [problemOf(error)] }))
     .finally(() => ending.abort(FINISHED));
   return { name, arn, context, ...findings };
 }
 
-async function surveyConnected(sweep: ClusterSweep, connection: Connection): Promise<Findings> {
+async function surveyConnected(sweep: ClusterSweep, connection: Connection): Promise<Surveyed> {
   const { client, reader } = connection;
   const warnings = [...sweep.warnings];
   const warn = (problem: Problem): void => void warnings.push(problem);

@@ -1,6 +1,7 @@
 import * as z from 'zod';
 import { compareText } from '../../base/collections.ts';
 import { Failure, problemOf } from '../../base/errors.ts';
+import { listFew } from '../../base/few.ts';
 import type { Problem } from '../../base/problem.ts';
 import { COLLECTOR_NAMES, COLLECTORS, isEnabled } from '../../collectors/index.ts';
 import type { CollectorName } from '../../collectors/index.ts';
@@ -15,7 +16,6 @@ import type { ClusterReader } from '../../kube/reader.ts';
 import { isForbidden } from '../../kube/reads.ts';
 import { pathOf } from '../../kube/wire.ts';
 import { kindsOf } from '../../plan/named-kinds.ts';
-import { listFew } from '../../protections/protection.ts';
 import type { Connection } from '../../sweep/target.ts';
 import type { StorageMetrics } from './metrics.ts';
 

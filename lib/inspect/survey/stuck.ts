@@ -3,7 +3,9 @@ import { advice, bareCommand } from '../../base/advice.ts';
 import type { Advice } from '../../base/advice.ts';
 import { getOrAdd } from '../../base/collections.ts';
 import { human, MINUTE } from '../../base/duration.ts';
+import { listFew } from '../../base/few.ts';
 import { shellWords, shorten } from '../../base/text.ts';
+import { STUCK_NAMESPACE_HINT } from '../../cluster/finalizers.ts';
 import { stateSchema } from '../../cluster/state.ts';
 import type { Stuck } from '../../contract/survey.ts';
 import { schemaOf } from '../../kube/objects/api.ts';
@@ -11,11 +13,9 @@ import type { k8s } from '../../kube/objects/api.ts';
 import { listOf, optional, part } from '../../kube/objects/fields.ts';
 import { metaSchema, qualifiedName } from '../../kube/objects/meta.ts';
 import { parseOrFail } from '../../kube/objects/parse.ts';
-import { NAMESPACES } from '../../kube/objects/resources.ts';
+import { CORE_SERVICES, NAMESPACES } from '../../kube/objects/resources.ts';
 import type { Resource } from '../../kube/objects/resources.ts';
 import type { ClusterReader } from '../../kube/reader.ts';
-import { NAMESPACE_HINT } from '../../protections/being-deleted.ts';
-import { listFew } from '../../protections/protection.ts';
 
 // What keeps a cluster from deleting things, or from accepting writes, until a person acts.
 
@@ -31,7 +31,6 @@ const API_SERVICES = outsideNamespaces('APIService', 'apiregistration.k8s.io');
 const WEBHOOK_KINDS = ['Validating', 'Mutating'].map((sort) =>
   outsideNamespaces(`${sort}WebhookConfiguration`, 'admissionregistration.k8s.io'),
 );
-const CORE_SERVICES: Resource = { kind: 'Service', group: '', version: 'v1', plural: 'services', isNamespaced: true };
 
 const text = optional(z.string());
 const conditionedSchema = schemaOf<k8s.V1APIService>().object({
@@ -102,6 +101,6 @@ function findHangingNamespaces(reader: ClusterReader): Promise<Stuck[]> {
     const held = metadata.finalizers.length > 0 ? [`held by finalizers: ${metadata.finalizers.join(', ')}`] : [];
     const cause = [...held, ...parseOrFail(NAMESPACES, stateSchema, raw).waitsFor].join('; ');
     const why = `terminating for ${human(forMs)}; ${shorten(cause, LONGEST_CAUSE) || 'it does not say what it waits for'}`;
-    return { kind: NAMESPACES.kind, name: metadata.name, why, hint: NAMESPACE_HINT };
+    return { kind: NAMESPACES.kind, name: metadata.name, why, hint: STUCK_NAMESPACE_HINT };
   });
 }

@@ -113,7 +113,7 @@ export class DumpReader implements ClusterReader {
     const family = [KNATIVE, WORKLOAD_KINDS].find((kinds) => kinds.includes(resource)) ?? [resource];
     const wanted = family.filter((each) => !this.has(each));
     throw new NotInDump(`the dump has no ${fullName(resource)}, which a guard needs`, {
-      ...advice`If the cluster has none, plan against it directly. ${addHint(`${wanted.map(fullName).join(',')} -A`)}`,
+      hint: advice`If the cluster has none, plan against it directly. ${addHint(`${wanted.map(fullName).join(',')} -A`)}`,
     });
   }
 

@@ -1,7 +1,7 @@
 import { Failure } from '../../base/errors.ts';
 import type { Credentials, Endpoint, SignIn, TlsSettings } from '../endpoint.ts';
 import { BadEntry, clusterSchema, contextSchema, parseEntry, readPem, userSchema } from './entries.ts';
-import type { Cluster } from './entries.ts';
+import type { ClusterFields } from './entries.ts';
 import type { Entry } from './files.ts';
 import { refuseNearMisses } from './near-miss.ts';
 import { isProxyUrl, PROXY_URL_FORM, proxyFromEnvironment } from './proxy.ts';
@@ -38,13 +38,13 @@ export function endpointOf(server: string, entries: Entries): Endpoint {
   }
 }
 
-function proxyOf(entry: Entry, { server, 'proxy-url': proxyUrl }: Cluster): string | undefined {
+function proxyOf(entry: Entry, { server, 'proxy-url': proxyUrl }: ClusterFields): string | undefined {
   if (proxyUrl && !isProxyUrl(proxyUrl)) throw new BadEntry(entry, `proxy-url must be ${PROXY_URL_FORM}`);
   return proxyUrl ?? proxyFromEnvironment(new URL(server), process.env);
 }
 
 /** Files are read each time, since they may be rotated during a run. */
-async function credentialsOf(entries: Entries, cluster: Cluster, signIn: SignIn): Promise<Credentials> {
+async function credentialsOf(entries: Entries, cluster: ClusterFields, signIn: SignIn): Promise<Credentials> {
   const isSecure = new URL(cluster.server).protocol === 'https:';
   const tls = isSecure ? trustOf(entries.cluster, cluster) : {};
   if (!entries.user) return { headers: {}, tls };
@@ -61,7 +61,7 @@ async function credentialsOf(entries: Entries, cluster: Cluster, signIn: SignIn)
   return { headers: { ...headers, ...(authorization && { authorization }) }, tls: { ...tls, cert, key }, expiresAt };
 }
 
-function trustOf(entry: Entry, cluster: Cluster): TlsSettings {
+function trustOf(entry: Entry, cluster: ClusterFields): TlsSettings {
   const ca = readPem(entry, cluster, 'certificate-authority');
   const rejectUnauthorized = !cluster['insecure-skip-tls-verify'];
   if (ca && !rejectUnauthorized) {

@@ -34,7 +34,7 @@ export const clusterSchema = fields({
   'disable-compression': flag,
   extensions,
 });
-export type Cluster = z.output<typeof clusterSchema>;
+export type ClusterFields = z.output<typeof clusterSchema>;
 
 const execSchema = fields({
   apiVersion: z.string().default('client.authentication.k8s.io/v1beta1'),
@@ -63,7 +63,7 @@ export const userSchema = fields({
   'auth-provider': fields({ name: z.string(), config: z.unknown().optional() }).optional(),
   exec: execSchema.optional(),
 });
-export type User = z.output<typeof userSchema>;
+export type UserFields = z.output<typeof userSchema>;
 
 export const oidcSchema = fields({
   'idp-issuer-url': text,

@@ -8,12 +8,12 @@ import { codeOf, describeMismatch, Failure } from '../../base/errors.ts';
 import { ownLimitOf } from '../../base/own-limits.ts';
 import { terminalTurn } from '../../base/terminal-turn.ts';
 import type { SignIn } from '../endpoint.ts';
-import type { Cluster, Exec } from './entries.ts';
+import type { ClusterFields, Exec } from './entries.ts';
 import { bearer, cachedCredentials } from './user-credentials.ts';
 import type { UserCredentials } from './user-credentials.ts';
 
 export interface ClusterInfo {
-  cluster: Cluster;
+  cluster: ClusterFields;
   ca: string | undefined;
 }
 

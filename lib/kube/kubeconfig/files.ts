@@ -4,11 +4,11 @@ import * as z from 'zod';
 import { describeMismatch, InputError, messageOf } from '../../base/errors.ts';
 import { parseKubeconfig, readText } from './document.ts';
 
-type Kind = 'cluster' | 'user' | 'context';
+type EntryKind = 'cluster' | 'user' | 'context';
 
 /** One named cluster, user or context. Its fields are checked only if it is used, so a stale entry stops no other. */
 export interface Entry {
-  kind: Kind;
+  kind: EntryKind;
   name: string;
   /** The absolute path of the file that holds it. Its own paths are relative to that file's folder. */
   file: string;
@@ -24,9 +24,9 @@ export interface Kubeconfig {
   contexts: Map<string, Entry>;
 }
 
-type Listed = Pick<Entry, 'fields' | 'item'> & { name: string | null | undefined };
+type NamedItem = Pick<Entry, 'fields' | 'item'> & { name: string | null | undefined };
 
-function listOf(kind: Kind): z.ZodType<Listed[] | null | undefined> {
+function listOf(kind: EntryKind): z.ZodType<NamedItem[] | null | undefined> {
   const fields = z.record(z.string(), z.unknown()).nullish();
   return z
     .array(
@@ -54,7 +54,7 @@ export function defaultFiles(): string[] {
 /** Merges files as kubectl does: the first to set something wins. */
 export function loadKubeconfig(files: readonly string[]): Kubeconfig {
   const contents = files.map((file) => ({ file: path.resolve(file), content: readContent(file) }));
-  const firstOfEach = (kind: Kind): Map<string, Entry> => {
+  const firstOfEach = (kind: EntryKind): Map<string, Entry> => {
     const entries = contents.flatMap(({ file, content }) =>
       (content[`${kind}s`] ?? []).flatMap(({ name, fields, item }): Entry[] =>
         name ? [{ kind, name, file, fields, item }] : [],

@@ -1,6 +1,6 @@
 import type { Credentials, SignIn } from '../endpoint.ts';
 import { BadEntry, pathFrom, readFileOf, readPem } from './entries.ts';
-import type { User } from './entries.ts';
+import type { UserFields } from './entries.ts';
 import { pluginCredentials } from './exec-plugin.ts';
 import type { ClusterInfo } from './exec-plugin.ts';
 import type { Entry } from './files.ts';
@@ -11,7 +11,7 @@ import type { UserCredentials } from './user-credentials.ts';
 /** As in kubectl, a token, password or certificate in the entry comes before its exec plugin. */
 export async function userCredentialsOf(
   entry: Entry,
-  user: User,
+  user: UserFields,
   cluster: ClusterInfo,
   signIn: SignIn,
 ): Promise<UserCredentials> {
@@ -32,7 +32,7 @@ export async function userCredentialsOf(
   return pluginCredentials({ ...exec, command }, cluster, signIn);
 }
 
-function authorizationOf(entry: Entry, user: User): string | undefined {
+function authorizationOf(entry: Entry, user: UserFields): string | undefined {
   const { username = '', password = '' } = user;
   const token = tokenOf(entry, user);
   if (!username && !password) return token === undefined ? undefined : bearer(token);
@@ -41,7 +41,7 @@ function authorizationOf(entry: Entry, user: User): string | undefined {
 }
 
 /** The file has the newer token, where it can be read. */
-function tokenOf(entry: Entry, { token, tokenFile }: User): string | undefined {
+function tokenOf(entry: Entry, { token, tokenFile }: UserFields): string | undefined {
   try {
     return tokenFile ? readFileOf(entry, 'tokenFile', tokenFile).trim() || (token ?? '') : token;
   } catch (error) {
@@ -50,7 +50,7 @@ function tokenOf(entry: Entry, { token, tokenFile }: User): string | undefined {
   }
 }
 
-export function impersonationOf(entry: Entry, user: User): Credentials['headers'] {
+export function impersonationOf(entry: Entry, user: UserFields): Credentials['headers'] {
   const { as, 'as-uid': uid, 'as-groups': groups, 'as-user-extra': extra } = user;
   const headers = Object.entries({
     'impersonate-user': as ? [as] : [],

@@ -32,14 +32,14 @@ export const kindName = text(
 export type KindNames = Pick<Resource, 'kind' | 'group'> & Partial<Resource>;
 
 /** One way to read a name. `group` is unset where none was written. */
-interface Reading {
+interface NameReading {
   word: string;
   group?: string;
   version?: string;
 }
 
 /** `a.b.c` is `resource.version.group` or `resource.group`, in that order. `pods.v1.` is in the core group. */
-export function readingsOf(name: string): Reading[] {
+export function readingsOf(name: string): NameReading[] {
   const [word = '', ...rest] = name.toLowerCase().split('.');
   const [version = '', ...group] = rest;
   if (rest.length === 0) return [{ word }];

@@ -87,7 +87,7 @@ export interface Right {
   resource: Resource;
   subresource?: string;
   verb: Verb;
-  /** Everywhere, in each namespace that is swept, or in one fixed namespace. An add-on's `mayBeAbsent`. */
+  /** Everywhere, in each namespace that is swept, or in one fixed namespace, which may be absent if it is an add-on's. */
   where: 'cluster' | 'scope' | { namespace: string; mayBeAbsent?: boolean };
   /** Only the objects of these names. */
   names?: readonly string[];

@@ -1,10 +1,12 @@
 import type { Report } from '../../contract/report.ts';
 import { piecesOf } from '../advice.ts';
-import { formatCount, plural } from '../counts.ts';
+import { formatCount, plural, someOf } from '../counts.ts';
 import { blockedOf, nextStepOf, objectOf, type Group, type Row } from '../rows.ts';
-import { describeAction, problemsOf, someOf, type SharedProblem } from '../summary.ts';
+import { problemsOf } from '../shared-problems.ts';
+import type { SharedProblem } from '../shared-problems.ts';
+import { describeAction } from '../summary.ts';
 import { foldedList, markup, type Markup } from './markup.ts';
-import { addressOf, withCode } from './words.ts';
+import { filterAddress, withCode } from './words.ts';
 
 // What a person has to act on: problems, and objects that are blocked.
 
@@ -26,7 +28,7 @@ export function blockedSection(rows: readonly Row[], withCluster: boolean): Mark
   const groups = blockedOf(rows);
   if (groups.length === 0) return undefined;
   const cards = groups.slice(0, MOST_NEXT_STEPS).map((group) => blockedCard(group, withCluster));
-  const all = markup`<a href="${addressOf({ outcome: 'blocked' })}">List every blocked object with its next step</a>`;
+  const all = markup`<a href="${filterAddress({ outcome: 'blocked' })}">List every blocked object with its next step</a>`;
   return markup`<section id="blocked">
   <h2>Blocked, and waiting for a person</h2>
   ${foldedList('notices', cards, OPEN_CARDS, 'more next step')}
@@ -55,7 +57,7 @@ function blockedCard({ rows, ...first }: Group, withCluster: boolean): Markup {
       <span class="muted">· ${describeAction(action)}</span></p>`;
   });
   const more = rows.length - named.length;
-  const address = addressOf({
+  const address = filterAddress({
     outcome: 'blocked',
     search: first.step ? piecesOf(first.step).join('') : first.action.reason,
   });

@@ -6,7 +6,7 @@ import { countsOf, FATES } from '../fates.ts';
 import { keptOf } from '../kept.ts';
 import { actionsOf, omittedOf } from '../summary.ts';
 import { foldedList, markup, type Markup } from './markup.ts';
-import { addressOf, FATE_WORDS, namespaceLabel, workloadLabel } from './words.ts';
+import { FATE_WORDS, filterAddress, namespaceLabel, workloadLabel } from './words.ts';
 
 const OPEN_BARS = 5;
 const MOST_BARS = 50;
@@ -15,7 +15,7 @@ const MOST_BARS = 50;
 interface Share {
   name: string;
   note?: string | undefined;
-  filters: Parameters<typeof addressOf>[0];
+  filters: Parameters<typeof filterAddress>[0];
 }
 
 export function litterSection(report: Report): Markup | undefined {
@@ -87,7 +87,7 @@ function bar({ name, note, filters }: Share, actions: readonly Action[], longest
     const start = fates.slice(0, at).reduce((sum, before) => sum + counts[before], 0);
     return markup`<rect class="${fate}" x="${start}" width="${counts[fate]}" height="1"/>`;
   });
-  return markup`<li><a href="${addressOf(filters)}" title="${caption}">
+  return markup`<li><a href="${filterAddress(filters)}" title="${caption}">
     <span>${name} ${note && markup`<span class="muted">in ${note}</span>`}</span>
     <b class="number">${formatCount(actions.length)}</b>
     <svg viewBox="0 0 ${longest} 1" preserveAspectRatio="none" role="img" aria-label="${caption}">${rectangles}</svg>

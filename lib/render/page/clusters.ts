@@ -3,7 +3,7 @@ import { formatCount } from '../counts.ts';
 import { countsOf, FATES, type Fate } from '../fates.ts';
 import { actionsOf, byConcern, namedClusters, sumKept, sumOf, type NamedCluster } from '../summary.ts';
 import { markup, type Markup } from './markup.ts';
-import { addressOf, FATE_WORDS } from './words.ts';
+import { FATE_WORDS, filterAddress } from './words.ts';
 
 export function clustersSection(report: Report): Markup | undefined {
   if (report.clusters.length === 0) return undefined;
@@ -26,7 +26,7 @@ export function clustersSection(report: Report): Markup | undefined {
 
 function clusterRow(cluster: NamedCluster, fates: readonly Fate[], canFilter: boolean): Markup {
   const { label, arn, status, mode, actions } = cluster;
-  const link = canFilter && actions.length > 0 && markup`<a href="${addressOf({ cluster: label })}">${label}</a>`;
+  const link = canFilter && actions.length > 0 && markup`<a href="${filterAddress({ cluster: label })}">${label}</a>`;
   return markup`<tr>
     <th scope="row" title="${arn}">${link || label}</th>
     <td><span class="dot ${status}">${status}</span></td>

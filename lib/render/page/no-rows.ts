@@ -2,8 +2,9 @@ import { advice, command } from '../../base/advice.ts';
 import type { Advice } from '../../base/advice.ts';
 import type { Report } from '../../contract/report.ts';
 import { adviceFor } from '../advice.ts';
-import { plural } from '../counts.ts';
-import { namedClusters, someOf, sumKept, type NamedCluster } from '../summary.ts';
+import { plural, someOf } from '../counts.ts';
+import { namedClusters, sumKept } from '../summary.ts';
+import type { NamedCluster } from '../summary.ts';
 import { markup, type Markup } from './markup.ts';
 import { withCode } from './words.ts';
 

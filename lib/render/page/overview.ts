@@ -3,7 +3,7 @@ import { formatCount, plural } from '../counts.ts';
 import { countForced, countsOf, FATES } from '../fates.ts';
 import { actionsOf, describeDuration, describeStatus, isPlan, RESUME, sumKept } from '../summary.ts';
 import { markup, type Markup } from './markup.ts';
-import { addressOf, FATE_WORDS, withCode } from './words.ts';
+import { FATE_WORDS, filterAddress, withCode } from './words.ts';
 
 interface Tile {
   tone: string;
@@ -15,7 +15,7 @@ interface Tile {
 }
 
 /** "Plan for prod-eu", "Sweep of 3 clusters" */
-export function titleOf(report: Report): string {
+export function reportTitle(report: Report): string {
   const [only, ...others] = report.clusters;
   if (!only) return 'A run that reached no cluster';
   const what = others.length === 0 ? only.name : plural(report.clusters.length, 'cluster');
@@ -27,7 +27,7 @@ export function overview(report: Report): Markup {
   const started = startedAt.replace(/T(\d\d:\d\d).*Z$/, ' $1 UTC');
   return markup`<header>
   <p class="brand">kubesweep</p>
-  <h1>${titleOf(report)}</h1>
+  <h1>${reportTitle(report)}</h1>
   <p class="muted">Started <time datetime="${startedAt}">${started}</time>
     · took ${describeDuration(report)} · run ${runId}</p>
   <p class="verdict ${status}"><strong>${status}</strong> ${withCode({ hint: describeStatus(report), commands: [RESUME] })}</p>
@@ -45,7 +45,7 @@ function tilesOf(report: Report): Tile[] {
     return { tone: status, label, count, unit: 'cluster', meaning, href: '#clusters' };
   };
   const outcomes = FATES.flatMap((fate): Tile[] => [
-    { ...FATE_WORDS[fate], tone: fate, count: counts[fate], unit: 'object', href: addressOf({ outcome: fate }) },
+    { ...FATE_WORDS[fate], tone: fate, count: counts[fate], unit: 'object', href: filterAddress({ outcome: fate }) },
     {
       tone: 'forced',
       label: 'Of these, forced',
@@ -53,7 +53,7 @@ function tilesOf(report: Report): Tile[] {
         fate === 'planned' || fate === 'applied' ? countForced(actions.filter(({ outcome }) => outcome === fate)) : 0,
       unit: 'pod',
       meaning: 'A forced delete does not wait for the node',
-      href: addressOf({ action: 'forceDelete', outcome: fate }),
+      href: filterAddress({ action: 'forceDelete', outcome: fate }),
     },
   ]);
   const kept = sumKept(report.clusters);

@@ -34,7 +34,7 @@ export function withCode(text: Hint): Markup {
 }
 
 /** The address of the list of actions under these filters. The script reads it. */
-export function addressOf(filters: Partial<Record<Filter | 'search', string>>): string {
+export function filterAddress(filters: Partial<Record<Filter | 'search', string>>): string {
   const pairs = Object.entries(filters).map(([name, value]): [string, string] => [name, printable(value)]);
   return `#${new URLSearchParams(pairs).toString()}`;
 }

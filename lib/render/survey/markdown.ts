@@ -1,7 +1,7 @@
 import type { Survey } from '../../contract/survey.ts';
-import { markdownCode, markdownTable } from '../markdown-text.ts';
-import { problemsTable, section } from '../markdown.ts';
-import { describeNothing, describeStorage, describeUntapped, nextCommands, overviewOf, sumOf } from './overview.ts';
+import { markdownCode, markdownSection, markdownTable } from '../markdown-text.ts';
+import { problemsTable } from '../markdown.ts';
+import { describeNothing, describeStorage, describeUntapped, nextCommands, overviewOf, sumCounts } from './overview.ts';
 import type { Flags } from './overview.ts';
 
 const MOST_KINDS = 15;
@@ -12,8 +12,8 @@ export function renderSurveyMarkdown(survey: Survey, flags: Flags): string {
   const clusters = overview.clusters.map((cluster) => [
     cluster.label,
     { markdown: describeStorage(cluster) },
-    sumOf(cluster.kinds),
-    sumOf(cluster.litter),
+    sumCounts(cluster.kinds),
+    sumCounts(cluster.litter),
     cluster.stuck.length,
   ]);
   const kinds = overview.kinds
@@ -43,15 +43,15 @@ export function renderSurveyMarkdown(survey: Survey, flags: Flags): string {
   const sections = [
     '### kubesweep survey\n',
     markdownTable(['Cluster', 'etcd', 'Objects', 'Litter', 'Stuck'], clusters),
-    section('The largest kinds', markdownTable(['Kind', 'Objects', 'Collector'], kinds)),
-    section(
+    markdownSection('The largest kinds', markdownTable(['Kind', 'Objects', 'Collector'], kinds)),
+    markdownSection(
       'Litter',
       markdownTable(['Collector', 'Litter', 'Blocked', 'Now', 'It takes'], litter),
       describeUntapped(overview),
     ),
-    section('Stuck', markdownTable(['Cluster', 'Object', 'Why', 'Fix'], stuck)),
-    section('Problems', problemsTable(survey)),
-    section('Next', next.join('')) || `${describeNothing(overview, survey)}\n`,
+    markdownSection('Stuck', markdownTable(['Cluster', 'Object', 'Why', 'Fix'], stuck)),
+    markdownSection('Problems', problemsTable(survey)),
+    markdownSection('Next', next.join('')) || `${describeNothing(overview, survey)}\n`,
   ];
   return sections.filter(Boolean).join('\n');
 }

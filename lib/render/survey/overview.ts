@@ -3,8 +3,8 @@ import { groupBy, unique } from '../../base/collections.ts';
 import { COLLECTOR_NAMES, COLLECTORS } from '../../collectors/index.ts';
 import type { ClusterSurvey, KindCount, LitterCount, Stuck, Survey } from '../../contract/survey.ts';
 import { adviceFor } from '../advice.ts';
-import { formatCount, plural } from '../counts.ts';
-import { namedClusters, someOf, tally } from '../summary.ts';
+import { formatCount, plural, someOf, tally } from '../counts.ts';
+import { namedClusters } from '../summary.ts';
 
 // What a survey says in sum, worded once for every format.
 
@@ -62,7 +62,7 @@ export function overviewOf(survey: Survey): Overview {
 function headingOf(clusters: Overview['clusters'], asked: number): string {
   const [fullest] = clusters;
   if (!fullest) return 'No cluster was surveyed.';
-  const objects = plural(sumOf(clusters.flatMap(({ kinds }) => kinds)), 'object');
+  const objects = plural(sumCounts(clusters.flatMap(({ kinds }) => kinds)), 'object');
   const size = fullest.storageBytes === undefined ? undefined : describeStorage(fullest);
   if (asked === 1)
     return `${fullest.label} holds ${objects}. ${size ? `etcd is at ${size}.` : "etcd's size is not known."}`;
@@ -82,7 +82,7 @@ function inBytes(bytes: number): string {
   return mebibytes < 1000 ? `${mebibytes.toFixed(1)} MiB` : `${(mebibytes / 1024).toFixed(1)} GiB`;
 }
 
-export function sumOf(counts: readonly { count: number }[]): number {
+export function sumCounts(counts: readonly { count: number }[]): number {
   return counts.reduce((sum, { count }) => sum + count, 0);
 }
 
@@ -100,11 +100,11 @@ function sumLitter(all: readonly LitterCount[]): LitterRow[] {
   const rows = COLLECTOR_NAMES.flatMap((collector): LitterRow[] => {
     const own = all.filter((each) => each.collector === collector);
     if (own.length === 0) return [];
-    const count = sumOf(own);
+    const count = sumCounts(own);
     const blocked = own.reduce((sum, each) => sum + each.blocked, 0);
     const isWhole = own.every(({ incomplete }) => !incomplete);
     const found = isWhole ? formatCount(count) : count > 0 ? `${formatCount(count)}+` : 'unknown';
-    const untapped = sumOf(own.filter(({ state }) => state === 'off'));
+    const untapped = sumCounts(own.filter(({ state }) => state === 'off'));
     return [
       { collector, count, blocked, found, takes: COLLECTORS[collector].takes, state: describeState(own), untapped },
     ];

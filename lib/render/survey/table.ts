@@ -9,7 +9,7 @@ import { renderTable } from '../table.ts';
 import type { Cell } from '../table.ts';
 import { paint, printable, wrap } from '../terminal.ts';
 import type { Terminal } from '../terminal.ts';
-import { describeNothing, describeStorage, describeUntapped, nextCommands, overviewOf, sumOf } from './overview.ts';
+import { describeNothing, describeStorage, describeUntapped, nextCommands, overviewOf, sumCounts } from './overview.ts';
 import type { Flags, Overview } from './overview.ts';
 
 const MOST_KINDS = 6;
@@ -44,8 +44,8 @@ function renderClusters(clusters: Overview['clusters'], terminal: Terminal): str
   const rows = clusters.map((cluster) => [
     cluster.label,
     describeStorage(cluster),
-    formatCount(sumOf(cluster.kinds)),
-    formatCount(sumOf(cluster.litter)),
+    formatCount(sumCounts(cluster.kinds)),
+    formatCount(sumCounts(cluster.litter)),
     formatCount(cluster.stuck.length),
     cluster.kinds[0]?.resource ?? '',
   ]);

@@ -1,4 +1,4 @@
-import type { Frozen } from './report.ts';
+import type { Frozen } from '../contract/report.ts';
 
 // A pause and a freeze both hold a sweep back. Every command says so in these words.
 
