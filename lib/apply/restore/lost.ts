@@ -29,10 +29,12 @@ export type Lost = { kind: string; namespace: string | undefined; name: string; 
 const NO_DATA = 'it was saved without its data, since archive.secrets was false';
 const EDITED_HINT = 'Nothing is created from it. In a versioned bucket, bring back the version that kubesweep wrote.';
 
-/** What the store has of some removals, which were read with their manifests. A copy that is damaged hides no other. */
+/** What the store has of some removals, which come newest first and with their manifests. A damaged copy hides no other. */
 export async function findLost(store: Store, removals: readonly Removal[]): Promise<Lost[]> {
+  // A worker that is invoked again saves an object again, and the later copy is of what was deleted.
+  const latest = [...groupBy(removals, ({ uid }) => uid).values()].flatMap((same) => same.slice(0, 1));
   const lost: Lost[] = [];
-  for (const [batchKey = '', inBatch] of groupBy(removals, (removal) => removal.batchKey)) {
+  for (const [batchKey = '', inBatch] of groupBy(latest, (removal) => removal.batchKey)) {
     const digests = new Set(inBatch.flatMap(({ copy }) => (copy?.isApart ? copy.sha256 : [])));
     const reading = digests.size > 0 ? readUndoCopies(store, batchKey, digests) : undefined;
     for (const removal of inBatch) {
