@@ -47,7 +47,8 @@ export async function withAllInvocations(
   run: RunStamp,
   results: readonly ClusterResult[],
 ): Promise<readonly ClusterResult[]> {
-  if (results.every(({ report }) => report.mode === 'plan')) return results;
+  // A freeze may have begun between two invocations, so a frozen cluster can have been changed too.
+  if (results.every(({ report }) => report.mode === 'plan' && !report.frozen)) return results;
   const keys = (await listArchive(store, partOfRun(run))).filter((key) => key.endsWith(BATCH_SUFFIX));
   const batches = groupBy(keys.map(parseBatchKey), ({ cluster }) => cluster);
   const complete = async (result: ClusterResult): Promise<ClusterResult> => {
@@ -76,8 +77,8 @@ function withRemovals(result: ClusterResult, removals: readonly Removal[]): Clus
     message: 'an invocation of its worker left no result or was repeated, so what it changed is taken from the archive',
   };
   return {
-    report: { ...report, totals, actions, omittedActions, warnings: [...report.warnings, warning] },
-    findings: { ...findings, counts: { mode: report.mode, totals } },
+    report: { ...report, mode: 'apply', totals, actions, omittedActions, warnings: [...report.warnings, warning] },
+    findings: { ...findings, counts: { mode: 'apply', totals, frozen: report.frozen } },
     changes,
   };
 }

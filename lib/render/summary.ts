@@ -93,7 +93,8 @@ export function describeStatus(report: Report, quote = (text: string): string =>
   if (swept.length === 0) return 'No cluster was swept.';
   if (sumOf(totals) === 0)
     return swept.length < clusters.length ? 'Nothing to do in the clusters that were swept.' : 'Nothing to do.';
-  if (swept.every(({ frozen }) => frozen)) return 'A freeze holds, so this is only a plan: nothing was changed.';
+  if (isPlan(report) && swept.every(({ frozen }) => frozen))
+    return 'A freeze holds, so this is only a plan: nothing was changed.';
   if (isPlan(report)) return 'This is a plan: nothing was changed.';
   const counts = countsOf(actionsOf(report), totals);
   const left = (['blocked', 'deferred', 'planned', 'trial'] as const).filter((fate) => counts[fate] > 0);
