@@ -12,7 +12,7 @@ const LONGEST_MESSAGE = 300;
 
 /** `now` is the API server's. */
 export function blockageOf(
-  { settings, isNarrowed }: ClusterSweep,
+  { settings, mode, isNarrowed }: ClusterSweep,
   { actions, totals, blockedSince, hasDeferredEviction, hasUnlisted }: ActionList,
   status: ClusterStatus,
   now: number,
@@ -22,13 +22,17 @@ export function blockageOf(
   const overdue = blocked.filter(
     ({ uid }) => blockedFor !== 'disabled' && now - (blockedSince.get(uid) ?? Infinity) >= blockedFor.ms,
   );
+  // In a cluster that applies, only a freeze leaves a change planned that is not on trial.
+  const hasFrozenEviction =
+    mode === 'apply' &&
+    actions.some(({ action, outcome, trial }) => action === 'evict' && outcome === 'planned' && !trial);
   return {
     count: sumTotals([...totals.values()]).blocked,
     overdue: overdue.length,
     blockedFor: blockedFor.toString(),
     objects: sampleOf(overdue.length > 0 ? overdue : blocked),
     // Only the attempt shows whether a disruption budget still refuses an eviction.
-    isWhole: status === 'ok' && !isNarrowed && !hasDeferredEviction && !hasUnlisted,
+    isWhole: status === 'ok' && !isNarrowed && !hasDeferredEviction && !hasFrozenEviction && !hasUnlisted,
   };
 }
 
