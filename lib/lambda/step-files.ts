@@ -97,7 +97,7 @@ export async function loadRun(store: Store, runId: string): Promise<RunInputs> {
 export async function loadForWorker(store: Store, runId: string, index: number): Promise<WorkerInputs> {
   const own = await readJson(store, workerKey(runId, index), workerInputsSchema);
   if (own) return own;
-  // A run that began before an upgrade may have only the one file.
+  // Release 0.1.0 wrote only the run's own file, and an execution that began before an upgrade must still finish.
   const inputs = await loadRun(store, runId);
   const arn = inputs.arns[index];
   if (arn === undefined) throw new InputError(`run ${runId} has no cluster at index ${index}`);

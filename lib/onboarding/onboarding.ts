@@ -4,7 +4,7 @@ import { administratorHint, DEFAULT_GROUP, enableEntriesHint } from '../aws/eks-
 import type { EksCluster } from '../aws/eks.ts';
 import type { Caller } from '../aws/identity.ts';
 import type { AwsSession } from '../aws/session.ts';
-import { advice } from '../base/advice.ts';
+import { advice, bareCommand } from '../base/advice.ts';
 import { unique } from '../base/collections.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import type { Problem } from '../base/problem.ts';
@@ -159,10 +159,11 @@ async function mustHaveNamespaces(reader: ClusterReader, wanted: readonly RbacOb
 
 function leftoverWarnings(leftovers: readonly RbacObject[]): Problem[] {
   if (leftovers.length === 0) return [];
+  const removals = leftovers.map((each) => bareCommand(removalOf(each))).reduce((all, next) => advice`${all}; ${next}`);
   return [
     {
       message: `these are not needed now, and are left with the rights that they give: ${leftovers.map(labelOf).join(', ')}`,
-      hint: `To remove them, run \`${leftovers.map(removalOf).join('; ')}\` against this cluster.`,
+      ...advice`To remove them, run: ${removals}`,
     },
   ];
 }

@@ -1,5 +1,6 @@
 import { isDeepStrictEqual } from 'node:util';
 import * as z from 'zod';
+import { advice, command } from '../base/advice.ts';
 import { groupBy, unique } from '../base/collections.ts';
 import { Failure } from '../base/errors.ts';
 import { schemaOf } from '../kube/objects/api.ts';
@@ -63,7 +64,7 @@ export function changeFor(wanted: RbacObject, live: RbacObject | undefined): Rba
   const what = labelOf(wanted);
   if (live && !isDeepStrictEqual(live.roleRef, wanted.roleRef)) {
     throw new Failure(`${what} binds another role, ${live.roleRef?.name}, and Kubernetes lets no one change that`, {
-      hint: `If nothing else needs it, run \`${removalOf(live)}\` and then this command again.`,
+      hint: advice`If nothing else needs it, run ${command(removalOf(live))} and then this command again.`,
     });
   }
   const [had, needs] = [rightsOf(live), rightsOf(wanted)];

@@ -1,5 +1,6 @@
 import type { EksCluster } from '../aws/eks.ts';
 import { relayName } from '../aws/relay-name.ts';
+import { advice, command } from '../base/advice.ts';
 import { Failure } from '../base/errors.ts';
 
 // stack/terraform/modules/relay makes the same resources, and a test holds the two together.
@@ -19,7 +20,7 @@ export function relayTemplate({ name: cluster, region, account, endpoint, vpc }:
     throw new Failure(`EKS tells no endpoint or VPC of ${cluster}`, { hint: 'Run this again when it is ACTIVE.' });
   if (!vpc.hasPrivateEndpoint) {
     throw new Failure(`${cluster} has no private endpoint, so a relay in its VPC could not reach it`, {
-      hint: `Turn it on first: \`aws eks update-cluster-config --region ${region} --name ${cluster} --resources-vpc-config endpointPrivateAccess=true\`.`,
+      hint: advice`Turn it on first: ${command(`aws eks update-cluster-config --region ${region} --name ${cluster} --resources-vpc-config endpointPrivateAccess=true`)}.`,
     });
   }
   const name = relayName(cluster);

@@ -89,7 +89,9 @@ test('--read-only takes the rights to write away, and keeps what others put on t
   expect(code).toBe(0);
   expect(flat(stdout)).toContain(`update access entry ${ROLE} + Group kubesweep = Group auditors`);
   expect(flat(stdout)).toMatch(/update ClusterRole kubesweep - .*delete.*pods.* \+ Group kubesweep = User cron/);
-  expect(stderr).toMatch(/kubectl delete role kubesweep -n \S+; kubectl delete rolebinding kubesweep/);
+  expect(stderr).toMatch(
+    /kubectl --context (arn:\S+\/prod) delete role kubesweep -n \S+; kubectl --context \1 delete rolebinding kubesweep/,
+  );
   expect(prod.entries.get(ROLE)).toEqual({ ...entry, kubernetesGroups: ['auditors', 'kubesweep'] });
   expect((await get('clusterrolebindings')).subjects).toMatchObject([{ name: 'cron' }, { name: 'kubesweep' }]);
 
@@ -208,7 +210,7 @@ test('it does not end the rights that aws-auth gives the caller, nor take over a
   const bound = await onboard(['--fleet']);
   expect([bound.code, bound.stderr]).toEqual([
     1,
-    expect.stringContaining('kubectl delete clusterrolebinding kubesweep'),
+    expect.stringMatching(/kubectl --context arn:\S+\/prod delete clusterrolebinding kubesweep/),
   ]);
   expect(writesTo(prod)).toEqual([]);
 });

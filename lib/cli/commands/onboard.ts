@@ -8,6 +8,7 @@ import { shortArn } from '../../contract/cluster.ts';
 import type { Chosen } from '../../onboarding/choose.ts';
 import type { Onboarding, OnboardingPlan } from '../../onboarding/onboarding.ts';
 import { parseRole } from '../../onboarding/principal.ts';
+import { adviceFor } from '../../render/advice.ts';
 import { plural } from '../../render/counts.ts';
 import { renderOnboarding } from '../../render/onboarding.ts';
 import { printable } from '../../render/terminal.ts';
@@ -103,11 +104,15 @@ async function show(shell: Shell, clusters: Chosen['clusters']): Promise<Planned
 
 async function planFor({ arn, onboarding }: Chosen['clusters'][number]): Promise<Planned | Failure> {
   const label = shortArn(arn);
+  const cluster = { name: label, arn };
   try {
     if (onboarding instanceof Failure) throw onboarding;
-    return { label, onboarding, plan: await onboarding.plan() };
+    const plan = await onboarding.plan();
+    const warnings = plan.warnings.map((warning) => ({ ...warning, ...adviceFor(cluster, warning) }));
+    return { label, onboarding, plan: { ...plan, warnings } };
   } catch (error) {
-    return Failure.within(label, error);
+    const failure = Failure.within(label, error);
+    return new Failure(failure.message, { cause: error, hint: adviceFor(cluster, failure) });
   }
 }
 
