@@ -8,10 +8,11 @@ import { shortArn } from '../../contract/cluster.ts';
 import type { Chosen } from '../../onboarding/choose.ts';
 import type { Onboarding, OnboardingPlan } from '../../onboarding/onboarding.ts';
 import { parseRole } from '../../onboarding/principal.ts';
+import { adviceFor } from '../../render/advice.ts';
 import { plural } from '../../render/counts.ts';
 import { renderOnboarding } from '../../render/onboarding.ts';
 import { printable } from '../../render/terminal.ts';
-import { command, configOptions, eksOptions, isEks, nonEmpty, single, withOptions, yesOption } from '../flags.ts';
+import { configOptions, eksOptions, isEks, newCommand, nonEmpty, single, withOptions, yesOption } from '../flags.ts';
 import type { ConfigFlags, TargetFlags } from '../flags.ts';
 import { loadConfig } from '../policy.ts';
 import { askEach } from '../progress.ts';
@@ -30,7 +31,7 @@ const CLUSTERS_AT_ONCE = 8;
 
 export function onboardCommand(shell: Shell): Command {
   return withOptions(
-    command(
+    newCommand(
       'onboard',
       "Give kubesweep's role an access entry and its RBAC in EKS clusters, with your own credentials.",
       'onboard --cluster prod --principal arn:aws:iam::111111111111:role/kubesweep-prod-eu-west-1-function',
@@ -103,11 +104,15 @@ async function show(shell: Shell, clusters: Chosen['clusters']): Promise<Planned
 
 async function planFor({ arn, onboarding }: Chosen['clusters'][number]): Promise<Planned | Failure> {
   const label = shortArn(arn);
+  const cluster = { name: label, arn };
   try {
     if (onboarding instanceof Failure) throw onboarding;
-    return { label, onboarding, plan: await onboarding.plan() };
+    const plan = await onboarding.plan();
+    const warnings = plan.warnings.map((warning) => ({ ...warning, ...adviceFor(cluster, warning) }));
+    return { label, onboarding, plan: { ...plan, warnings } };
   } catch (error) {
-    return Failure.within(label, error);
+    const failure = Failure.within(label, error);
+    return new Failure(failure.message, { cause: error, hint: adviceFor(cluster, failure) });
   }
 }
 
