@@ -53,8 +53,8 @@ export interface Execution {
 }
 
 const LONGEST_RELEASE_MS = 10 * SECOND;
-/** The server tells its time in whole seconds, and a write takes a moment to arrive. */
-const CLOCK_DOUBT_MS = 2 * SECOND;
+/** The server tells its time in whole seconds, and a relay may take two more to send a write on. */
+const CLOCK_DOUBT_MS = 4 * SECOND;
 
 const BUDGET_HINT = advice`Its workload has too few healthy pods to lose one, or two budgets cover it: see ${command('kubectl get poddisruptionbudgets')} in its namespace. Mend what makes the pod fail. The next run asks again.`;
 

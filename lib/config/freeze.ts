@@ -65,7 +65,11 @@ const freeze = mapOf({
     path: ['from'],
     message: 'from needs to; for a freeze with no end, write `mode: plan`',
   })
-  .refine(({ from = '', to }) => to === undefined || from <= to, { path: ['to'], message: 'this is before from' });
+  .refine(({ from = '', to }) => to === undefined || from <= to, {
+    path: ['to'],
+    message: 'this is before from',
+    when: ({ issues }) => issues.length === 0,
+  });
 
 export const freezeList = emptyByDefault(freeze).describe('While one of these holds, the cluster only plans.');
 

@@ -96,12 +96,8 @@ export async function loadRun(store: Store, runId: string): Promise<RunInputs> {
 
 export async function loadForWorker(store: Store, runId: string, index: number): Promise<WorkerInputs> {
   const own = await readJson(store, workerKey(runId, index), workerInputsSchema);
-  if (own) return own;
-  // Release 0.1.0 wrote only the run's own file, and an execution that began before an upgrade must still finish.
-  const inputs = await loadRun(store, runId);
-  const arn = inputs.arns[index];
-  if (arn === undefined) throw new InputError(`run ${runId} has no cluster at index ${index}`);
-  return narrowedTo(arn, inputs);
+  if (!own) throw new InputError(`run ${runId} is not in ${store.location}, or has no cluster at index ${index}`);
+  return own;
 }
 
 function narrowedTo(arn: string, { arns, event, discovery, ...common }: RunInputs): WorkerInputs {

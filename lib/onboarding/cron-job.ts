@@ -22,6 +22,7 @@ export interface Runner {
   mode: Mode;
   limits: Limits;
   store: string | undefined;
+  undoKeyArn: string | undefined;
 }
 
 type Objects = [Json<k8s.V1Namespace>, Json<k8s.V1ServiceAccount>, Json<k8s.V1ConfigMap>, Json<k8s.V1CronJob>];
@@ -65,7 +66,7 @@ export function runnerObjects(runner: Runner): Objects {
 }
 
 /** It meets the `restricted` level of Pod Security. */
-function podOf({ image, mode, store }: Runner): Json<k8s.V1PodSpec> {
+function podOf({ image, mode, store, undoKeyArn }: Runner): Json<k8s.V1PodSpec> {
   const command = mode === 'apply' ? ['apply', '--yes', ...(store ? ['--store', store] : [])] : ['plan'];
   return {
     serviceAccountName: RUNNER_NAME,
@@ -82,6 +83,7 @@ function podOf({ image, mode, store }: Runner): Json<k8s.V1PodSpec> {
         name: RUNNER_NAME,
         image,
         args: [...command, '--config', `${POLICY_FOLDER}/${POLICY_FILE}`],
+        env: store && undoKeyArn ? [{ name: 'KUBESWEEP_UNDO_KEY_ARN', value: undoKeyArn }] : undefined,
         resources: { requests: { cpu: '100m', memory: '256Mi' }, limits: { memory: '1Gi' } },
         securityContext: {
           allowPrivilegeEscalation: false,

@@ -1,3 +1,4 @@
+import { unique } from '../base/collections.ts';
 import { causeOf, workloadOf } from '../contract/grouping.ts';
 import type { Action } from '../contract/report.ts';
 import { formatCount, plural, someOf } from './counts.ts';
@@ -82,7 +83,7 @@ export function renderActions(rows: readonly Row[], withCluster: boolean, termin
     const whole = renderRows([...place, ...OF_A_ROW], some, terminal);
     if (extent.allRows) return whole;
     return wholeOrBrief(whole, some.length, () => ({
-      table: renderRows([...place, ...OF_A_BRIEF_ROW], some, terminal),
+      table: renderRows([...place, ...briefFields(some)], some, terminal),
       note: renderNote('note:', 'dim', 'Shortened to fit. --all-rows gives each message.', terminal),
     }));
   };
@@ -118,6 +119,12 @@ export function renderNextSteps(
   });
   const rest = `Not shown: ${plural(groups.length - shown.length, 'more next step')}. --all-rows lists them.`;
   return notes.join('') + (shown.length < groups.length ? renderNote('note:', 'dim', rest, terminal) : '');
+}
+
+/** A column that says the same in every row is not worth a second line. */
+function briefFields(rows: readonly Row[]): readonly Field<Row>[] {
+  const levels = unique(rows.flatMap(({ action }) => action.undo ?? []));
+  return OF_A_BRIEF_ROW.filter((field) => field !== UNDO || levels.length > 1);
 }
 
 /** The cause in place of the message, but for an action that needs a second look. */

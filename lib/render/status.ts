@@ -25,9 +25,9 @@ const HEADER = [
   'READY',
   ...['REACHABLE', 'AUTHORIZED', 'SWEPT', 'OBSERVED'].map((header) => ({ header, optional: true })),
   'LAST RUN',
-  { header: 'COUNTS', prose: true },
+  'COUNTS',
   'BLOCKED',
-  'STATE',
+  { header: 'STATE' },
 ];
 
 export function renderStatuses(statuses: readonly Status[], terminal: Terminal): string {

@@ -75,6 +75,12 @@ test.each([
   expect(problems).toContainEqual(expect.stringMatching(new RegExp(`^p\\.yaml:3:\\d+: freeze\\[0\\].*${why}`)));
 });
 
+test('a date in another form is not also said to be too early', () => {
+  expect(problemsOf(() => policy('freeze: [{from: 2026-12-20, to: 04.01.2027}]'))).toEqual([
+    expect.stringContaining('year-month-day'),
+  ]);
+});
+
 test('a layer adds to the freezes beneath it, and cannot lift them', () => {
   const config = parameters({
     policy: '{freeze: [{days: [Sat]}], overrides: [{match: {name: prod}, freeze: []}]}',

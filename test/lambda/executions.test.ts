@@ -57,23 +57,6 @@ describe('a worker', () => {
     expect((await call('worker', items[0])).error?.errorMessage).toContain('was deleted after this run read it');
     expect((await call('summarize', { runId })).result).toMatchObject({ status: 'partial', totals: { applied: 1 } });
   });
-
-  test('finishes a run that has only the one file, as the first release left it', async () => {
-    await plane.seed([evictedPod('shop/dead'), runningPod('shop/alive')]);
-    for (const name of ['applies', 'plans']) await aws.eks.add(name, plane);
-    policy('mode: plan');
-    aws.ssm.put('/kubesweep/clusters/applies', 'mode: apply');
-    const { runId, items } = await discover({});
-    for (const key of bucket().keys()) if (/^prod\/runs\/(running|.*\/clusters\/)/.test(key)) bucket().delete(key);
-
-    await Promise.all(items.map((item) => call('worker', item)));
-
-    expect((read((await summarize(runId)).key) as Report).clusters).toMatchObject([
-      { name: 'applies', mode: 'apply', status: 'ok' },
-      { name: 'plans', mode: 'plan', status: 'ok' },
-    ]);
-    expect(await plane.names('Pod')).toEqual(['shop/alive']);
-  });
 });
 
 describe('a worker that is invoked again', () => {

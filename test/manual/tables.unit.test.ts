@@ -25,7 +25,7 @@ test('every key has a meaning, and one row', () => {
 
 test('the commands, the flags and all reason codes have their tables', () => {
   const codes = ['protections', 'shared', ...COLLECTOR_NAMES].map((name) => `codes ${name}`);
-  const tables = [...manual.matchAll(/^<!-- table: (?!keys)(.*) -->$/gm)].map(([, name]) => name);
+  const tables = [...manual.matchAll(/^<!-- table: (?!keys)(.*) -->$/gm)].map(([, name]) => `${name}`);
   expect(tables.toSorted()).toEqual([...codes, 'commands', 'flags', 'flags Policy', 'flags Target'].toSorted());
 });
 

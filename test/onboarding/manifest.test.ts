@@ -137,3 +137,9 @@ test('the proxy on the way from outside is left out of the copy', async () => {
   const { policy } = await manifest('--config', fileWith('proxyUrl: http://me:hunter2@proxy.invalid:3128'));
   expect(policy()).toEqual({ mode: 'apply' });
 });
+
+test('the undo key goes with the store', async () => {
+  const env = { ...aws.env, KUBESWEEP_UNDO_KEY_ARN: 'arn:aws:kms:us-east-1:111111111111:key/undo' };
+  const { stdout } = await runCli(['manifest', ...IMAGE, '--store', 's3://sweeps/prod'], { env });
+  expect(stdout).toMatch(/name: KUBESWEEP_UNDO_KEY_ARN\s+value: .*key\/undo/);
+});

@@ -68,13 +68,22 @@ export async function prepareSteps(reader: ClusterReader, lost: readonly Lost[])
     if ('failure' in each) return { ...step, fate: 'failed', failure: each.failure };
     return stepFor(reader, step, each.saved).catch((failure: unknown) => ({ ...step, fate: 'failed', failure }));
   });
-  const taken = new Set(steps.filter(isNamespaceOfOthers).map(({ name }): string | undefined => name));
-  const failure = new Failure('another Namespace has that name now', {
+  const failures = new Map(
+    steps.filter(({ kind }) => kind === NAMESPACES.kind).map((step) => [step.name, failureInside(step)]),
+  );
+  return steps.map((step) => {
+    const failure = step.fate === 'leftOut' ? undefined : failures.get(step.namespace ?? '');
+    return failure ? { ...step, fate: 'failed', failure } : step;
+  });
+}
+
+/** Why nothing can come back into a Namespace. What one that is terminating still holds is not "there already". */
+function failureInside(namespace: RestoreStep): Failure | undefined {
+  if (namespace.fate === 'failed') return new Failure('its Namespace cannot come back');
+  if (!isNamespaceOfOthers(namespace)) return undefined;
+  return new Failure('another Namespace has that name now', {
     hint: 'It may be for someone else, so nothing is put in it. If it is yours, delete it and run this again.',
   });
-  return steps.map((step) =>
-    step.fate === 'create' && taken.has(step.namespace) ? { ...step, fate: 'failed', failure } : step,
-  );
 }
 
 export function isNamespaceOfOthers(step: RestoreStep): boolean {

@@ -79,6 +79,7 @@ export function manifestCommand(shell: Shell): Command {
       mode,
       limits: settings.limits,
       store,
+      undoKeyArn: process.env.KUBESWEEP_UNDO_KEY_ARN,
     });
     const subject = { namespace, name: RUNNER_NAME };
     const rights = rbacFor([settings], { subject, readOnly: mode === 'plan', kinds });

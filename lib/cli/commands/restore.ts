@@ -37,6 +37,8 @@ import type { Shell } from '../shell.ts';
 
 type RestoreFlags = TargetFlags & ConfigFlags & ChoiceFlags & { store?: string; dryRun?: boolean; yes?: boolean };
 
+const SEE_ARCHIVE = '`kubesweep history KIND/NAME -o yaml` prints what was saved.';
+
 export function restoreCommand(shell: Shell): Command {
   return withOptions(
     newCommand(
@@ -115,7 +117,8 @@ async function restore(
 }
 
 function asNamed(step: RestoreStep): RestoreStep {
-  if (step.fate === 'leftOut') return { ...step, fate: 'failed', failure: new Failure(step.note ?? '') };
+  if (step.fate === 'leftOut')
+    return { ...step, fate: 'failed', failure: new Failure(step.note ?? '', { hint: SEE_ARCHIVE }) };
   if (step.fate !== 'exists' || step.isSame) return step;
   return { ...step, fate: 'failed', failure: new Failure('another has its name, and a restore never overwrites') };
 }
@@ -129,6 +132,9 @@ function errorsOf(steps: readonly RestoreStep[]): Problem[] {
     step.fate === 'failed' ? ledBy(`cannot create ${describeStep(step)}`, problemOf(step.failure)) : [],
   );
   const lacking = steps.filter((step) => step.fate === 'leftOut' && step.lacksCopy).length;
-  const uncopied = { message: `${plural(lacking, 'object')} cannot come back, for lack of an undo copy` };
+  const uncopied = {
+    message: `${plural(lacking, 'object')} cannot come back, for lack of an undo copy`,
+    hint: SEE_ARCHIVE,
+  };
   return lacking > 0 ? [...failures, uncopied] : failures;
 }

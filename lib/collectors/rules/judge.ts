@@ -12,8 +12,8 @@ export const RULE_REASONS = {
   stays: {
     NotSelected: 'no rule selects it',
     RuleFailed: 'a rule could not be evaluated on it',
-    RuleNotDue: "a rule selects it, and that rule's after has not passed",
-    Ungrouped: "a rule selects it, and it lacks the label or owner in that rule's per",
+    RuleNotDue: 'a rule selects it, but it has not waited long enough',
+    Ungrouped: 'a rule selects it, but it lacks the label or owner that the rule groups by',
   },
   goes: { RuleMatched: 'a rule selects it, and has waited long enough' },
   blocked: {},

@@ -27,7 +27,9 @@ const rule = mapOf({
   labels: pairs.optional().describe('Labels that the object must all have.'),
   ownerKinds: list(kindPattern)
     .optional()
-    .describe('The kinds of controller whose objects it may take. Unset: only objects with none, but any pod.'),
+    .describe(
+      'The kinds of controller whose objects it may take. Unset: any pod, and other objects only if they have no controller.',
+    ),
   when: expression
     .optional()
     .describe('An expression that gives true for what should go. A rule needs this or `labels`.'),
