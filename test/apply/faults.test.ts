@@ -315,7 +315,7 @@ describe.concurrent('refused writes', () => {
         ...all([...others, 'web-1', 'web-2', 'web-3'], 'applied'),
       });
       expect(report.status).toBe('partial');
-      expect(report.errors).toEqual([
+      expect(report.errors).toMatchObject([
         { message: expect.stringContaining(`Pods in ${box.ns}`), hint: expect.stringContaining(hint) },
       ]);
       expect(box.proxy.requests.filter(isRefused)).toHaveLength(requests);

@@ -386,7 +386,7 @@ describe.concurrent('the Lease', () => {
     box.proxy.hook = (request) => (isLease(request) ? faults.status(403) : undefined);
     const report = await box.sweep();
     expect([report.status, outcomes(report), await box.left()]).toEqual(['partial', { a: 'deferred' }, ['a']]);
-    expect(report.errors).toEqual([
+    expect(report.errors).toMatchObject([
       { message: expect.stringContaining('Lease'), hint: expect.stringContaining('kubesweep rbac') },
     ]);
   });

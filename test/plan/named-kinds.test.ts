@@ -155,7 +155,17 @@ describe('what is read', () => {
     const lists = proxy.requests.filter(({ query }) => query.has('limit'));
     const whole = lists.filter(({ headers }) => !headers.accept.includes('PartialObjectMetadata'));
     expect(new Set(whole.map(({ path }) => path.split('/').at(-1)))).toEqual(
-      new Set(['pods', 'replicasets', 'deployments', 'statefulsets', 'daemonsets', 'jobs', 'cronjobs', 'revisions']),
+      new Set([
+        'pods',
+        'controllerrevisions',
+        'replicasets',
+        'deployments',
+        'statefulsets',
+        'daemonsets',
+        'jobs',
+        'cronjobs',
+        'revisions',
+      ]),
     );
     expect(new Set(lists.map(({ path }) => path).filter((path) => path.endsWith('/pods')))).toEqual(
       new Set(['/api/v1/namespaces/ci/pods', '/api/v1/namespaces/shop/pods']),

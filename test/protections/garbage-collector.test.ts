@@ -326,7 +326,8 @@ describe('under expiry', () => {
 
   test("a finished run goes with the claim that only its own ended pods name, and not with another's", async () => {
     const run = (name) => {
-      const controller = tektonRun('PipelineRun', `ci/${name}`, expired({ ended: '9d' }));
+      const writes = [{ manager: 'tkn', at: '30d', fields: ['spec'] }];
+      const controller = tektonRun('PipelineRun', `ci/${name}`, expired({ ended: '9d', writes }));
       const task = tektonRun('TaskRun', `ci/${name}-task`, { controller, ended: '9d' });
       const pod = make.endedPod(`ci/${name}-pod`, { controller: task, spec: mounting(`${name}-space`) });
       return [controller, task, pod, claim(`ci/${name}-space`, { controller })];

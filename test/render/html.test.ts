@@ -94,7 +94,9 @@ describe('in a browser', () => {
     );
     expect(await texts(page, '.error .fix')).toEqual(['Fix: apply the output of kubesweep rbac']);
     expect(await texts(page, '.error code')).toEqual(['kubesweep rbac']);
-    expect(await texts(page, '.reasons li')).toEqual(['12 Routed a Route or Service names it']);
+    expect(await texts(page, '.reasons li')).toEqual([
+      '12 Routed a Route or Service names it, even at 0% of the traffic',
+    ]);
     expect(await page.getByRole('rowheader').allInnerTexts()).toEqual(['prod', 'dev']);
     expect(incidents).toEqual([]);
   });

@@ -82,6 +82,11 @@ describe.skipIf(lacksTofu)('the Terraform module', () => {
     copyInto(join(root, 'checkout'), ['stack', 'dist']);
     copyInto(join(root, 'drifted'), ['stack', 'dist']);
     copyInto(installed, JSON.parse(readFileSync(join(ROOT, 'package.json'), 'utf8')).files);
+    // These stacks share a stage, as no real ones can, and so would all write one zip at once.
+    for (const copy of ['checkout', 'drifted']) {
+      const file = join(root, copy, 'stack/terraform/functions.tf');
+      writeFileSync(file, readFileSync(file, 'utf8').replace('}.zip"', `}-${copy}.zip"`));
+    }
     // As another machine might have it.
     utimesSync(join(installed, 'dist/sweep.js'), 1e9, 1e9);
     chmodSync(join(installed, 'dist/worker.js'), 0o775);

@@ -46,7 +46,7 @@ it.each([
 
 it('names ten damaged lines of a batch, counts the others, and gives the sound ones', async () => {
   const { json } = await storeWith(() => gzipSync('x\n'.repeat(400))).run('top');
-  expect(json.rows).toMatchObject([{ count: 2 }]);
+  expect(json.rows).toMatchObject([{ count: 1 }, { count: 1 }]);
   expect(json.errors.map(({ message }: { message: string }) => message.replace(/ of .*/, ''))).toEqual([
     ...Array.from({ length: 10 }, (_, at) => `line ${at + 3}`),
     '390 more lines',
