@@ -12,6 +12,9 @@ import type { ScanRequest } from './request.ts';
 
 /** Cases are decided many at a time, so that what they need is read by a few lists, and the pages need not wait for each. */
 const CASES_AT_ONCE = 2500;
+/** A decision takes far more memory while it is made than after. So the sweeps of a process share those places, down to this many each. */
+const LEAST_AT_ONCE = 100;
+let beingDecided = 0;
 /** A run that is capped lower still lists this many, so that its report shows what is to come. */
 const LEAST_HELD = 10_000;
 
@@ -56,8 +59,11 @@ export class Docket {
     const waiting = this.#waiting;
     this.#waiting = [];
     while (waiting.length > 0) {
-      const batch = waiting.splice(0, CASES_AT_ONCE);
-      const decisions = await Promise.all(batch.map((cases) => decide(cases, new Facts())));
+      const batch = waiting.splice(0, Math.max(CASES_AT_ONCE - beingDecided, LEAST_AT_ONCE));
+      beingDecided += batch.length;
+      const decisions = await Promise.all(batch.map((cases) => decide(cases, new Facts()))).finally(
+        () => (beingDecided -= batch.length),
+      );
       this.#request.onHeld?.(-batch.length);
       for (const decision of decisions) this.#record(decision);
     }

@@ -57,7 +57,7 @@ export interface SweepOptions {
 }
 
 /** About what a held object takes, with its decision and its place in the queue. */
-const OBJECT_BYTES = 1280;
+const OBJECT_BYTES = 2048;
 
 /** A cluster that had less time than this to answer has not shown that it cannot be reached. */
 const TIME_TO_ANSWER_MS = 5 * SECOND;
