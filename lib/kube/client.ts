@@ -135,7 +135,8 @@ export class KubeClient {
       if (error instanceof RelayFault && error.isUndelivered) request.gate?.onRefused();
       signal.throwIfAborted();
       if (error instanceof TooLarge) throw error;
-      const retryClass = error instanceof NotSent ? 'notSent' : retryClassOfError(error);
+      if (error instanceof NotSent) return { retryClass: 'gateClosed', failure: () => new TooSlow() };
+      const retryClass = retryClassOfError(error);
       return { retryClass, failure: () => (retryClass === 'notSent' ? new TooSlow() : this.#failureOf(error)) };
     }
 

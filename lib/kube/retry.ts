@@ -18,7 +18,9 @@ export const ATTEMPTS = {
   unauthorized: 2,
   /** The same, and then twice more some seconds apart, where a 401 can be a passing fault. */
   perhapsUnauthorized: 4,
-  /** The gate closed while the request waited for its connection, or it reached the relay too late. */
+  /** The gate closed while the request waited for its connection. On a slow cluster a write can lose that race many times. */
+  gateClosed: 60,
+  /** It reached the relay too late. */
   notSent: 10,
   /** Lambda throttles a relay in the ordinary way, so this is waited out for about two minutes. */
   relayBusy: 120,
@@ -64,7 +66,7 @@ const BETWEEN_REFUSALS_MS = 2 * SECOND;
 
 /** How long to wait after these failures, of which the last was `reply` if it had one. */
 export function waitMs(seen: readonly RetryClass[], reply: Reply | undefined): number {
-  if (seen.at(-1) === 'notSent') return 0;
+  if (seen.at(-1) === 'notSent' || seen.at(-1) === 'gateClosed') return 0;
   const isRefusedAgain = seen.at(-1) === 'perhapsUnauthorized' && seen.at(-2) === 'perhapsUnauthorized';
   return backoffMs(seen.length - 1, reply) + (isRefusedAgain ? BETWEEN_REFUSALS_MS : 0);
 }
