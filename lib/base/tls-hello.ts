@@ -27,7 +27,8 @@ export function limitHandshake(socket: TLSSocket): TLSSocket {
     const timer = setTimeout(() => socket.destroy(new HandshakeTimedOut()), LONGEST_HANDSHAKE_MS).unref();
     for (const event of ['secureConnect', 'close']) socket.once(event, () => clearTimeout(timer));
   };
-  if (socket.connecting) socket.once('connect', start);
+  // Ahead of Node's own listener, so that the time runs from before the hello leaves.
+  if (socket.connecting) socket.prependOnceListener('connect', start);
   else start();
   return socket;
 }
