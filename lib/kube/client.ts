@@ -15,7 +15,7 @@ import { RelayFault } from './net/relay.ts';
 import type { Priority } from './net/slots.ts';
 import { TunnelRefused } from './net/tunnel.ts';
 import type { RequestBody, RestoredBody } from './request-body.ts';
-import { ATTEMPTS, retryClassOfError, retryClassOfReply, waitMs } from './retry.ts';
+import { ATTEMPTS, isTooLate, retryClassOfError, retryClassOfReply, waitMs } from './retry.ts';
 import type { RetryClass } from './retry.ts';
 import { NotSent, Transport } from './transport.ts';
 import type { Exchange, Reply } from './transport.ts';
@@ -135,9 +135,8 @@ export class KubeClient {
       if (error instanceof RelayFault && error.isUndelivered) request.gate?.onRefused();
       signal.throwIfAborted();
       if (error instanceof TooLarge) throw error;
-      if (error instanceof NotSent) return { retryClass: 'gateClosed', failure: () => new TooSlow() };
-      const retryClass = retryClassOfError(error);
-      return { retryClass, failure: () => (retryClass === 'notSent' ? new TooSlow() : this.#failureOf(error)) };
+      const retryClass = error instanceof NotSent ? 'gateClosed' : retryClassOfError(error);
+      return { retryClass, failure: () => (isTooLate(retryClass) ? new TooSlow() : this.#failureOf(error)) };
     }
 
     const { status } = reply;
