@@ -82,15 +82,15 @@ export class Owners {
   /** The owner that an object in `namespace` names. `mayListAll` says that our rights are for the whole cluster. */
   async find(named: OwnerReference, namespace: string | undefined, mayListAll: boolean, facts: Facts): Promise<Lookup> {
     if (!isPossibleName(named.name)) return 'gone';
-    const resource = await getOrAdd(this.#kinds, `${named.apiVersion} ${named.kind}`, () =>
-      resolveOwnerKind(this.#reader, named),
-    );
+    const kind = `${named.apiVersion} ${named.kind}`;
+    const resource = await getOrAdd(this.#kinds, kind, () => resolveOwnerKind(this.#reader, named));
     if (!resource) return this.#reader.isDump ? this.#notDumped(named) : 'gone';
     if (resource.isNamespaced && namespace === undefined) return 'gone';
     const wanted = { namespace: resource.isNamespaced ? namespace : undefined, name: named.name, uid: named.uid };
     const key = keyOf(wanted);
     if (this.#sources.size > MOST_REMEMBERED) this.#sources.clear();
-    const source = await getOrAdd(this.#sources, key, () => this.#sourceOf(resource, wanted, mayListAll));
+    // By kind too, or a reference that names the wrong one would make the owner gone for all that name it rightly.
+    const source = await getOrAdd(this.#sources, `${kind} ${key}`, () => this.#sourceOf(resource, wanted, mayListAll));
     return (await facts.get(source)).get(key) ?? 'gone';
   }
 
