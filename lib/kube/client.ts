@@ -15,7 +15,7 @@ import { RelayFault } from './net/relay.ts';
 import type { Priority } from './net/slots.ts';
 import { TunnelRefused } from './net/tunnel.ts';
 import type { RequestBody, RestoredBody } from './request-body.ts';
-import { ATTEMPTS, isTooLate, retryClassOfError, retryClassOfReply, waitMs } from './retry.ts';
+import { ATTEMPTS, retryClassOfError, retryClassOfReply, waitMs } from './retry.ts';
 import type { RetryClass } from './retry.ts';
 import { NotSent, Transport } from './transport.ts';
 import type { Exchange, Reply } from './transport.ts';
@@ -107,10 +107,11 @@ export class KubeClient {
 
   async request<T>(request: KubeRequest<T>): Promise<Answer<T>> {
     const signal = request.signal ?? this.signal;
+    const exchange = exchangeFor(request, signal);
     const seen: RetryClass[] = [];
     for (;;) {
       await request.gate?.open();
-      const attempt = await this.#attempt(request, signal);
+      const attempt = await this.#attempt(request, exchange);
       if ('answer' in attempt) return attempt.answer;
 
       seen.push(attempt.retryClass);
@@ -126,17 +127,18 @@ export class KubeClient {
     this.#transport.close();
   }
 
-  async #attempt<T>(request: KubeRequest<T>, signal: AbortSignal): Promise<Attempt<T>> {
+  async #attempt<T>(request: KubeRequest<T>, exchange: Exchange): Promise<Attempt<T>> {
+    const { signal } = exchange;
     const credentials = await this.#login.credentials(signal);
     let reply: Reply;
     try {
-      reply = await this.#transport.send(exchangeFor(request, signal), credentials);
+      reply = await this.#transport.send(exchange, credentials);
     } catch (error) {
       if (error instanceof RelayFault && error.isUndelivered) request.gate?.onRefused();
       signal.throwIfAborted();
       if (error instanceof TooLarge) throw error;
-      const retryClass = error instanceof NotSent ? 'gateClosed' : retryClassOfError(error);
-      return { retryClass, failure: () => (isTooLate(retryClass) ? new TooSlow() : this.#failureOf(error)) };
+      const retryClass = error instanceof NotSent ? 'late' : retryClassOfError(error);
+      return { retryClass, failure: () => (retryClass === 'late' ? new TooSlow() : this.#failureOf(error)) };
     }
 
     const { status } = reply;
@@ -206,6 +208,7 @@ function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange 
     path,
     accept: ACCEPT[isList ? 'list' : 'object'][form],
     priority,
+    askedAt: performance.now(),
     mostBytes,
     signal,
     maySend,

@@ -7,18 +7,16 @@ import type { Channel, Channels, Head } from './net/channel.ts';
 import { Pool } from './net/pool.ts';
 import { RelayChannels } from './net/relay.ts';
 import { Slots } from './net/slots.ts';
-import type { Priority } from './net/slots.ts';
+import type { Turn } from './net/slots.ts';
 import { TimedOut, withTimeout } from './net/timeout.ts';
 
-export interface Exchange {
+export interface Exchange extends Turn {
   method: string;
   path: string;
   accept: string;
   body?: { type: string; text: string } | undefined;
-  priority: Priority;
   /** For a page that can be asked for again with fewer items: a larger one fails with `TooLarge`. */
   mostBytes?: number | undefined;
-  signal: AbortSignal;
   /** Asked once a connection is ready and free, in the same tick that the request is handed to it. */
   maySend: () => boolean;
 }
@@ -63,7 +61,7 @@ export class Transport {
   }
 
   send(exchange: Exchange, credentials: Credentials): Promise<Reply> {
-    return this.#slots.run(exchange.priority, exchange.signal, () =>
+    return this.#slots.run(exchange, () =>
       withTimeout(this.#options.timeoutMs, exchange.signal, (attempt) =>
         this.#channels.withChannel(credentials.tls, attempt.signal, (channel) =>
           this.#sendOn(channel, exchange, credentials, attempt),

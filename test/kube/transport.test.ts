@@ -143,6 +143,24 @@ describe.for([
     expect([await second, gate.sent, held.arrived()]).toEqual([expect.any(TooSlow), 0, 1]);
   });
 
+  test('a write whose facts went stale in the queue keeps its place, and so needs only the next turn', async () => {
+    const { proxy, client } = await connected({ http2 }, { concurrency: 1 });
+    // Its facts last for one other write, and there are always three more that wait.
+    let confirmedAt = 0;
+    const written = () => proxy.requests.filter(isWrite).length;
+    const gate = countingGate(() => written() - confirmedAt <= 1);
+    gate.open = async () => void (confirmedAt = written());
+    let isOver = false;
+    const others = times(3, async () => {
+      // oxlint-disable-next-line no-unmodified-loop-condition -- the write below ends it
+      while (!isOver) await client.request(WRITE);
+    });
+    const outcome = await client.request({ ...WRITE, gate }).then(() => 'sent', String);
+    isOver = true;
+    await Promise.all(others);
+    expect([outcome, gate.sent]).toEqual(['sent', 1]);
+  });
+
   test.for(['http', 'https', 'socks5'])('a %s proxy carries it, to a name or to an address', async (scheme) => {
     const front = stopping(await startFaultProxy(plane, { http2 }));
     const name = `api.${UNROUTABLE_DOMAIN}`;

@@ -86,7 +86,10 @@ async function ask(
   const body = form && { type: 'application/x-www-form-urlencoded', text: new URLSearchParams(form).toString() };
   const request = { method: body ? 'POST' : 'GET', path: url.pathname + url.search, accept: JSON_TYPE, body };
   try {
-    return await transport.send({ ...request, priority: 'read', signal, maySend: () => true }, credentials);
+    return await transport.send(
+      { ...request, askedAt: performance.now(), priority: 'read', signal, maySend: () => true },
+      credentials,
+    );
   } catch (error) {
     throw Failure.within(`cannot reach its OIDC issuer at ${url.host}`, error);
   } finally {

@@ -12,12 +12,26 @@ const STALL_MS = 500;
  */
 type HasRoom = (shared: number, mayConnect: boolean) => boolean;
 
+/** What decides when a request has its turn. */
+export interface Turn {
+  priority: Priority;
+  /** When it was first asked for. A retry keeps this, and so its place: a write whose facts went stale in the queue is next. */
+  askedAt: number;
+  signal: AbortSignal;
+}
+
+interface Waiter {
+  askedAt: number;
+  enter: () => void;
+}
+
 /** Decides which request to one server goes next. */
 export class Slots {
   readonly #concurrency: number;
   readonly #hasRoom: HasRoom;
   readonly #running: Record<Priority, number> = { lease: 0, read: 0, write: 0 };
-  readonly #waiting: Record<Priority, Set<() => void>> = { lease: new Set(), read: new Set(), write: new Set() };
+  /** Earliest first. */
+  readonly #waiting: Record<Priority, Waiter[]> = { lease: [], read: [], write: [] };
   #started = 0;
   #stall: NodeJS.Timeout | undefined;
 
@@ -26,30 +40,36 @@ export class Slots {
     this.#hasRoom = hasRoom;
   }
 
-  async run<T>(priority: Priority, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    await this.#take(priority, signal);
+  async run<T>(turn: Turn, work: () => Promise<T>): Promise<T> {
+    turn.signal.throwIfAborted();
+    if (this.#hasWaiters || !this.#take(turn.priority, false)) await this.#wait(turn);
     try {
       return await work();
     } finally {
-      this.#running[priority] -= 1;
-      this.#admit();
+      this.#running[turn.priority] -= 1;
+      if (this.#hasWaiters) this.#admit();
     }
   }
 
-  #take(priority: Priority, signal: AbortSignal): Promise<void> {
-    signal.throwIfAborted();
+  get #hasWaiters(): boolean {
+    return PRIORITIES.some((priority) => this.#waiting[priority].length > 0);
+  }
+
+  #wait({ priority, askedAt, signal }: Turn): Promise<void> {
+    const queue = this.#waiting[priority];
     return new Promise((resolve, reject) => {
       const leave = (): void => {
-        this.#waiting[priority].delete(enter);
+        queue.splice(queue.indexOf(waiter), 1);
         reject(signal.reason);
       };
       const enter = (): void => {
         signal.removeEventListener('abort', leave);
         resolve();
       };
-      this.#waiting[priority].add(enter);
+      const waiter = { askedAt, enter };
+      signal.addEventListener('abort', leave, { once: true });
+      queue.splice(queue.findLastIndex((other) => other.askedAt <= askedAt) + 1, 0, waiter);
       this.#admit();
-      if (this.#waiting[priority].has(enter)) signal.addEventListener('abort', leave, { once: true });
     });
   }
 
@@ -57,27 +77,25 @@ export class Slots {
   #admit(hasStalled = false): void {
     const before = this.#started;
     for (const priority of PRIORITIES) {
-      for (const enter of this.#waiting[priority]) {
-        const mayConnect = this.#started >= FEW_REQUESTS || (hasStalled && this.#started === before);
-        if (this.#running[priority] > 0 && !this.#canShare(mayConnect)) break;
-        this.#waiting[priority].delete(enter);
-        this.#running[priority] += 1;
-        this.#started += 1;
-        enter();
-      }
+      const queue = this.#waiting[priority];
+      while (queue.length > 0 && this.#take(priority, hasStalled && this.#started === before)) queue.shift()?.enter();
     }
     if (hasStalled || this.#started > before) {
       clearTimeout(this.#stall);
       this.#stall = undefined;
     }
-    if (PRIORITIES.some((priority) => this.#waiting[priority].size > 0)) {
-      this.#stall ??= setTimeout(() => this.#admit(true), STALL_MS).unref();
-    }
+    if (this.#hasWaiters) this.#stall ??= setTimeout(() => this.#admit(true), STALL_MS).unref();
   }
 
-  #canShare(mayConnect: boolean): boolean {
-    const running = Object.values(this.#running);
-    const total = running.reduce((sum, each) => sum + each);
-    return total < this.#concurrency && this.#hasRoom(total - running.filter(Boolean).length, mayConnect);
+  /** False where there is no slot for it. */
+  #take(priority: Priority, hasStalled: boolean): boolean {
+    const { lease, read, write } = this.#running;
+    const total = lease + read + write;
+    const shared = total - Math.sign(lease) - Math.sign(read) - Math.sign(write);
+    const mayConnect = this.#started >= FEW_REQUESTS || hasStalled;
+    if (this.#running[priority] > 0 && !(total < this.#concurrency && this.#hasRoom(shared, mayConnect))) return false;
+    this.#running[priority] += 1;
+    this.#started += 1;
+    return true;
   }
 }
