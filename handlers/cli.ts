@@ -5,7 +5,9 @@ import { main } from '../lib/cli/main.ts';
 import { EXIT } from '../lib/cli/shell.ts';
 
 // On a large machine V8 lets the heap grow to four times what is live, and a long apply would fill that with garbage.
-setFlagsFromString('--heap-growing-percent=30');
+setFlagsFromString('--heap-growing-percent=20');
+// Node 20 has only the costly one of V8's two optimizers, and most sweeps are over before its work has paid off.
+if (process.version.startsWith('v20.')) setFlagsFromString('--interrupt-budget=1000000 --no-turbo-inlining');
 // The SDK is bundled, so its notice about Node 20 is for us and not for the user.
 process.env.AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED ??= 'true';
 // Output that fails, on a full disk or to a `head` that has seen enough, must not kill a sweep that holds the Lease.
