@@ -33,35 +33,43 @@ export class Dispatcher {
     return this.#queue.slice(0, this.#admitted);
   }
 
-  async run(write: Write): Promise<void> {
-    const running = new Set<Promise<void>>();
-    const start = async (group: WriteGroup): Promise<void> => {
-      const candidate = group.take();
-      group.running += 1;
-      if (candidate && !(await write(candidate, group))) this.#admitAnother();
-      group.running -= 1;
-    };
-    for (;;) {
-      const group = running.size < this.#width ? this.#nextTurn() : undefined;
-      if (group) {
-        const task: Promise<void> = start(group).then(() => void running.delete(task));
-        running.add(task);
-      } else if (running.size > 0) await Promise.race(running);
-      else return;
-    }
+  run(write: Write): Promise<void> {
+    return new Promise((resolve, reject) => {
+      let running = 0;
+      const start = async (group: WriteGroup): Promise<void> => {
+        const candidate = group.take();
+        running += 1;
+        group.running += 1;
+        if (!(await (candidate === undefined || write(candidate, group)))) this.#admitAnother();
+        running -= 1;
+        group.running -= 1;
+        fill();
+      };
+      const fail = (error: unknown): void => {
+        running = Infinity;
+        reject(error);
+      };
+      const fill = (): void => {
+        for (let group; running < this.#width && (group = this.#nextTurn());) start(group).catch(fail);
+        if (running === 0) resolve();
+      };
+      fill();
+    });
   }
 
   /** The earliest whose group has room. Groups share the width, so that one whose writes hang holds up no other. */
   #nextTurn(): WriteGroup | undefined {
     const share = Math.max(Math.floor(this.#width / this.#turns.size), 1);
-    let earliest: { group: WriteGroup; places: number[]; at: number } | undefined;
-    for (const [group, places] of this.#turns) {
-      const [at = Infinity] = places;
-      if (at < (earliest?.at ?? Infinity) && group.hasRoom(share)) earliest = { group, places, at };
-    }
-    earliest?.places.shift();
-    if (earliest?.places.length === 0) this.#turns.delete(earliest.group);
-    return earliest?.group;
+    let earliest: WriteGroup | undefined;
+    let earliestAt = Infinity;
+    this.#turns.forEach((places, group) => {
+      const at = places[0] ?? Infinity;
+      if (at < earliestAt && group.hasRoom(share)) [earliest, earliestAt] = [group, at];
+    });
+    const places = earliest && this.#turns.get(earliest);
+    places?.shift();
+    if (earliest && places?.length === 0) this.#turns.delete(earliest);
+    return earliest;
   }
 
   #admit(): void {

@@ -13,7 +13,7 @@ import { TooSlow } from '../kube/client.ts';
 import type { KubeClient } from '../kube/client.ts';
 import type { Result } from '../plan/actions.ts';
 import type { Choice } from '../plan/choose.ts';
-import type { Candidate } from '../plan/decision.ts';
+import type { Candidate, Case } from '../plan/decision.ts';
 import type { ArchivedOutcome } from '../store/archive-format.ts';
 import { Batches, hasContentsToCopy } from './batches.ts';
 import type { Archiving } from './batches.ts';
@@ -58,6 +58,8 @@ const CLOCK_DOUBT_MS = 4 * SECOND;
 
 const BUDGET_HINT = advice`Its workload has too few healthy pods to lose one, or two budgets cover it: see ${command('kubectl get poddisruptionbudgets')} in its namespace. Mend what makes the pod fail. The next run asks again.`;
 
+const NO_CASES: readonly Case[] = [];
+const APPLIED: Result = { outcome: 'applied' };
 const GONE: Result = { outcome: 'gone' };
 const CHANGED: Result = { outcome: 'changed', detail: 'it changed after it was judged' };
 const NOT_TRIED: Result = { outcome: 'deferred', detail: 'not tried, since the writes before it failed' };
@@ -115,6 +117,7 @@ export class Executor {
           hasContentsToCopy(candidate) ? this.#oneNamespaceAtATime(change) : change();
         const result = group.isStopped ? NOT_TRIED : await inTurn();
         results.set(candidate, result);
+        candidate.cases = NO_CASES;
         onSettled(candidate, result);
         record(batches?.settle(candidate, result));
         return usesUpCap(result);
@@ -178,7 +181,7 @@ export class Executor {
       const { body } = await client.request(requestFor(candidate, gate, this.#inFlight));
       group.succeeded();
       const finalizers = holding(body, candidate.allowedFinalizers);
-      if (verdict.action === 'removeCondition' || finalizers.length === 0) return { outcome: 'applied' };
+      if (verdict.action === 'removeCondition' || finalizers.length === 0) return APPLIED;
       const detail = `the delete was accepted, and finalizers hold it: ${finalizers.join(', ')}`;
       return { outcome: 'blocked', detail, hint: STUCK_FINALIZER_HINT, accepted: true };
     } catch (error) {

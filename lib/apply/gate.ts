@@ -27,13 +27,13 @@ const MARGIN_MS = 250;
 const LONGEST_MARGIN_MS = 1500;
 const MOST_ROUNDS = 10;
 
-/** Holds one write until it has been decided on again, by facts that are all still fresh. */
+/** Holds one write until it rests on facts that are all fresh. Once any is due to be read again, it is decided anew. */
 export class WriteGate implements Gate {
   readonly #candidate: Candidate;
   readonly #permission: Permission;
   readonly #pace: Pacer;
   readonly #halt: AbortSignal;
-  #confirmedUntil = -Infinity;
+  #confirmedUntil: number;
   #unanswered = 0;
 
   constructor(candidate: Candidate, permission: Permission, pace: Pacer, halt: AbortSignal) {
@@ -41,6 +41,7 @@ export class WriteGate implements Gate {
     this.#permission = permission;
     this.#pace = pace;
     this.#halt = halt;
+    this.#confirmedUntil = candidate.standsUntil;
   }
 
   /** Whether some attempt left without the server saying that it did nothing. */
@@ -53,7 +54,9 @@ export class WriteGate implements Gate {
     return this.#pace(async () => {
       for (let [round, marginMs] = [0, MARGIN_MS]; round < MOST_ROUNDS; round += 1) {
         const startedAt = performance.now();
-        await this.#confirm(marginMs);
+        if (!this.#isFresh(marginMs)) await this.#confirm(marginMs);
+        this.#permission.check();
+        this.#halt.throwIfAborted();
         if (this.#isFresh(MARGIN_MS / 2)) return;
         marginMs = Math.min(MARGIN_MS + performance.now() - startedAt, LONGEST_MARGIN_MS);
       }

@@ -14,3 +14,12 @@ export function isNestedTooDeeply(json: string): boolean {
   }
   return depth > MOST_JSON_DEPTH;
 }
+
+/** Undefined for text that is not JSON. The parser's own error would quote the content. */
+export function parseJson(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}

@@ -24,3 +24,11 @@ export function inline(value: unknown): string {
   const entries = Object.entries(value).filter(([, each]) => each !== undefined);
   return `{${entries.map(([key, each]) => `${key}: ${inline(each)}`).join(', ')}}`;
 }
+
+/**
+ * The same text, for one that thousands of objects hold. V8 keeps a joined text as a tree of its parts, and equal texts
+ * apart, but keeps a key flat and only once.
+ */
+export function interned(text: string): string {
+  return Object.keys({ __proto__: null, [text]: true })[0] ?? text;
+}

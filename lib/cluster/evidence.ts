@@ -43,6 +43,7 @@ export class Evidence {
   readonly #reach: Reach | undefined;
   #above: Promise<Owner[]> | undefined;
   #cascade: Promise<Cascade | undefined> | undefined;
+  #along: Promise<Dependent[]> | undefined;
 
   /** With no `reach`, the change takes nothing along. */
   constructor(object: ClusterObject, vantage: Vantage, reach: Reach | undefined, facts: Facts) {
@@ -82,8 +83,8 @@ export class Evidence {
   }
 
   /** What its deletion would take along, as far as a protection may object to it. */
-  async along(): Promise<Dependent[]> {
-    return (await (this.#cascade ??= this.#readCascade()))?.along ?? [];
+  along(): Promise<Dependent[]> {
+    return (this.#along ??= (this.#cascade ??= this.#readCascade()).then((cascade) => cascade?.along ?? []));
   }
 
   /** For a Namespace: how much it has of each kind. */

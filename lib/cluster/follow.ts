@@ -46,11 +46,12 @@ export function follow<L extends Followed>(
     return held;
   };
   const catchUp = async (served: Resource, held: L): Promise<boolean> => {
-    const news = held.resourceVersion && (await reader.changesSince(served, options, held.resourceVersion));
-    if (!news) return false;
-    for (const { isDeleted, object } of news.changes) take(held, served, object, isDeleted ? 'deleted' : 'changed');
-    held.resourceVersion = news.resourceVersion;
-    return true;
+    const { resourceVersion } = held;
+    const onChange = (raw: unknown, isDeleted: boolean): void =>
+      take(held, served, raw, isDeleted ? 'deleted' : 'changed');
+    held.resourceVersion =
+      resourceVersion && (await reader.changesSince(served, options, { resourceVersion, onChange }));
+    return Boolean(held.resourceVersion);
   };
   const read = async (served: Resource, last: L | undefined): Promise<L> =>
     last?.isLarge && (await catchUp(served, last)) ? last : list(served, last ? 'changed' : 'first');

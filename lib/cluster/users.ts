@@ -1,5 +1,6 @@
 import * as z from 'zod';
 import { getOrAdd, unique } from '../base/collections.ts';
+import { interned } from '../base/text.ts';
 import { schemaOf } from '../kube/objects/api.ts';
 import type { k8s } from '../kube/objects/api.ts';
 import { listOf, optional, orElse, part } from '../kube/objects/fields.ts';
@@ -155,7 +156,7 @@ function configIn(spec: PodSpec): string[] {
 }
 
 function keysOf({ kind }: Resource, names: readonly (string | undefined)[]): string[] {
-  return unique(names).flatMap((name) => (name ? `${kind}/${name}` : []));
+  return unique(names).flatMap((name) => (name ? interned(`${kind}/${name}`) : []));
 }
 
 function numberedKey(stem: string): string {

@@ -1,20 +1,33 @@
 import { compareText, getOrAdd } from '../base/collections.ts';
+import { interned } from '../base/text.ts';
 import type { Meta } from '../kube/objects/meta.ts';
 import type { Guard } from './verdict.ts';
 
 /** An object's place in its group. */
-export interface Member {
+export interface Member extends Place {
   group: string;
+}
+
+interface Place {
   /** The higher, the newer. */
   rank: number;
-  created: number;
-  name: string;
+  /** Of two with one rank, the greater is the newer. Kubernetes keeps whole seconds, so ties are common. */
+  tieBreak: string;
   uid: string;
 }
 
+/** Of the latest time that a `Date` can hold. */
+const TIME_DIGITS = 16;
+
 /** Groups never span namespaces, so `key` need only tell them apart within one. */
-export function memberOf({ namespace = '', name, uid, creationTimestamp }: Meta, key: string, rank: number): Member {
-  return { group: `${namespace}/${key}`, rank, created: creationTimestamp, name, uid };
+export function groupIn(namespace: string | undefined, key: string): string {
+  return interned(`${namespace}/${key}`);
+}
+
+/** Ties are broken alike in every run: by creation, and then by name. */
+export function memberOf({ namespace, name, uid, creationTimestamp }: Meta, key: string, rank: number): Member {
+  const tieBreak = [String(creationTimestamp).padStart(TIME_DIGITS, '0'), name].join(' ');
+  return { group: groupIn(namespace, key), rank, tieBreak, uid };
 }
 
 /**
@@ -24,8 +37,8 @@ export function memberOf({ namespace = '', name, uid, creationTimestamp }: Meta,
 export class Newest {
   readonly #keep: number;
   /** Newest first. */
-  readonly #groups = new Map<string, Member[]>();
-  readonly #byUid = new Map<string, Member[]>();
+  readonly #groups = new Map<string, Place[]>();
+  readonly #byUid = new Map<string, Place[]>();
 
   constructor(keep: number) {
     this.#keep = keep;
@@ -42,7 +55,8 @@ export class Newest {
     if (!member || !this.has(member)) return;
 
     const held = getOrAdd(this.#groups, member.group, () => []);
-    held.splice(held.findLastIndex((each) => isNewer(each, member)) + 1, 0, member);
+    const { rank, tieBreak } = member;
+    held.splice(held.findLastIndex((each) => isNewer(each, member)) + 1, 0, { rank, tieBreak, uid });
     this.#byUid.set(uid, held);
     for (const pushedOut of held.splice(this.#keep)) this.#byUid.delete(pushedOut.uid);
   }
@@ -59,7 +73,6 @@ export class Newest {
   }
 }
 
-/** Kubernetes keeps whole seconds, so ties are common. They are broken alike in every run. */
-function isNewer(a: Member, b: Member): boolean {
-  return (a.rank - b.rank || a.created - b.created || compareText(a.name, b.name)) > 0;
+function isNewer(a: Place, b: Place): boolean {
+  return (a.rank - b.rank || compareText(a.tieBreak, b.tieBreak)) > 0;
 }

@@ -19,11 +19,17 @@ export interface Summary<T> {
 
 /** The objects beside one that is being judged. */
 export interface Peers<S> {
-  /** As the sweep first read them. */
-  first: S;
-  /** Proposes `verdict` unless a guard holds. The guards are asked again before the write, of the peers as they are then. */
-  unless(guardsBy: (summary: S) => readonly Guard[], verdict: Verdict): Proposal;
+  /** As the sweep last read them. */
+  readonly summary: S;
+  /**
+   * Proposes `verdict` unless a guard holds. The guards are asked again before the write, of the peers as they are then, so
+   * `place` is held until then and should be small.
+   */
+  unless<P>(guardsBy: GuardsBy<P, S>, place: P, verdict: Verdict): Proposal;
 }
+
+/** Why an object stays, given its place among its peers. */
+type GuardsBy<P, S> = (place: P, summary: S) => readonly Guard[];
 
 type Held<S> = Followed & { summary: S };
 
@@ -48,7 +54,8 @@ export async function readPeers<T extends { metadata: Meta }, S extends Summary<
 
   const reads = (resource.isNamespaced ? scope.places : [undefined]).map(async (namespace) => {
     const fact = follow(reader, resource, { ...selectors, namespace }, follower);
-    return [namespace, peersOf(fact, (await anyAge(fact)).summary)] as const;
+    await anyAge(fact);
+    return [namespace, peersOf(fact)] as const;
   });
   const byPlace = new Map(await Promise.all(reads));
   return (namespace) => {
@@ -58,21 +65,19 @@ export async function readPeers<T extends { metadata: Meta }, S extends Summary<
   };
 }
 
-function peersOf<S>(fact: Fact<Held<S>>, first: S): Peers<S> {
+/** Only the fact holds a summary, so an old one is freed when the kind is listed again. */
+function peersOf<S>(fact: Fact<Held<S>>): Peers<S> {
   return {
-    first,
-    unless(guardsBy, wanted) {
-      const verdict = guarded(guardsBy(first), wanted);
-      return { verdict, confirm: verdict.decision === 'keep' ? undefined : confirmation(fact, guardsBy, verdict) };
+    get summary(): S {
+      return fact.latest.summary;
+    },
+    unless(guardsBy, place, wanted) {
+      const verdict = guarded(guardsBy(place, fact.latest.summary), wanted);
+      if (verdict.decision === 'keep') return { verdict };
+      return {
+        verdict,
+        confirm: async ({ facts }, first) => guarded(guardsBy(place, (await facts.get(fact)).summary), first),
+      };
     },
   };
-}
-
-/** A function of its own, so that the closure does not keep the first summary in memory. */
-function confirmation<S>(
-  fact: Fact<Held<S>>,
-  guardsBy: (summary: S) => readonly Guard[],
-  verdict: Verdict,
-): Proposal['confirm'] {
-  return async ({ facts }) => guarded(guardsBy((await facts.get(fact)).summary), verdict);
 }

@@ -89,7 +89,7 @@ export interface Proposal {
    * Where the verdict on litter also turns on other objects: gives it by what they say now. It is asked for the plan, and
    * again before the write.
    */
-  confirm?: ((evidence: Evidence) => Promise<Verdict>) | undefined;
+  confirm?: ((evidence: Evidence, first: Verdict) => Promise<Verdict>) | undefined;
   /** Where several rules were asked: the guards to warn of, whichever rule gave the verdict. */
   doubts?: readonly Guard[] | undefined;
   node?: string | undefined;

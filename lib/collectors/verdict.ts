@@ -1,5 +1,6 @@
 import { adviceOf } from '../base/advice.ts';
 import type { Hint } from '../base/advice.ts';
+import { interned } from '../base/text.ts';
 import type { ActionType } from '../contract/report.ts';
 
 /** One reason for an object to stay. */
@@ -66,7 +67,7 @@ export function change<Code extends string>(
   dueAt = since,
 ): Change<Code> {
   // A copy that added the cause as a new key would get a hidden class of its own, at several times the memory.
-  return { decision: 'change', action, reason, message, since, dueAt, cause: undefined };
+  return { decision: 'change', action, reason, message: interned(message), since, dueAt, cause: undefined };
 }
 
 /** `wanted` is what would be done, were it not for `reason`, which has held since `blockedAt`. */

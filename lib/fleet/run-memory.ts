@@ -1,6 +1,7 @@
 import { performance } from 'node:perf_hooks';
 import { SECOND } from '../base/duration.ts';
-import { NetworkAllowance, SOCKETS_PER_CLUSTER } from '../kube/allowance.ts';
+import { Allowance, NetworkAllowance, SOCKETS_PER_CLUSTER } from '../kube/allowance.ts';
+import { CASES_AT_ONCE } from '../plan/docket.ts';
 import type { MemoryShare } from '../sweep/memory-share.ts';
 
 const KB = 1024;
@@ -58,6 +59,7 @@ type Waiter = { wanted: number; admit: (charge: Charge) => void };
  */
 export class RunMemory {
   readonly network = new NetworkAllowance({ extraSockets: EXTRA_SOCKETS, pageBytes: PAGE_BYTES });
+  readonly #places = new Allowance(CASES_AT_ONCE);
   readonly #stop: AbortSignal;
   readonly #sizes: MemorySizes;
   /** A sweep that holds more is huge. */
@@ -131,6 +133,7 @@ export class RunMemory {
     const share = {
       isSettled: false,
       outgrown: outgrowing.signal,
+      places: this.#places,
       hold: (bytes: number): void => {
         if (share.isSettled || share.outgrown.aborted) return;
         const before = this.#partsOf(sizeOf(charge));

@@ -12,6 +12,10 @@ export class Allowance {
     this.#left = total;
   }
 
+  get left(): number {
+    return this.#left;
+  }
+
   get isSpent(): boolean {
     return this.#left <= 0;
   }

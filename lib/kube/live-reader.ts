@@ -11,7 +11,7 @@ import { qualifiedName } from './objects/meta.ts';
 import { fullName } from './objects/resources.ts';
 import type { Resource } from './objects/resources.ts';
 import { listPages } from './paging.ts';
-import type { WatchEvents, ClusterReader, ListOptions, ServedKinds } from './reader.ts';
+import type { ClusterReader, ListOptions, ServedKinds, Since } from './reader.ts';
 import { watchBriefly } from './watch.ts';
 import { groupPath, pathOf } from './wire.ts';
 import type { Form } from './wire.ts';
@@ -61,8 +61,8 @@ export class LiveReader implements ClusterReader {
     return untilAborted(this.#discovery.kinds(), this.#signal ?? this.#client.signal);
   }
 
-  changesSince(resource: Resource, options: ListOptions, resourceVersion: string): Promise<WatchEvents | undefined> {
-    return watchBriefly(this.#client, resource, { ...options, signal: this.#signal }, resourceVersion);
+  changesSince(resource: Resource, options: ListOptions, since: Since): Promise<string | undefined> {
+    return watchBriefly(this.#client, resource, { ...options, signal: this.#signal }, since);
   }
 
   async list<T>(resource: Resource, options: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]> {

@@ -1,23 +1,32 @@
 import type { Form } from './wire.ts';
 
-/** Some 2 MB a page, for usual pods. Larger pages save round trips and cost memory. */
-const MOST_ITEMS: Record<Form, number> = { whole: 250, metadata: 500, brief: 1000, stub: 1000 };
-const AIM_BYTES = 4 * 1024 * 1024;
-/** Well above the aim, since giving up a page wastes the server's work on it. */
-const MOST_BYTES = 3 * AIM_BYTES;
+const MEBIBYTE = 1024 * 1024;
+
+/**
+ * Larger pages save round trips and cost memory. For usual pods, a first page has some 2 MB. Little is kept of a stub, so
+ * its pages may grow.
+ */
+const SIZES: Record<Form, { firstItems: number; mostItems: number; aimBytes: number }> = {
+  whole: { firstItems: 250, mostItems: 250, aimBytes: 4 * MEBIBYTE },
+  metadata: { firstItems: 500, mostItems: 500, aimBytes: 4 * MEBIBYTE },
+  brief: { firstItems: 1000, mostItems: 1000, aimBytes: 4 * MEBIBYTE },
+  stub: { firstItems: 1000, mostItems: 2000, aimBytes: 6 * MEBIBYTE },
+};
+/** Well above the aims, since giving up a page wastes the server's work on it. */
+const MOST_BYTES = 12 * MEBIBYTE;
 const SHRINK_BY = 8;
 const PAGES_BEFORE_GROWING = 8;
 
 /** How many items to ask for next. The API pages by count alone, so their size is learnt from the pages so far. */
 export class PageSize {
-  readonly #mostItems: number;
+  readonly #sizes: (typeof SIZES)[Form];
   #items: number;
   /** How many more pages to read before trying a larger one. */
   #hold = 0;
 
   constructor(form: Form) {
-    this.#mostItems = MOST_ITEMS[form];
-    this.#items = this.#mostItems;
+    this.#sizes = SIZES[form];
+    this.#items = this.#sizes.firstItems;
   }
 
   get items(): number {
@@ -37,8 +46,8 @@ export class PageSize {
   /** It grows by steps, since a few small items say little about those after them. */
   learn(items: number, bytes: number): void {
     if (items === 0) return;
-    const fitting = Math.floor((AIM_BYTES * items) / bytes);
+    const fitting = Math.floor((this.#sizes.aimBytes * items) / bytes);
     const growth = this.#hold-- > 0 ? 1 : 2;
-    this.#items = Math.max(Math.min(fitting, growth * this.#items, this.#mostItems), 1);
+    this.#items = Math.max(Math.min(fitting, growth * this.#items, this.#sizes.mostItems), 1);
   }
 }

@@ -48,12 +48,27 @@ interface Decoded {
   items?: { metadata: Metadata }[];
 }
 
+/** pbf's own way with text takes several times the memory, and most of a list is short texts. */
+class Reader extends PbfReader {
+  readonly #bytes: Buffer;
+
+  constructor(bytes: Uint8Array) {
+    super(bytes);
+    this.#bytes = Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
+  }
+
+  override readString(): string {
+    const length = this.readVarint();
+    return this.#bytes.toString('utf8', this.pos, (this.pos += length));
+  }
+}
+
 type FieldReader<T> = (field: number, into: T, reader: PbfReader) => void;
 
 /** Reads a `PartialObjectMetadata` or a list of them. Of any other kind it gives the name alone. */
 export function decodeProtobuf(body: Buffer, form: 'brief' | 'stub'): unknown {
   if (!body.subarray(0, MAGIC.length).equals(MAGIC)) throw new Error('not Kubernetes protobuf');
-  const outer = new PbfReader(body.subarray(MAGIC.length));
+  const outer = new Reader(body.subarray(MAGIC.length));
   const envelope = outer.readFields<Envelope>(readEnvelope, { kind: '' });
   // Unlike JSON, a list that was cut short would still decode.
   if (!envelope.raw || outer.pos !== outer.length) throw new Error('truncated protobuf');
@@ -66,7 +81,7 @@ export function decodeProtobuf(body: Buffer, form: 'brief' | 'stub'): unknown {
     else if (field === 2) list.items?.push(reader.readMessage(readObject, { metadata: {} }));
   };
   const { kind } = envelope;
-  const content = new PbfReader(envelope.raw);
+  const content = new Reader(envelope.raw);
   if (kind === 'PartialObjectMetadataList') return content.readFields(readList, { kind, metadata: {}, items: [] });
   const decoded: Decoded = { kind, metadata: {} };
   return kind === 'PartialObjectMetadata' ? content.readFields(readObject, decoded) : decoded;
@@ -110,7 +125,8 @@ function readBrief(field: number, metadata: Metadata, reader: PbfReader): void {
 /** Looks at the first letter of an entry's key, and reads nothing. Most of a pod's metadata is in entries that are no marks. */
 function mayBeMark(reader: PbfReader): boolean {
   const { pos } = reader;
-  const [_entryLength, _keyTag, _keyLength] = [reader.readVarint(), reader.readVarint(), reader.readVarint()];
+  // The entry's length, the key's tag and the key's length come first.
+  for (let skipped = 0; skipped < 3; skipped += 1) reader.readVarint();
   const initial = reader.buf[reader.pos];
   reader.pos = pos;
   return initial !== undefined && MARK_INITIALS.includes(initial);

@@ -19,10 +19,10 @@ export interface ListOptions {
   onPage?: ((resourceVersion: string | undefined) => Promise<void> | void) | undefined;
 }
 
-/** What happened to a kind's objects since some resourceVersion, in order. */
-export interface WatchEvents {
-  changes: { isDeleted: boolean; object: unknown }[];
+/** A place in a kind's history, and who is told, in order, what has happened to its objects since then. */
+export interface Since {
   resourceVersion: string;
+  onChange: (object: unknown, isDeleted: boolean) => void;
 }
 
 /** The kinds that can be listed and deleted, in one version each, and the API groups that did not say theirs. */
@@ -46,8 +46,11 @@ export interface ClusterReader {
    * returns is held. Unless it `mayResume`, a list may start over, so `pick` must have no effects.
    */
   list<T>(resource: Resource, options: ListOptions, pick: (item: unknown) => T | undefined): Promise<T[]>;
-  /** What a list would now show differently. Undefined where that cannot be told, and only a new list will do. */
-  changesSince(resource: Resource, options: ListOptions, resourceVersion: string): Promise<WatchEvents | undefined>;
+  /**
+   * Tells what a list would now show differently, and gives the version that it got to. Undefined where it may have told
+   * only a part, and only a new list will do.
+   */
+  changesSince(resource: Resource, options: ListOptions, since: Since): Promise<string | undefined>;
   /** Undefined only where the object surely does not exist. */
   get(resource: Resource, address: Named, form?: Form): Promise<unknown>;
   /** Whether an error from `list` means only that the resource's API group is not installed. */

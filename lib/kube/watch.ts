@@ -1,7 +1,9 @@
 import * as z from 'zod';
+import { parseJson } from '../base/json.ts';
 import type { KubeClient } from './client.ts';
+import { compiled } from './objects/parse.ts';
 import type { Resource } from './objects/resources.ts';
-import type { WatchEvents, ListOptions } from './reader.ts';
+import type { ListOptions, Since } from './reader.ts';
 import type { Reply } from './transport.ts';
 import { pathOf } from './wire.ts';
 
@@ -14,25 +16,24 @@ const MOST_WHEN_CAUGHT_UP = 500;
 const MOST_WATCHES = 3;
 const MOST_BYTES = 16 * 1024 * 1024;
 
-const eventsSchema = z.array(
-  z.object({
-    type: z.enum(['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK', 'ERROR']),
-    object: z.looseObject({ metadata: z.looseObject({ resourceVersion: z.string().optional() }) }),
-  }),
-);
+const linesSchema = z.array(z.string());
+const eventSchema = z.object({
+  type: z.enum(['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK']),
+  object: z.looseObject({ metadata: z.looseObject({ resourceVersion: z.string().min(1) }) }),
+});
 
-/** The changes since a list, for a fraction of its cost. Undefined on any doubt that they are all there. */
+/** Tells the changes since a list, for a fraction of its cost. Undefined on any doubt that they were all there. */
 export async function watchBriefly(
   client: KubeClient,
   resource: Resource,
   { namespace, labelSelector, form = 'whole', signal }: ListOptions & { signal: AbortSignal | undefined },
-  since: string,
-): Promise<WatchEvents | undefined> {
-  const all: WatchEvents = { changes: [], resourceVersion: since };
+  { resourceVersion, onChange }: Since,
+): Promise<string | undefined> {
+  let reached = resourceVersion;
   for (let watches = 0; watches < MOST_WATCHES; watches += 1) {
     const query = new URLSearchParams({
       watch: 'true',
-      resourceVersion: all.resourceVersion,
+      resourceVersion: reached,
       timeoutSeconds: String(SECONDS),
       allowWatchBookmarks: 'true',
       ...(labelSelector && { labelSelector }),
@@ -42,28 +43,32 @@ export async function watchBriefly(
         path: `${pathOf(resource, { namespace })}?${query.toString()}`,
         form: form === 'whole' ? form : 'metadata',
         decode: decodeLines,
-        expect: eventsSchema,
+        expect: linesSchema,
         mostBytes: MOST_BYTES,
         signal,
       })
       .catch(() => undefined);
     if (!answer || answer.tookMs < LEAST_MS) return undefined;
 
-    for (const { type, object } of answer.body) {
-      if (type === 'ERROR' || !object.metadata.resourceVersion) return undefined;
-      all.resourceVersion = object.metadata.resourceVersion;
-      if (type !== 'BOOKMARK') all.changes.push({ isDeleted: type === 'DELETED', object });
+    // One at a time, since they can be thousands of our own deletes.
+    for (const line of answer.body) {
+      const event = compiled(eventSchema).safeParse(parseJson(line)).data;
+      if (!event) return undefined;
+      reached = event.object.metadata.resourceVersion;
+      if (event.type !== 'BOOKMARK') onChange(event.object, event.type === 'DELETED');
     }
-    if (answer.body.length <= MOST_WHEN_CAUGHT_UP) return all;
+    if (answer.body.length <= MOST_WHEN_CAUGHT_UP) return reached;
   }
   return undefined;
 }
 
-function decodeLines({ headers, body }: Reply): unknown {
+function decodeLines({ headers, body }: Reply): string[] | undefined {
   if (!headers['content-type']?.startsWith('application/json')) return undefined;
-  try {
-    return JSON.parse(`[${body.toString().trim().replaceAll('\n', ',')}]`);
-  } catch {
-    return undefined;
+  const lines: string[] = [];
+  for (let start = 0, end; start < body.length; start = end + 1) {
+    end = body.indexOf('\n', start);
+    if (end < 0) end = body.length;
+    if (end > start) lines.push(body.toString('utf8', start, end));
   }
+  return lines;
 }

@@ -57,7 +57,7 @@ export async function withInvocation<T>(
       store,
       topics: topicsFrom(env, windUp, { store: store?.location, prefix, policy: ['--ssm', prefix] }),
       mostActions: MOST_ACTIONS,
-      onSettled: (cluster, action) => telemetry.change(cluster, action),
+      onSettled: (cluster, action) => telemetry.change(cluster, action()),
       onSwept: (result) => telemetry.cluster(result),
     };
     const quietMs = Math.min(remainingMs / 10, LONGEST_QUIET_MS);

@@ -19,7 +19,12 @@ export function strongest(earlier: Decision, later: Decision): Decision {
   const goesAt = ({ verdict }: Decision): number => eligibleAt(verdict) ?? Infinity;
   const lead = strengthOf(later) - strengthOf(earlier);
   const winner = lead > 0 || (lead === 0 && goesAt(later) < goesAt(earlier)) ? later : earlier;
-  return { ...winner, errors: [...earlier.errors, ...later.errors], cases: [...earlier.cases, ...later.cases] };
+  return {
+    ...winner,
+    errors: [...earlier.errors, ...later.errors],
+    cases: [...earlier.cases, ...later.cases],
+    standsUntil: Math.min(earlier.standsUntil, later.standsUntil),
+  };
 }
 
 function strengthOf({ verdict, isProtected, isTrial }: Decision): number {

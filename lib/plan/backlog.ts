@@ -60,6 +60,7 @@ export class Backlog {
 
   close(): { decisions: Decision[]; unlisted: Unlisted[] } {
     const listed = [...this.#lines.values()].flatMap((line) => line.all());
+    this.#lines.clear();
     return { decisions: [...this.#pinned, ...listed], unlisted: [...this.#unlisted.values()] };
   }
 

@@ -24,9 +24,13 @@ const NO_ERRORS: readonly unknown[] = [];
  * The one answer to "why may this be deleted?". A plan, `explain`, `diff`, a notice and the moment before a write all ask
  * here. `cases` are the proposals for one uid, and `facts` records what the answer rests on.
  */
-export async function decide([first, ...others]: readonly [Case, ...Case[]], facts: Facts): Promise<Decision> {
-  let decision = await decideCase(first, facts);
-  for (const other of others) decision = strongest(decision, await decideCase(other, facts));
+export async function decide(cases: readonly Case[], facts: Facts): Promise<Decision> {
+  let decision: Decision | undefined;
+  for (const each of cases) {
+    const next = await decideCase(each, facts);
+    decision = decision ? strongest(decision, next) : next;
+  }
+  if (!decision) throw new Error('there is no case to decide');
   return decision;
 }
 
@@ -61,6 +65,7 @@ async function decideCase(own: Case, facts: Facts): Promise<Decision> {
     allowedFinalizers: proposer.options.finalizers,
     errors: evidence.errors.size > 0 ? [...evidence.errors] : NO_ERRORS,
     cases: [own],
+    standsUntil: Math.floor(facts.currentUntil),
   };
 }
 
@@ -89,7 +94,7 @@ function reachOf({ object, verdict, proposer }: Case): Reach | undefined {
 async function confirm({ object, verdict: first, confirm: again }: Case, evidence: Evidence): Promise<Verdict> {
   if (first.decision === 'keep') return first;
   try {
-    const verdict = again ? await again(evidence) : first;
+    const verdict = again ? await again(evidence, first) : first;
     if (verdict.decision === 'keep' || verdict.action !== 'delete' || !isKind(object.resource, PODS)) return verdict;
     // A pod that has not ended is evicted, so that disruption budgets hold.
     const state = await stateOf(object, evidence);

@@ -57,7 +57,10 @@ export interface Decision<V extends Verdict = Verdict> {
   allowedFinalizers: readonly string[];
   /** What could not be read. */
   errors: readonly unknown[];
-  cases: readonly [Case, ...Case[]];
+  /** To decide it again. They are most of its memory, so the executor empties this once the change is over. */
+  cases: readonly Case[];
+  /** Until then none of its facts is due to be read again, on the clock of `performance.now()`. */
+  standsUntil: number;
 }
 
 /** An object that should be changed. Limits decide whether this run does so. */

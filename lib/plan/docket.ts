@@ -3,6 +3,7 @@ import { Facts } from '../cluster/facts.ts';
 import { Forbidden } from '../cluster/unread.ts';
 import { guardsOf, leadOf, rulesBehind } from '../collectors/verdict.ts';
 import type { KeptCount } from '../contract/report.ts';
+import { Allowance } from '../kube/allowance.ts';
 import { Backlog } from './backlog.ts';
 import { decide } from './decide.ts';
 import { isLitter } from './decision.ts';
@@ -11,10 +12,9 @@ import { Doubts } from './doubts.ts';
 import type { ScanRequest } from './request.ts';
 
 /** Cases are decided many at a time, so that what they need is read by a few lists, and the pages need not wait for each. */
-const CASES_AT_ONCE = 2500;
-/** A decision takes far more memory while it is made than after. So the sweeps of a process share those places, down to this many each. */
+export const CASES_AT_ONCE = 2500;
+/** However many other sweeps are deciding. */
 const LEAST_AT_ONCE = 100;
-let beingDecided = 0;
 /** A run that is capped lower still lists this many, so that its report shows what is to come. */
 const LEAST_HELD = 10_000;
 
@@ -58,13 +58,12 @@ export class Docket {
   async decideAll(): Promise<void> {
     const waiting = this.#waiting;
     this.#waiting = [];
+    const { places = new Allowance(CASES_AT_ONCE), onHeld } = this.#request;
     while (waiting.length > 0) {
-      const batch = waiting.splice(0, Math.max(CASES_AT_ONCE - beingDecided, LEAST_AT_ONCE));
-      beingDecided += batch.length;
-      const decisions = await Promise.all(batch.map((cases) => decide(cases, new Facts()))).finally(
-        () => (beingDecided -= batch.length),
-      );
-      this.#request.onHeld?.(-batch.length);
+      const batch = waiting.splice(0, Math.max(places.left, LEAST_AT_ONCE));
+      places.take(batch.length);
+      const decisions = await decideEach(batch).finally(() => places.giveBack(batch.length));
+      onHeld?.(-batch.length);
       for (const decision of decisions) this.#record(decision);
     }
   }
@@ -84,11 +83,21 @@ export class Docket {
     for (const error of errors) if (!(error instanceof Forbidden) || error.isForeseen) this.errors.add(error);
     if (verdict.decision === 'keep') this.count(leadOf(verdict).reason, 1, rulesBehind(decision));
     // The doubts about an object that was no litter to begin with were noted when it was proposed.
-    if (cases[0].verdict.decision !== 'keep') {
+    if (cases[0] && cases[0].verdict.decision !== 'keep') {
       this.doubts.note(resource, decision, guardsOf(verdict));
       if (!isTrial) upcoming?.offer(collector, cases[0].object, verdict);
     }
     const bindsOthers = this.#isContested && (isProtected || verdict.decision === 'block');
     this.backlog.add(decision, isDetailed || bindsOthers || (isLitter(decision) && pinnedUids?.has(uid) === true));
   }
+}
+
+/** Starts them a few at a time but in one turn of the event loop, so that only those that wait for a read pile up. */
+async function decideEach(batch: readonly Decision['cases'][]): Promise<Decision[]> {
+  const decisions: Promise<Decision>[] = [];
+  for (const cases of batch) {
+    decisions.push(decide(cases, new Facts()));
+    if (decisions.length % LEAST_AT_ONCE === 0) await new Promise((resolve) => process.nextTick(resolve));
+  }
+  return Promise.all(decisions);
 }

@@ -1,5 +1,6 @@
 import type { CollectorName } from '../collectors/index.ts';
 import type { Settings } from '../config/schema.ts';
+import type { Allowance } from '../kube/allowance.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import type { Manifests } from '../store/manifests.ts';
 import type { Saving } from '../store/saving.ts';
@@ -33,6 +34,8 @@ export interface ScanRequest {
   upcoming?: Upcoming | undefined;
   /** Once this aborts, no collector that has found work waits for the others. */
   slowReadDeadline?: AbortSignal | undefined;
+  /** For the decisions that are being made, which take far more memory than those that are held. A run's sweeps share them. */
+  places?: Allowance | undefined;
   /** Told by how many objects the scan's memory has grown or shrunk. */
   onHeld?: ((objects: number) => void) | undefined;
 }

@@ -1,3 +1,4 @@
+import { interned } from '../base/text.ts';
 import type { Evidence } from '../cluster/evidence.ts';
 import { keepMarksOn } from '../cluster/marks.ts';
 import type { ClusterObject } from '../cluster/object.ts';
@@ -5,6 +6,7 @@ import { RUN_KINDS } from '../cluster/runs.ts';
 import { hasState, stateSchema } from '../cluster/state.ts';
 import type { State } from '../cluster/state.ts';
 import type { Meta } from '../kube/objects/meta.ts';
+import { compiled } from '../kube/objects/parse.ts';
 import { isAnyOf, isKind, JOBS, PODS } from '../kube/objects/resources.ts';
 import type { Resource } from '../kube/objects/resources.ts';
 import { deployerSign, ownDeployerSign } from './deployers.ts';
@@ -29,7 +31,7 @@ export function subjectOf(resource: Resource, metadata: Meta, raw: (() => unknow
   const signOf = mayRunAgain ? deployerSign : isAnyOf(RUN_KINDS, resource) ? ownDeployerSign : undefined;
   return {
     resource,
-    namespace,
+    namespace: namespace && interned(namespace),
     name,
     uid,
     resourceVersion,
@@ -39,7 +41,7 @@ export function subjectOf(resource: Resource, metadata: Meta, raw: (() => unknow
     marks: keepMarksOn(metadata),
     isMirror: isPod && MIRROR in metadata.annotations,
     deployer: signOf?.(metadata),
-    state: raw && hasState(resource) ? stateSchema.safeParse(raw()).data : undefined,
+    state: raw && hasState(resource) ? compiled(stateSchema).safeParse(raw()).data : undefined,
   };
 }
 

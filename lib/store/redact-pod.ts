@@ -14,8 +14,12 @@ function only(plain: string, parts: Readonly<Record<string, Redactor>> = {}, oth
   const save: Redactor = (value) => {
     if (Array.isArray(value)) return value.map(save);
     if (!isRecord(value)) return undefined;
-    const entries = Object.entries(value).map(([key, inner]) => [key, (known.get(key) ?? others)?.(inner)] as const);
-    return Object.fromEntries(entries.filter(([, saved]) => saved !== undefined));
+    const entries: [string, unknown][] = [];
+    for (const key in value) {
+      const saved = (known.get(key) ?? others)?.(value[key]);
+      if (saved !== undefined) entries.push([key, saved]);
+    }
+    return Object.fromEntries(entries);
   };
   return save;
 }

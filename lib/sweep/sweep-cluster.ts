@@ -52,8 +52,8 @@ export interface SweepOptions {
   /** Judge as if it were this much later. Only for plans. */
   aheadMs?: number | undefined;
   onPlanned?: ((cluster: ClusterIdentity, changes: number) => void) | undefined;
-  /** Told of each change as soon as its outcome is known. */
-  onSettled?: ((cluster: ClusterIdentity, action: Action) => void) | undefined;
+  /** Told of each change as soon as its outcome is known. It is described only for whoever asks. */
+  onSettled?: ((cluster: ClusterIdentity, action: () => Action) => void) | undefined;
 }
 
 /** About what a held object takes, with its decision and its place in the queue. */
@@ -133,6 +133,7 @@ async function sweepConnected(
     upcoming,
     slowReadDeadline,
     pinnedUids: approved && new Set(approved.map(({ uid }) => uid)),
+    places: share.places,
     onHeld: (objects) => hold(objects * OBJECT_BYTES),
   });
   // Some collectors judge only once their lists are over.
@@ -160,7 +161,7 @@ async function sweepConnected(
       freezesAt: nextFreezeAfter(settings.freeze, now),
       stop,
       graceMs,
-      onSettled: (candidate, result) => options.onSettled?.(identity, actionOf(candidate, result)),
+      onSettled: (candidate, result) => options.onSettled?.(identity, () => actionOf(candidate, result)),
     });
     execution = await executor.run(choice);
     progress.applied(choice, execution);

@@ -1,22 +1,27 @@
-import { expect, onTestFinished, test, vi } from 'vitest';
+import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Overtaken, WriteGate } from '../../lib/apply/gate.ts';
-import { Fact } from '../../lib/cluster/facts.ts';
+import { Fact, Facts } from '../../lib/cluster/facts.ts';
 import { block, change, keep, type Verdict } from '../../lib/collectors/verdict.ts';
+import { decide } from '../../lib/plan/decide.ts';
 import { judge } from '../plan/verdicts.ts';
 import { evictedPod } from '../support/fixtures/index.ts';
 
 const DELETE = change('delete', 'Evicted', 'evicted', 0);
 
-/** For a dead pod whose collector, asked again, says this. */
+const deadPod = async () => (await judge([evictedPod('p', { owner: 'None' })], {}, ['pods'])).byName.p;
+const gateOf = (candidate) =>
+  new WriteGate(candidate, { facts: [], check() {} }, (admit) => admit(), new AbortController().signal);
+
+/** For a dead pod whose facts are due, and whose collector, asked again, says this. */
 async function gateWith(verdict: Verdict, read = async (_evidence) => {}) {
-  const candidate = (await judge([evictedPod('p', { owner: 'None' })], {}, ['pods'])).byName.p;
+  const candidate = await deadPod();
   const cases = [{ ...candidate.cases[0], confirm: (evidence) => read(evidence).then(() => verdict) }];
-  return new WriteGate(
-    { ...candidate, cases },
-    { facts: [], check() {} },
-    (admit) => admit(),
-    new AbortController().signal,
-  );
+  return gateOf({ ...candidate, cases, standsUntil: -Infinity });
+}
+
+function useFakeClock() {
+  vi.useFakeTimers({ toFake: ['setTimeout', 'performance'] });
+  onTestFinished(() => void vi.useRealTimers());
 }
 
 test.for([
@@ -40,12 +45,54 @@ test('on a slow cluster, facts that go stale one after another do not hold a wri
   const gate = await gateWith(DELETE, async (evidence) => {
     await Promise.all(facts.map((fact) => evidence.facts.get(fact)));
   });
-  vi.useFakeTimers({ toFake: ['setTimeout', 'performance'] });
-  onTestFinished(() => void vi.useRealTimers());
+  useFakeClock();
   for (const fact of facts) {
     void fact.reading(0);
     await vi.advanceTimersByTimeAsync(230);
   }
   const opened = gate.open().then(() => gate.isOpen());
   await Promise.all([vi.advanceTimersByTimeAsync(5000), expect(opened).resolves.toBe(true)]);
+});
+
+describe("the plan's decision", () => {
+  const KEEP = keep('OwnerRunning', 'running');
+
+  /** Plans a dead pod with one case for each of these ways to confirm it. */
+  async function planned(...confirms: ((facts: Facts) => Promise<Verdict>)[]) {
+    useFakeClock();
+    const [own] = (await deadPod()).cases;
+    const cases = confirms.map((confirm) => ({ ...own, confirm: ({ facts }) => confirm(facts) }));
+    return gateOf(await decide(cases, new Facts()));
+  }
+
+  /** It allows the delete when it is first read, and never again. */
+  const turning = () => new Fact<Verdict>(2000, async (_, last) => (last ? KEEP : DELETE));
+
+  test('stands while its facts are fresh, and no longer', async () => {
+    const fact = turning();
+    const confirm = vi.fn<(facts: Facts) => Promise<Verdict>>((facts) => facts.get(fact));
+    const gate = await planned(confirm);
+    await gate.open();
+    expect([gate.isOpen(), confirm.mock.calls.length]).toEqual([true, 1]);
+
+    vi.advanceTimersByTime(2001);
+    expect(gate.isOpen()).toBe(false);
+    await expect(gate.open()).rejects.toEqual(new Overtaken('running'));
+  });
+
+  test('stands no longer than the facts of a case that did not win', async () => {
+    const fact = turning();
+    const gate = await planned(
+      async () => DELETE,
+      (facts) => facts.get(fact),
+    );
+    vi.advanceTimersByTime(2001);
+    expect(gate.isOpen()).toBe(false);
+  });
+
+  test('does not stand at all where it took what a collector had read', async () => {
+    const gate = await planned((facts) => facts.firstOr<Verdict>(DELETE, async () => KEEP));
+    expect(gate.isOpen()).toBe(false);
+    await expect(gate.open()).rejects.toEqual(new Overtaken('running'));
+  });
 });

@@ -1,6 +1,6 @@
 import * as fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { Newest } from '../../lib/collectors/newest.ts';
+import { memberOf, Newest } from '../../lib/collectors/newest.ts';
 import { policy, problemsOf } from '../config/read.ts';
 import { judge } from '../plan/verdicts.ts';
 import * as make from '../support/fixtures/index.ts';
@@ -11,12 +11,12 @@ stopClock();
 describe('Newest', () => {
   const member = fc
     .record({ group: fc.constantFrom('a', 'b'), rank: fc.nat(5), uid: fc.nat(15).map((n) => `u${n + 10}`) })
-    .map((each) => ({ ...each, created: 0, name: each.uid }));
+    .map((each) => ({ ...each, tieBreak: each.uid }));
   const newestOf = (all, keep) =>
     ['a', 'b'].flatMap((group) =>
       all
         .filter((each) => each.group === group)
-        .toSorted((x, y) => y.rank - x.rank || y.name.localeCompare(x.name))
+        .toSorted((x, y) => y.rank - x.rank || y.uid.localeCompare(x.uid))
         .slice(0, keep),
     );
 
@@ -29,6 +29,21 @@ describe('Newest', () => {
         expect(new Set(all.filter((each) => newest.has(each)))).toEqual(new Set(newestOf(all, keep)));
       }),
     );
+  });
+
+  test('of two with one rank, the later creation wins, and then the later name', () => {
+    const made = [
+      ['z', 999],
+      ['a', 1000],
+      ['b', 1000],
+    ] as const;
+    const members = made.map(([name, creationTimestamp]) => memberOf({ name, uid: name, creationTimestamp }, 'all', 0));
+    const kept = (keep: number) => {
+      const newest = new Newest(keep);
+      for (const each of members) newest.set(each.uid, each);
+      return members.filter((each) => newest.has(each)).map(({ uid }) => uid);
+    };
+    expect([kept(1), kept(2)]).toEqual([['b'], ['a', 'b']]);
   });
 
   test('never gives up one of the newest, whatever is changed or removed', () => {

@@ -30,11 +30,43 @@ function clientOf(reply: object, waitMs = 0) {
 
 test.each([
   [5, undefined],
-  [1000, { changes: [], resourceVersion: '5' }],
+  [1000, '5'],
 ])('a watch that the server held for %i ms gives %j, however long Lambda took', async (tookMs, expected) => {
   const reply = { outcome: 'answered', status: 200, headers: { 'content-type': 'application/json' }, body: '', tookMs };
-  expect(await watchBriefly(clientOf(reply, 950), PODS, { signal: undefined }, '5')).toEqual(expected);
+  expect(
+    await watchBriefly(clientOf(reply, 950), PODS, { signal: undefined }, { resourceVersion: '5', onChange() {} }),
+  ).toEqual(expected);
 });
+
+const event = (type: string, resourceVersion?: string) =>
+  JSON.stringify({ type, object: { metadata: { resourceVersion } } });
+
+test.each([
+  ['a bookmark', event('BOOKMARK', '9'), '9'],
+  ['an error', event('ERROR'), undefined],
+  ['half a line', event('ADDED', '9').slice(0, -3), undefined],
+])(
+  'a watch that ends with %s tells its changes in order, and a version only if they are all',
+  async (_, last, expected) => {
+    const body = Buffer.from([event('ADDED', '6'), event('DELETED', '7'), last].join('\n')).toString('base64');
+    const reply = {
+      outcome: 'answered',
+      status: 200,
+      headers: { 'content-type': 'application/json' },
+      body,
+      tookMs: 1000,
+    };
+    const told: unknown[] = [];
+    const onChange = ({ metadata }, isDeleted) => void told.push([metadata.resourceVersion, isDeleted]);
+    expect(await watchBriefly(clientOf(reply), PODS, { signal: undefined }, { resourceVersion: '5', onChange })).toBe(
+      expected,
+    );
+    expect(told).toEqual([
+      ['6', false],
+      ['7', true],
+    ]);
+  },
+);
 
 test('a connection that gets no answer is put down to a security group', async () => {
   const reply = { outcome: 'failed', wasSent: false, code: 'ETIMEDOUT', message: 'no answer within 5s' };

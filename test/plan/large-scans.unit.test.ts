@@ -1,7 +1,8 @@
-import { expect, test } from 'vitest';
+import { expect, test, vi } from 'vitest';
 import { Failure } from '../../lib/base/errors.ts';
 import { CORE_KINDS } from '../../lib/cluster/checked-kinds.ts';
 import { Facts } from '../../lib/cluster/facts.ts';
+import { Allowance } from '../../lib/kube/allowance.ts';
 import { ApiError } from '../../lib/kube/api-error.ts';
 import { NAMESPACES, SECRETS } from '../../lib/kube/objects/resources.ts';
 import { choose } from '../../lib/plan/choose.ts';
@@ -35,7 +36,7 @@ const widget = (n: number, more = {}) =>
 const gadgetOwner = (name: string) => [{ apiVersion: 'example.com/v1', kind: 'Gadget', name, uid: name }];
 
 /** A kind that is `forbidden` answers 403. */
-async function scan(objects, policy) {
+async function scan(objects, policy, request = {}) {
   const reads: string[] = [];
   const all = (verb, { kind }) => {
     reads.push(`${verb} ${kind}`);
@@ -63,7 +64,7 @@ async function scan(objects, policy) {
     },
   };
   const settings = settingsOf({ ...policy, limits: { maxChanges: 2, ...policy.limits } });
-  const result = await scanCluster(reader, { settings, collectors: ['expiry', 'rules'], now: NOW });
+  const result = await scanCluster(reader, { settings, collectors: ['expiry', 'rules'], now: NOW, ...request });
   const { queue, cap } = choose(result, settings.limits);
   return { reads, queue, planned: queue.slice(0, cap).map(({ name }) => name) };
 }
@@ -102,4 +103,28 @@ test.each([
   const objects = { Namespace: [object('pr', { labels: EXPIRED }), object('prod')], Secret, Gadget: 'forbidden' };
   const policy = { unchecked: ['*.example.com'], expiry: { resources: ['namespaces'] } };
   expect((await scan(objects, policy)).planned).toEqual(planned);
+});
+
+test("a reference that gives an owner's name and uid under another kind does not hide its mark", async () => {
+  const [right] = gadgetOwner('g');
+  const Gadget = [object('g', { namespace: 'a', labels: { 'kubesweep/keep': 'true' } })];
+  const Widget = [{ ...right, kind: 'Widget' }, right].map((owner, n) =>
+    widget(n, { labels: LITTER, ownerReferences: [owner] }),
+  );
+  const { planned } = await scan({ Namespace: [object('a')], Gadget, Widget }, { unchecked: ['*'], rules: [RULE] });
+  expect(planned).toEqual(['w0']);
+});
+
+test('scans that share their places make few decisions at once beyond them, and all end', async () => {
+  const places = new Allowance(1000);
+  let fewest = Infinity;
+  vi.spyOn(places, 'giveBack').mockImplementation((amount) => {
+    fewest = Math.min(fewest, places.left);
+    places.take(-amount);
+  });
+  const objects = { Namespace: [object('a')], Widget: several(1500, (n) => widget(n, { labels: LITTER })) };
+  const scans = await Promise.all(several(4, () => scan(objects, { unchecked: ['*'], rules: [RULE] }, { places })));
+  expect(scans.map(({ planned }) => planned)).toEqual(several(4, () => ['w1', 'w2']));
+  // Each of the three that came later may still decide a hundred.
+  expect([fewest, places.left]).toEqual([-300, 1000]);
 });

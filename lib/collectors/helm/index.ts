@@ -59,5 +59,5 @@ async function scanRecords(scan: Scan, { after, keep: kept }: HelmSettings): Pro
 }
 
 function proposalFor(record: HelmRecord, peers: Peers<Releases>, after: Duration, now: number): Proposal {
-  return peers.unless((releases) => recordGuards(record, releases), judgeAge(record, peers.first, after, now));
+  return peers.unless(recordGuards, record, judgeAge(record, peers.summary, after, now));
 }

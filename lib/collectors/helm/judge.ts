@@ -1,5 +1,5 @@
 import type { Duration } from '../../base/duration.ts';
-import { shorten } from '../../base/text.ts';
+import { interned, shorten } from '../../base/text.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
 import { keep } from '../verdict.ts';
 import type { Guard, Verdict } from '../verdict.ts';
@@ -50,5 +50,5 @@ export function judgeAge(record: HelmRecord, releases: Releases, after: Duration
   if (since === undefined) return keep('AmongNewest', 'no revision has followed it');
   const event = `revision ${revision} of release ${release} was replaced`;
   const verdict = afterWaiting({ since, after, event, waiting: 'RecentlyReplaced', due: 'OldRecord' }, now);
-  return verdict.decision === 'keep' ? verdict : { ...verdict, cause: `OldRecord: ${release}` };
+  return verdict.decision === 'keep' ? verdict : { ...verdict, cause: interned(`OldRecord: ${release}`) };
 }

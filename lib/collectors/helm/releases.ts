@@ -71,6 +71,6 @@ export class Releases implements Summary<KubeObject> {
     const metadata = (object ?? objectSchema.safeParse(raw).data)?.metadata;
     const record = metadata && recordOf(metadata);
     this.newest.set(uid, object && record);
-    if (record) this.of(record).set(record.rank, record.created, object && record.status);
+    if (record) this.of(record).set(record.rank, metadata.creationTimestamp, object && record.status);
   }
 }

@@ -65,17 +65,16 @@ async function scanRuns(scan: Scan, resource: Resource, settings: PipelineSettin
   const peersIn = await readPeers(scan, resource, schema, {}, summarize);
   await scan.each(resource, schema, {}, (run, raw) => {
     const { metadata } = run;
-    const guards = guardsFor(metadata.uid, settings.keep > 0 ? placeOf(run) : undefined);
+    const standing = { uid: metadata.uid, place: settings.keep > 0 ? placeOf(run) : undefined };
     scan.propose(
       resource,
       metadata,
       () => raw,
-      peersIn(metadata.namespace).unless(guards, judgeRun(run, settings, scan.now)),
+      peersIn(metadata.namespace).unless(guardsAmong, standing, judgeRun(run, settings, scan.now)),
     );
   });
 }
 
-/** A function of its own, so that the closure does not keep the whole run in memory. */
-function guardsFor(uid: string, place: ReturnType<typeof placeOf>): (others: OtherRuns) => Guard[] {
-  return ({ newest, steps }) => [...steps.guards(uid), ...(place ? newest.guards(place, place.of) : [])];
+function guardsAmong({ uid, place }: { uid: string; place: ReturnType<typeof placeOf> }, others: OtherRuns): Guard[] {
+  return [...others.steps.guards(uid), ...(place ? others.newest.guards(place, place.of) : [])];
 }

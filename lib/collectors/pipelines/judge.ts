@@ -1,3 +1,4 @@
+import { interned } from '../../base/text.ts';
 import { RUN_KINDS } from '../../cluster/runs.ts';
 import { kindOf } from '../../kube/objects/meta.ts';
 import type { Meta, OwnerReference } from '../../kube/objects/meta.ts';
@@ -56,7 +57,7 @@ export function judgeRun(
   if (end.at === undefined)
     return doubt('Unreadable', 'it does not say when it finished', 'Delete such a run by hand once it is not needed.');
   const verdict = afterWaiting({ since: end.at, after, event: `it ${end.outcome}`, waiting: 'RecentRun', due }, now);
-  return verdict.decision === 'keep' || !pipeline ? verdict : { ...verdict, cause: `${due}: ${pipeline}` };
+  return verdict.decision === 'keep' || !pipeline ? verdict : { ...verdict, cause: interned(`${due}: ${pipeline}`) };
 }
 
 /** Whoever may start it again once it is gone: a run that it is a step of, or any controller but a CronWorkflow. */
@@ -71,5 +72,5 @@ export function placeOf({ metadata, end, pipeline, hasOwnTtl }: PipelineRun): (M
   // A run that Argo is about to delete must not take the place of one that would last.
   if (end?.at === undefined || hasOwnTtl || masterOf(metadata)) return undefined;
   const of = `runs that ${end.outcome}, of ${pipeline ?? 'those in its namespace with no pipeline'}`;
-  return Object.assign(memberOf(metadata, `${end.outcome} ${pipeline ?? ''}`, end.at), { of });
+  return Object.assign(memberOf(metadata, `${end.outcome} ${pipeline ?? ''}`, end.at), { of: interned(of) });
 }

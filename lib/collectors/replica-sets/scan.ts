@@ -49,7 +49,7 @@ export async function scanReplicaSets(scan: Scan, settings: ReplicaSetSettings):
       const again =
         first && getOrAdd(rereads, first, () => new Fact(MAX_AGE_MS, () => readAgain(scan, first.metadata)));
       const [deployment, ofPods] = await Promise.all([
-        facts.isForPlan || !again ? first : facts.get(again),
+        again && facts.firstOr(first, () => facts.get(again)),
         evidence.listed(pods, [PODS], metadata.namespace ?? ''),
       ]);
       return verdictBy(

@@ -35,7 +35,7 @@ export function confirmationsFor(
 
   return (revision) =>
     async ({ facts }) => {
-      const references = facts.isForPlan ? first : await readReferences(referencesFor(namespace), facts);
+      const references = await facts.firstOr(first, () => readReferences(referencesFor(namespace), facts));
       const versions = versionsIn(references, namespace);
       if (versions.some((version, at) => version !== judgedAt[at]))
         verdicts = judgeRevisions(revisions, surroundingsOf(references, running), rules, now);

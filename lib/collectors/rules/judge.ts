@@ -1,8 +1,10 @@
+import { interned } from '../../base/text.ts';
+import type { Member } from '../newest.ts';
 import type { Peers } from '../peers.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
 import type { Proposal } from '../scan.ts';
 import { guardsOf, keep, keptBy } from '../verdict.ts';
-import type { Keep, Verdict } from '../verdict.ts';
+import type { Guard, Keep, Verdict } from '../verdict.ts';
 import { afterWaiting } from '../waiting.ts';
 import type { NewestByRule } from './groups.ts';
 import { controllerOutside, select } from './select.ts';
@@ -78,6 +80,10 @@ function proposalFor(
   const { name, after } = rule;
   const event = `rule ${name} selects it${rule.since ? ', and counts from a time' : '; it was created'}`;
   const byAge: RuleVerdict = afterWaiting({ since, after, event, waiting: 'RuleNotDue', due: 'RuleMatched' }, now);
-  const verdict = byAge.decision === 'keep' ? byAge : { ...byAge, cause: `Rule: ${name}` };
-  return member && peers ? peers.unless((newest) => newest.guards(rule, member), verdict) : { verdict };
+  const verdict = byAge.decision === 'keep' ? byAge : { ...byAge, cause: interned(`Rule: ${name}`) };
+  return member && peers ? peers.unless(guardsAmong, { rule, member }, verdict) : { verdict };
+}
+
+function guardsAmong({ rule, member }: { rule: NumberedRule; member: Member }, newest: NewestByRule): Guard[] {
+  return newest.guards(rule, member);
 }

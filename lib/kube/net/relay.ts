@@ -2,6 +2,7 @@ import * as z from 'zod';
 import { untilAborted } from '../../base/abort.ts';
 import { SECOND } from '../../base/duration.ts';
 import { Failure } from '../../base/errors.ts';
+import { parseJson } from '../../base/json.ts';
 import type { Relay, RelayLink } from '../../contract/relay-link.ts';
 import { HANDSHAKE_TIMED_OUT, MOST_RELAYED_BYTES, RELAY_VERSION } from '../../contract/relay.ts';
 import type { RelayReply, RelayRequest } from '../../contract/relay.ts';
@@ -109,7 +110,7 @@ export class RelayChannels implements Channels {
     if (invoked.fate === 'busy') this.#mostShared = Math.max(Math.min(this.#mostShared, this.#inFlight) - 1, 0);
     if (invoked.fate !== 'returned') throw new RelayFault(invoked.fate, invoked.failure);
 
-    const reply = parseReply(invoked.payload);
+    const reply = replySchema.safeParse(parseJson(invoked.payload)).data;
     if (!reply) {
       const hint = this.#relay.hints.redeploy;
       throw new RelayFault('refused', new Failure('the function does not answer as a relay does', { hint }), false);
@@ -137,13 +138,5 @@ export class RelayChannels implements Channels {
     return reply.outcome === 'late'
       ? new RelayFault('late', new Failure('it reached the relay too late'))
       : new TooLarge(MOST_RELAYED_BYTES);
-  }
-}
-
-function parseReply(payload: string): RelayReply | undefined {
-  try {
-    return replySchema.parse(JSON.parse(payload));
-  } catch {
-    return undefined;
   }
 }
