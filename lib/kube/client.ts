@@ -7,11 +7,12 @@ import { ownLimitOf } from '../base/own-limits.ts';
 import { HANDSHAKE_HINT, HandshakeTimedOut } from '../base/tls-hello.ts';
 import type { NetworkAllowance } from './allowance.ts';
 import { ApiError, isFromBudget } from './api-error.ts';
-import type { Endpoint } from './endpoint.ts';
+import type { Credentials, Endpoint } from './endpoint.ts';
 import { Login } from './login.ts';
 import { TooLarge } from './net/body.ts';
 import { isTlsError } from './net/dial.ts';
 import { RelayFault } from './net/relay.ts';
+import { Slots } from './net/slots.ts';
 import type { Priority } from './net/slots.ts';
 import { TunnelRefused } from './net/tunnel.ts';
 import type { RequestBody, RestoredBody } from './request-body.ts';
@@ -83,6 +84,7 @@ type Attempt<T> =
 export class KubeClient {
   readonly #endpoint: Endpoint;
   readonly #transport: Transport;
+  readonly #slots: Slots;
   readonly #login: Login;
   /** Ends every request that has no signal of its own. */
   readonly signal: AbortSignal;
@@ -97,21 +99,26 @@ export class KubeClient {
       proxyUrl,
       relay,
       compress: !disableCompression,
-      concurrency,
       timeoutMs,
       allowance,
     });
+    this.#slots = new Slots(concurrency, (shared, mayConnect) => this.#transport.hasRoom(shared, mayConnect));
     this.#login = new Login(endpoint);
     this.signal = signal;
   }
 
   async request<T>(request: KubeRequest<T>): Promise<Answer<T>> {
-    const signal = request.signal ?? this.signal;
+    const { gate, method = 'GET', priority = method === 'GET' ? 'read' : 'write', signal = this.signal } = request;
     const exchange = exchangeFor(request, signal);
     const seen: RetryClass[] = [];
     for (;;) {
-      await request.gate?.open();
-      const attempt = await this.#attempt(request, exchange);
+      await gate?.open();
+      const credentials = await this.#login.credentials(signal);
+      const attempt = await this.#slots.run(priority, signal, async () => {
+        // A write whose facts went stale in the queue keeps its slot meanwhile, or it could lose every turn that way.
+        if (gate?.isOpen() === false) await gate.open();
+        return this.#attempt(request, exchange, credentials);
+      });
       if ('answer' in attempt) return attempt.answer;
 
       seen.push(attempt.retryClass);
@@ -127,9 +134,8 @@ export class KubeClient {
     this.#transport.close();
   }
 
-  async #attempt<T>(request: KubeRequest<T>, exchange: Exchange): Promise<Attempt<T>> {
+  async #attempt<T>(request: KubeRequest<T>, exchange: Exchange, credentials: Credentials): Promise<Attempt<T>> {
     const { signal } = exchange;
-    const credentials = await this.#login.credentials(signal);
     let reply: Reply;
     try {
       reply = await this.#transport.send(exchange, credentials);
@@ -196,8 +202,8 @@ function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange 
     body = request.restored,
     contentType = JSON_TYPE,
     gate,
+    mostBytes,
   } = request;
-  const { priority = method === 'GET' ? 'read' : 'write', mostBytes } = request;
   const maySend = (): boolean => {
     if (gate?.isOpen() === false) return false;
     gate?.onSent();
@@ -207,8 +213,6 @@ function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange 
     method,
     path,
     accept: ACCEPT[isList ? 'list' : 'object'][form],
-    priority,
-    askedAt: performance.now(),
     mostBytes,
     signal,
     maySend,

@@ -18,7 +18,7 @@ export const ATTEMPTS = {
   unauthorized: 2,
   /** The same, and then twice more some seconds apart, where a 401 can be a passing fault. */
   perhapsUnauthorized: 4,
-  /** Its facts went stale while it waited for its connection, or on its way to the relay. */
+  /** Its facts went stale while its connection was being made, or on its way to the relay. */
   late: 10,
   /** Lambda throttles a relay in the ordinary way, so this is waited out for about two minutes. */
   relayBusy: 120,

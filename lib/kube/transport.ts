@@ -6,17 +6,16 @@ import { Body } from './net/body.ts';
 import type { Channel, Channels, Head } from './net/channel.ts';
 import { Pool } from './net/pool.ts';
 import { RelayChannels } from './net/relay.ts';
-import { Slots } from './net/slots.ts';
-import type { Turn } from './net/slots.ts';
 import { TimedOut, withTimeout } from './net/timeout.ts';
 
-export interface Exchange extends Turn {
+export interface Exchange {
   method: string;
   path: string;
   accept: string;
   body?: { type: string; text: string } | undefined;
   /** For a page that can be asked for again with fewer items: a larger one fails with `TooLarge`. */
   mostBytes?: number | undefined;
+  signal: AbortSignal;
   /** Asked once a connection is ready and free, in the same tick that the request is handed to it. */
   maySend: () => boolean;
 }
@@ -32,8 +31,7 @@ export interface TransportOptions {
   /** In place of sockets of our own, and of the proxy. */
   relay?: Relay | undefined;
   compress: boolean;
-  concurrency: number;
-  /** For each request, from when it has its slot. */
+  /** For each request. */
   timeoutMs: number | undefined;
   allowance: NetworkAllowance;
 }
@@ -47,25 +45,26 @@ export class Transport {
   /** Some gateways serve a cluster under a path. */
   readonly #basePath: string;
   readonly #channels: Channels;
-  readonly #slots: Slots;
 
   constructor(options: TransportOptions) {
-    const { server, proxyUrl, relay, concurrency, timeoutMs, allowance } = options;
+    const { server, proxyUrl, relay, timeoutMs, allowance } = options;
     const route = { server: new URL(server), proxy: proxyUrl ? new URL(proxyUrl) : undefined };
     this.#options = options;
     this.#basePath = route.server.pathname.replace(/\/$/, '');
     this.#channels = relay
       ? new RelayChannels(relay, server, allowance.extraSockets, timeoutMs)
       : new Pool(route, allowance.extraSockets, timeoutMs);
-    this.#slots = new Slots(concurrency, (shared, mayConnect) => this.#channels.hasRoom(shared, mayConnect));
+  }
+
+  /** See `Slots`. */
+  hasRoom(shared: number, mayConnect: boolean): boolean {
+    return this.#channels.hasRoom(shared, mayConnect);
   }
 
   send(exchange: Exchange, credentials: Credentials): Promise<Reply> {
-    return this.#slots.run(exchange, () =>
-      withTimeout(this.#options.timeoutMs, exchange.signal, (attempt) =>
-        this.#channels.withChannel(credentials.tls, attempt.signal, (channel) =>
-          this.#sendOn(channel, exchange, credentials, attempt),
-        ),
+    return withTimeout(this.#options.timeoutMs, exchange.signal, (attempt) =>
+      this.#channels.withChannel(credentials.tls, attempt.signal, (channel) =>
+        this.#sendOn(channel, exchange, credentials, attempt),
       ),
     );
   }

@@ -46,10 +46,10 @@ const factsOf = (raw: unknown) => ({
 });
 
 async function listInProtobuf(path: string) {
-  const options = { proxyUrl: undefined, compress: true, concurrency: 1, timeoutMs: undefined };
+  const options = { proxyUrl: undefined, compress: true, timeoutMs: undefined };
   const transport = new Transport({ ...options, server: plane.url, allowance: new NetworkAllowance() });
   const { signal } = new AbortController();
-  const exchange = { method: 'GET', path, accept: ACCEPT.list.brief, priority: 'read', signal, maySend: () => true };
+  const exchange = { method: 'GET', path, accept: ACCEPT.list.brief, signal, maySend: () => true };
   const { body } = await transport.send(exchange, await endpoint.credentials()).finally(() => transport.close());
   return body;
 }

@@ -81,15 +81,12 @@ async function ask(
 ): Promise<Reply> {
   const url = new URL(address);
   const route = { server: url.origin, proxyUrl: proxyFromEnvironment(url, process.env) };
-  const limits = { concurrency: 1, timeoutMs: TIMEOUT_MS, allowance: new NetworkAllowance() };
+  const limits = { timeoutMs: TIMEOUT_MS, allowance: new NetworkAllowance() };
   const transport = new Transport({ ...route, ...limits, compress: false });
   const body = form && { type: 'application/x-www-form-urlencoded', text: new URLSearchParams(form).toString() };
   const request = { method: body ? 'POST' : 'GET', path: url.pathname + url.search, accept: JSON_TYPE, body };
   try {
-    return await transport.send(
-      { ...request, askedAt: performance.now(), priority: 'read', signal, maySend: () => true },
-      credentials,
-    );
+    return await transport.send({ ...request, signal, maySend: () => true }, credentials);
   } catch (error) {
     throw Failure.within(`cannot reach its OIDC issuer at ${url.host}`, error);
   } finally {

@@ -12,26 +12,12 @@ const STALL_MS = 500;
  */
 type HasRoom = (shared: number, mayConnect: boolean) => boolean;
 
-/** What decides when a request has its turn. */
-export interface Turn {
-  priority: Priority;
-  /** When it was first asked for. A retry keeps this, and so its place: a write whose facts went stale in the queue is next. */
-  askedAt: number;
-  signal: AbortSignal;
-}
-
-interface Waiter {
-  askedAt: number;
-  enter: () => void;
-}
-
 /** Decides which request to one server goes next. */
 export class Slots {
   readonly #concurrency: number;
   readonly #hasRoom: HasRoom;
   readonly #running: Record<Priority, number> = { lease: 0, read: 0, write: 0 };
-  /** Earliest first. */
-  readonly #waiting: Record<Priority, Waiter[]> = { lease: [], read: [], write: [] };
+  readonly #waiting: Record<Priority, Set<() => void>> = { lease: new Set(), read: new Set(), write: new Set() };
   #started = 0;
   #stall: NodeJS.Timeout | undefined;
 
@@ -40,35 +26,35 @@ export class Slots {
     this.#hasRoom = hasRoom;
   }
 
-  async run<T>(turn: Turn, work: () => Promise<T>): Promise<T> {
-    turn.signal.throwIfAborted();
-    if (this.#hasWaiters || !this.#take(turn.priority, false)) await this.#wait(turn);
+  async run<T>(priority: Priority, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
+    signal.throwIfAborted();
+    if (this.#hasWaiters || !this.#take(priority, false)) await this.#wait(priority, signal);
     try {
       return await work();
     } finally {
-      this.#running[turn.priority] -= 1;
+      this.#running[priority] -= 1;
       if (this.#hasWaiters) this.#admit();
     }
   }
 
   get #hasWaiters(): boolean {
-    return PRIORITIES.some((priority) => this.#waiting[priority].length > 0);
+    return PRIORITIES.some((priority) => this.#waiting[priority].size > 0);
   }
 
-  #wait({ priority, askedAt, signal }: Turn): Promise<void> {
+  #wait(priority: Priority, signal: AbortSignal): Promise<void> {
     const queue = this.#waiting[priority];
     return new Promise((resolve, reject) => {
       const leave = (): void => {
-        queue.splice(queue.indexOf(waiter), 1);
+        queue.delete(enter);
         reject(signal.reason);
       };
       const enter = (): void => {
+        queue.delete(enter);
         signal.removeEventListener('abort', leave);
         resolve();
       };
-      const waiter = { askedAt, enter };
       signal.addEventListener('abort', leave, { once: true });
-      queue.splice(queue.findLastIndex((other) => other.askedAt <= askedAt) + 1, 0, waiter);
+      queue.add(enter);
       this.#admit();
     });
   }
@@ -77,8 +63,10 @@ export class Slots {
   #admit(hasStalled = false): void {
     const before = this.#started;
     for (const priority of PRIORITIES) {
-      const queue = this.#waiting[priority];
-      while (queue.length > 0 && this.#take(priority, hasStalled && this.#started === before)) queue.shift()?.enter();
+      for (const enter of this.#waiting[priority]) {
+        if (!this.#take(priority, hasStalled && this.#started === before)) break;
+        enter();
+      }
     }
     if (hasStalled || this.#started > before) {
       clearTimeout(this.#stall);
