@@ -4,7 +4,10 @@
  */
 export const SOCKETS_PER_CLUSTER = 3;
 
-/** An amount that is shared. Nobody waits for it, so a cluster that hangs with its part can stop no other. */
+/** Enough to read all that a write rests on in one round trip. A few clusters that can write are better than many that cannot. */
+const LENT_AT_ONCE = 8;
+
+/** An amount that is shared. Whoever finds it spent does with less, so a cluster that hangs with its part stops no other. */
 export class Allowance {
   #left: number;
 
@@ -52,12 +55,18 @@ export class SpareSockets {
     this.#allowance = allowance;
   }
 
-  /** Borrows one more if `shared` requests use all that it has. */
+  /** It has none, and there is none to borrow. */
+  get areLacking(): boolean {
+    return this.#borrowed === 0 && this.#allowance.isSpent;
+  }
+
+  /** Borrows more if `shared` requests use all that it has. */
   hasRoom(shared: number, mayBorrow: boolean): boolean {
     if (shared < this.#borrowed) return true;
     if (!mayBorrow || this.#allowance.isSpent || this.#isOver) return false;
-    this.#allowance.take(1);
-    this.#borrowed += 1;
+    const lent = Math.min(this.#allowance.left, LENT_AT_ONCE);
+    this.#allowance.take(lent);
+    this.#borrowed += lent;
     return true;
   }
 

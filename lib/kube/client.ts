@@ -1,6 +1,7 @@
 import type * as z from 'zod';
 import { LONGEST_TIMER_MS, sleep } from '../base/abort.ts';
 import { discard } from '../base/discard.ts';
+import { SECOND } from '../base/duration.ts';
 import type { DurationOrDisabled } from '../base/duration.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import { ownLimitOf } from '../base/own-limits.ts';
@@ -102,7 +103,7 @@ export class KubeClient {
       timeoutMs,
       allowance,
     });
-    this.#slots = new Slots(concurrency, (shared, mayConnect) => this.#transport.hasRoom(shared, mayConnect));
+    this.#slots = new Slots(concurrency, (shared, mayConnect) => this.#transport.channels.hasRoom(shared, mayConnect));
     this.#login = new Login(endpoint);
     this.signal = signal;
   }
@@ -112,11 +113,11 @@ export class KubeClient {
     const exchange = exchangeFor(request, signal);
     const seen: RetryClass[] = [];
     for (;;) {
-      await gate?.open();
+      if (gate) await this.#open(gate, signal);
       const credentials = await this.#login.credentials(signal);
       const attempt = await this.#slots.run(priority, signal, async () => {
         // A write whose facts went stale in the queue keeps its slot meanwhile, or it could lose every turn that way.
-        if (gate?.isOpen() === false) await gate.open();
+        if (gate?.isOpen() === false) await this.#open(gate, signal);
         return this.#attempt(request, exchange, credentials);
       });
       if ('answer' in attempt) return attempt.answer;
@@ -132,6 +133,20 @@ export class KubeClient {
   close(): void {
     this.#login.close();
     this.#transport.close();
+  }
+
+  /** Facts that are read one after another can go stale before the last has come. That is no fault of the cluster's. */
+  async #open(gate: Gate, signal: AbortSignal): Promise<void> {
+    const { channels } = this.#transport;
+    for (;;) {
+      const lackedSockets = channels.lacksSockets;
+      try {
+        return await gate.open();
+      } catch (error) {
+        if (!(error instanceof TooSlow && (lackedSockets || channels.lacksSockets))) throw error;
+      }
+      while (channels.lacksSockets) await sleep(SECOND, signal);
+    }
   }
 
   async #attempt<T>(request: KubeRequest<T>, exchange: Exchange, credentials: Credentials): Promise<Attempt<T>> {

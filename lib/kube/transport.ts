@@ -44,33 +44,28 @@ export class Transport {
   readonly #options: TransportOptions;
   /** Some gateways serve a cluster under a path. */
   readonly #basePath: string;
-  readonly #channels: Channels;
+  readonly channels: Channels;
 
   constructor(options: TransportOptions) {
     const { server, proxyUrl, relay, timeoutMs, allowance } = options;
     const route = { server: new URL(server), proxy: proxyUrl ? new URL(proxyUrl) : undefined };
     this.#options = options;
     this.#basePath = route.server.pathname.replace(/\/$/, '');
-    this.#channels = relay
+    this.channels = relay
       ? new RelayChannels(relay, server, allowance.extraSockets, timeoutMs)
       : new Pool(route, allowance.extraSockets, timeoutMs);
   }
 
-  /** See `Slots`. */
-  hasRoom(shared: number, mayConnect: boolean): boolean {
-    return this.#channels.hasRoom(shared, mayConnect);
-  }
-
   send(exchange: Exchange, credentials: Credentials): Promise<Reply> {
     return withTimeout(this.#options.timeoutMs, exchange.signal, (attempt) =>
-      this.#channels.withChannel(credentials.tls, attempt.signal, (channel) =>
+      this.channels.withChannel(credentials.tls, attempt.signal, (channel) =>
         this.#sendOn(channel, exchange, credentials, attempt),
       ),
     );
   }
 
   close(): void {
-    this.#channels.close();
+    this.channels.close();
   }
 
   async #sendOn(

@@ -205,6 +205,29 @@ test('clusters share the extra HTTP/1.1 sockets, and one that ends gives its par
   second.end();
 });
 
+test('a write that is too slow for lack of sockets waits for some, and fails only if it is too slow with them', async () => {
+  const allowance = new NetworkAllowance({ extraSockets: 8 });
+  const { client } = await connected({ http2: false }, { allowance });
+  allowance.extraSockets.take(8);
+  const [starved, slow] = [countingGate(), countingGate()];
+  let refusals = 0;
+  starved.open = async () => {
+    if (!allowance.extraSockets.isSpent) return;
+    refusals += 1;
+    throw new TooSlow();
+  };
+  slow.open = () => Promise.reject(new TooSlow());
+  const writes = [starved, slow].map((gate) =>
+    client.request({ ...WRITE, gate }).then(
+      () => 'sent',
+      (error) => error,
+    ),
+  );
+  await waitFor('the first refusal', () => refusals === 1);
+  allowance.extraSockets.giveBack(8);
+  expect(await Promise.all(writes)).toEqual(['sent', expect.any(TooSlow)]);
+});
+
 test.for([
   [5, '2.0'],
   [1, '1.1'],

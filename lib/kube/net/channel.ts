@@ -36,6 +36,8 @@ export interface SocketChannel extends Channel {
 
 /** The way to one server: our own sockets, or its relay. */
 export interface Channels {
+  /** Each request needs a socket of its own, and other clusters have all the spare ones. */
+  readonly lacksSockets: boolean;
   /** See `Slots`. */
   hasRoom(shared: number, mayConnect: boolean): boolean;
   /** Calls `use` in the same tick in which it finds a channel free. */

@@ -30,6 +30,10 @@ export class Pool implements Channels {
     this.#timeoutMs = timeoutMs;
   }
 
+  get lacksSockets(): boolean {
+    return this.#isHttp1 && this.#spareSockets.areLacking;
+  }
+
   /** Past the server's limit Node would queue a request, and write it long after its last check. */
   hasRoom(shared: number, mayConnect: boolean): boolean {
     if (this.#isHttp1) return this.#spareSockets.hasRoom(shared, mayConnect);

@@ -76,6 +76,10 @@ export class RelayChannels implements Channels {
     this.#sockets = new SpareSockets(extraSockets);
   }
 
+  get lacksSockets(): boolean {
+    return this.#sockets.areLacking;
+  }
+
   hasRoom(shared: number, mayConnect: boolean): boolean {
     return shared + 1 <= this.#mostShared && this.#sockets.hasRoom(shared, mayConnect);
   }
