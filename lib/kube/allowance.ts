@@ -38,6 +38,8 @@ export class NetworkAllowance {
   readonly extraSockets: Allowance;
   /** Bytes of pages that are still arriving. A whole page is unpacked and read in one go, so only one is at a time. */
   readonly pageBytes: Allowance;
+  /** Pages that are asked for while the one before them is still held. */
+  readonly pagesAhead = new Allowance(2);
 
   constructor({ extraSockets = 256, pageBytes = 32 * 1024 * 1024 } = {}) {
     this.extraSockets = new Allowance(extraSockets);

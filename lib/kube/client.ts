@@ -6,7 +6,7 @@ import type { DurationOrDisabled } from '../base/duration.ts';
 import { Failure, messageOf } from '../base/errors.ts';
 import { ownLimitOf } from '../base/own-limits.ts';
 import { HANDSHAKE_HINT, HandshakeTimedOut } from '../base/tls-hello.ts';
-import type { NetworkAllowance } from './allowance.ts';
+import type { Allowance, NetworkAllowance } from './allowance.ts';
 import { ApiError, isFromBudget } from './api-error.ts';
 import type { Credentials, Endpoint } from './endpoint.ts';
 import { Login } from './login.ts';
@@ -89,6 +89,7 @@ export class KubeClient {
   readonly #login: Login;
   /** Ends every request that has no signal of its own. */
   readonly signal: AbortSignal;
+  readonly pagesAhead: Allowance;
 
   constructor(endpoint: Endpoint, options: ClientOptions) {
     const { concurrency, requestTimeout, proxyUrl = endpoint.proxyUrl, allowance, signal } = options;
@@ -106,6 +107,7 @@ export class KubeClient {
     this.#slots = new Slots(concurrency, (shared, mayConnect) => this.#transport.channels.hasRoom(shared, mayConnect));
     this.#login = new Login(endpoint);
     this.signal = signal;
+    this.pagesAhead = allowance.pagesAhead;
   }
 
   async request<T>(request: KubeRequest<T>): Promise<Answer<T>> {

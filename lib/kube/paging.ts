@@ -24,6 +24,7 @@ const pageSchema = schemaOf<k8s.KubernetesListObject<k8s.KubernetesObject>>().ob
   items: z.array(z.unknown()).nullable(),
 });
 
+type Page = z.output<typeof pageSchema>;
 type Options = ListOptions & { signal: AbortSignal | undefined };
 
 /** Reads all the pages of a list. Unless it may resume, they are of one snapshot. */
@@ -37,11 +38,22 @@ export async function listPages<T>(
   let picked: T[] = [];
   let token: string | undefined;
   let expiries = 0;
+  let ahead: Promise<Page> | undefined;
 
   /** The page's items are let go before `onPage`, which may wait for long. */
-  const takePage = async (): Promise<z.output<typeof pageSchema>['metadata']> => {
-    const { items, metadata } = await readPage(client, resource, options, size, token);
-    let yieldsAt = performance.now() + LONGEST_TURN_MS;
+  const takePage = async (): Promise<Page['metadata']> => {
+    const reading = ahead ?? readPage(client, resource, options, size, token);
+    ahead = undefined;
+    const { items, metadata } = await reading;
+    // The server can make the next page meanwhile. Only stubs are small enough to hold two pages of.
+    if (metadata.continue && options.form === 'stub' && !client.pagesAhead.isSpent) {
+      client.pagesAhead.take(1);
+      ahead = readPage(client, resource, options, size, metadata.continue);
+      const giveBack = (): void => client.pagesAhead.giveBack(1);
+      void ahead.then(giveBack, giveBack);
+    }
+    // A request leaves only when the event loop has a turn.
+    let yieldsAt = ahead ? 0 : performance.now() + LONGEST_TURN_MS;
     for (const item of items ?? []) {
       if (performance.now() > yieldsAt) {
         await setImmediate();
@@ -79,7 +91,7 @@ async function readPage(
   options: Options,
   size: PageSize,
   token: string | undefined,
-): Promise<z.output<typeof pageSchema>> {
+): Promise<Page> {
   const { namespace, fieldSelector, labelSelector, form = 'whole', signal } = options;
   const query = new URLSearchParams({
     limit: String(size.items),

@@ -3,7 +3,7 @@ import { NetworkAllowance } from '../../lib/kube/allowance.ts';
 import { PODS } from '../../lib/kube/objects/resources.ts';
 import { PageSize } from '../../lib/kube/page-size.ts';
 import { listPages } from '../../lib/kube/paging.ts';
-import { evictedPod, startFaultProxy } from '../support/index.ts';
+import { evictedPod, faults, startFaultProxy, waitFor } from '../support/index.ts';
 import { borrowControlPlane } from '../support/vitest/use.ts';
 import { clientOf, endpointOf, stopping } from './clients.ts';
 
@@ -42,6 +42,23 @@ test('pages of several sizes are of one snapshot', async () => {
     if (query.has('continue')) await plane.seed([evictedPod('big/zz')]);
   };
   expect((await list({ hook })).found).toEqual(names);
+});
+
+test('a page of stubs is asked for before the one before it is done with, and one that has expired starts the list over', async () => {
+  let pages = 0;
+  const hook = ({ url }) => (++pages === 3 ? faults.expired() : { url: url.replace(/limit=\d+/, 'limit=7') });
+  const proxy = stopping(await startFaultProxy(plane, { hook }));
+  const client = clientOf(endpointOf(proxy, plane.tokens.admin));
+  const onPage = async () => void (await waitFor('the second page', () => pages > 1));
+  const options = {
+    namespace: 'big',
+    form: 'stub',
+    fieldSelector: 'metadata.name!=zz',
+    onPage,
+    signal: undefined,
+  } as const;
+  expect(await listPages(client, PODS, options, (pod) => pod.metadata.name)).toEqual(names);
+  expect([pages, client.pagesAhead.left]).toEqual([8, 2]);
 });
 
 test('the page grows again by steps once items are small', () => {
