@@ -3,36 +3,53 @@ import type { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
 import { InputError, problemOf } from '../base/errors.ts';
 import { printable } from '../render/terminal.ts';
+import { applyCommand } from './commands/apply.ts';
+import { configCommand } from './commands/config.ts';
+import { diffCommand } from './commands/diff.ts';
+import { doctorCommand } from './commands/doctor.ts';
+import { explainCommand } from './commands/explain.ts';
+import { historyCommand } from './commands/history.ts';
+import { manifestCommand } from './commands/manifest.ts';
+import { onboardCommand } from './commands/onboard.ts';
+import { pauseCommand, resumeCommand } from './commands/pause.ts';
+import { planCommand } from './commands/plan.ts';
+import { rbacCommand } from './commands/rbac.ts';
+import { relayCommand } from './commands/relay.ts';
+import { reportCommand } from './commands/report.ts';
+import { restoreCommand } from './commands/restore.ts';
+import { runsCommand } from './commands/runs.ts';
+import { statusCommand } from './commands/status.ts';
+import { surveyCommand } from './commands/survey.ts';
+import { topCommand } from './commands/top.ts';
 import { newCommand } from './flags.ts';
 import { EXIT, Shell } from './shell.ts';
 
-/** A command is loaded only when it is needed, so that none pays at its start for all the others. */
-const COMMANDS = new Map<string, () => Promise<(shell: Shell) => Command>>([
-  ['survey', async () => (await import('./commands/survey.ts')).surveyCommand],
-  ['plan', async () => (await import('./commands/plan.ts')).planCommand],
-  ['apply', async () => (await import('./commands/apply.ts')).applyCommand],
-  ['diff', async () => (await import('./commands/diff.ts')).diffCommand],
-  ['explain', async () => (await import('./commands/explain.ts')).explainCommand],
-  ['doctor', async () => (await import('./commands/doctor.ts')).doctorCommand],
-  ['top', async () => (await import('./commands/top.ts')).topCommand],
-  ['status', async () => (await import('./commands/status.ts')).statusCommand],
-  ['runs', async () => (await import('./commands/runs.ts')).runsCommand],
-  ['report', async () => (await import('./commands/report.ts')).reportCommand],
-  ['history', async () => (await import('./commands/history.ts')).historyCommand],
-  ['restore', async () => (await import('./commands/restore.ts')).restoreCommand],
-  ['rbac', async () => (await import('./commands/rbac.ts')).rbacCommand],
-  ['onboard', async () => (await import('./commands/onboard.ts')).onboardCommand],
-  ['relay', async () => (await import('./commands/relay.ts')).relayCommand],
-  ['manifest', async () => (await import('./commands/manifest.ts')).manifestCommand],
-  ['config', async () => (await import('./commands/config.ts')).configCommand],
-  ['pause', async () => (await import('./commands/pause.ts')).pauseCommand],
-  ['resume', async () => (await import('./commands/pause.ts')).resumeCommand],
-]);
+const COMMANDS = [
+  surveyCommand,
+  planCommand,
+  applyCommand,
+  diffCommand,
+  explainCommand,
+  doctorCommand,
+  topCommand,
+  statusCommand,
+  runsCommand,
+  reportCommand,
+  historyCommand,
+  restoreCommand,
+  rbacCommand,
+  onboardCommand,
+  relayCommand,
+  manifestCommand,
+  configCommand,
+  pauseCommand,
+  resumeCommand,
+];
 
 /** Runs one command, and gives its exit code. `name` is what the user typed to start it. */
 export async function main(name: string, args: readonly string[]): Promise<number> {
   const shell = new Shell();
-  const program = await createProgram(name, shell, args[0]);
+  const program = createProgram(name, shell);
   try {
     await program.parseAsync(args, { from: 'user' });
     return shell.exitCode;
@@ -46,8 +63,8 @@ export async function main(name: string, args: readonly string[]): Promise<numbe
   }
 }
 
-/** The command named `wanted`, or else all of them, ready to parse. A parse that fails throws. */
-export async function createProgram(name: string, shell: Shell, wanted = ''): Promise<Command> {
+/** Every command, ready to parse. A parse that fails throws. */
+export function createProgram(name: string, shell: Shell): Command {
   const program = newCommand(
     name,
     `${manifest.description}.`,
@@ -56,9 +73,7 @@ export async function createProgram(name: string, shell: Shell, wanted = ''): Pr
     'explain pod/web-1 -n shop   # why this one goes or stays',
     'doctor                      # why it does not work here',
   ).version(manifest.version);
-  const named = COMMANDS.get(wanted);
-  const loaded = await Promise.all((named ? [named] : [...COMMANDS.values()]).map((load) => load()));
-  for (const create of loaded) program.addCommand(create(shell));
+  for (const create of COMMANDS) program.addCommand(create(shell));
   configure(program);
   return program;
 }

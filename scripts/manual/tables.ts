@@ -74,9 +74,7 @@ function codesTable([name = '']: readonly string[]): string {
   return table(['Code', 'Verdict', 'Meaning'], rows);
 }
 
-const PROGRAM = await createProgram('kubesweep', new Shell());
-
-function commands(parent: Command = PROGRAM, lead = ''): [string, Command][] {
+function commands(parent: Command = createProgram('kubesweep', new Shell()), lead = ''): [string, Command][] {
   return parent.commands.flatMap((each): [string, Command][] =>
     each.commands.length > 0 ? commands(each, `${each.name()} `) : [[lead + each.name(), each]],
   );

@@ -45,11 +45,9 @@ function disarm(command: Command): Command {
   return command;
 }
 
-const PROGRAM = disarm(await createProgram('kubesweep', new Shell()));
-
 function refusalOf(args: string[]): CommanderError | undefined {
   try {
-    PROGRAM.parse(args, { from: 'user' });
+    disarm(createProgram('kubesweep', new Shell())).parse(args, { from: 'user' });
     return undefined;
   } catch (error) {
     if (!(error instanceof CommanderError)) throw error;
@@ -91,11 +89,6 @@ test.each(PAGES.filter((page) => page !== 'docs/deploy.md'))('every policy in %s
     token.type === 'code' && token.lang === 'yaml' ? token.text : [],
   );
   expect(policies.flatMap((text) => futileSettings(settingsOf(text)))).toEqual([]);
-});
-
-test.each(PROGRAM.commands.map((command) => command.name()))('%s is loaded alone when it is named', async (name) => {
-  const { commands } = await createProgram('kubesweep', new Shell(), name);
-  expect(commands.map((command) => command.name())).toEqual([name]);
 });
 
 describe('the check of commands', () => {
