@@ -5,7 +5,7 @@ import { schemaOf } from '../kube/objects/api.ts';
 import type { k8s } from '../kube/objects/api.ts';
 import { optional, part } from '../kube/objects/fields.ts';
 import { certainKind, isAddOnGroup } from '../kube/objects/kinds.ts';
-import { kindOf, stubSchema } from '../kube/objects/meta.ts';
+import { identityOf, kindOf, stubSchema } from '../kube/objects/meta.ts';
 import type { OwnerReference } from '../kube/objects/meta.ts';
 import { parseOrFail } from '../kube/objects/parse.ts';
 import { fullName, isAnyOf, isKind, KNATIVE_KINDS, STATEFUL_SETS } from '../kube/objects/resources.ts';
@@ -55,7 +55,7 @@ interface WantedOwner {
   uid: string;
 }
 
-/** Some owners, by `keyOf`. One that is absent is gone. */
+/** Some owners, by `identityOf`. One that is absent is gone. */
 type OwnerSource = Fact<ReadonlyMap<string, Lookup>>;
 
 /** Owners that were asked for at about the same time. `list` is undefined where they are got one by one. */
@@ -87,7 +87,7 @@ export class Owners {
     if (!resource) return this.#reader.isDump ? this.#notDumped(named) : 'gone';
     if (resource.isNamespaced && namespace === undefined) return 'gone';
     const wanted = { namespace: resource.isNamespaced ? namespace : undefined, name: named.name, uid: named.uid };
-    const key = keyOf(wanted);
+    const key = identityOf(wanted);
     if (this.#sources.size > MOST_REMEMBERED) this.#sources.clear();
     // By kind too, or a reference that names the wrong one would make the owner gone for all that name it rightly.
     const source = await getOrAdd(this.#sources, `${kind} ${key}`, () => this.#sourceOf(resource, wanted, mayListAll));
@@ -122,18 +122,18 @@ export class Owners {
     if (wanted.length <= mostGets || this.#reader.isDump) return undefined;
     const namespaces = unique(wanted.map(({ namespace }) => namespace));
     const namespace = namespaces.length === 1 ? namespaces[0] : undefined;
-    const keys = new Set(wanted.map(keyOf));
+    const keys = new Set(wanted.map(identityOf));
     const source: OwnerSource = new Fact<ReadonlyMap<string, Lookup>>(MAX_AGE_MS, async () => {
       let size = 0;
       const owners = await inServedVersion(this.#reader, resource, (served) =>
         this.#reader.list(served, { namespace, form: formOf(resource), mayResume: true }, (raw) => {
           size += 1;
           const owner = ownerOf(resource, raw);
-          return keys.has(keyOf(owner)) ? owner : undefined;
+          return keys.has(identityOf(owner)) ? owner : undefined;
         }),
       ).catch(naming('list', resource, namespace));
       this.#sizes.set(key, size);
-      return new Map(owners.map((owner) => [keyOf(owner), owner]));
+      return new Map(owners.map((owner) => [identityOf(owner), owner]));
     });
     // Of an add-on's kind, we may have only the right to get.
     return anyAge(source).then(
@@ -154,12 +154,12 @@ export class Owners {
         getOrFind(this.#reader, served, wanted, formOf(resource)),
       );
       const owner = raw === undefined ? undefined : ownerOf(resource, raw);
-      return new Map(owner && [[keyOf(owner), owner]]);
+      return new Map(owner && [[identityOf(owner), owner]]);
     } catch (error) {
       if (await this.#isUninstalled(resource, error)) return new Map();
       if (!(error instanceof NotInDump)) return naming('get', resource, wanted.namespace)(error);
       this.#gaps.lacksOwner(error);
-      return new Map([[keyOf(wanted), 'notDumped']]);
+      return new Map([[identityOf(wanted), 'notDumped']]);
     }
   }
 }
@@ -193,9 +193,4 @@ function ownerOf(resource: Resource, raw: unknown): Owner {
     hasFinished: isRun(resource) && hasFinished(raw),
     deletesClaims: spec?.persistentVolumeClaimRetentionPolicy.whenScaled === 'Delete',
   });
-}
-
-/** By uid too: an owner that was made anew under the same name is another object. */
-function keyOf({ namespace, name, uid }: Pick<ClusterObject, 'namespace' | 'name' | 'uid'>): string {
-  return `${namespace}/${name}/${uid}`;
 }

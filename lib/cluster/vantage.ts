@@ -69,10 +69,11 @@ export class Vantage {
     for (const below of climbed) {
       for (const named of below.ownerReferences) {
         if (seen.has(named.uid) || follows?.(named) === false) continue;
-        seen.add(named.uid);
         try {
           const owner = await this.owner(named, below, facts);
+          // Another reference may give the same uid with the right name.
           if (typeof owner === 'string') continue;
+          seen.add(named.uid);
           ancestry.owners.push(owner);
           climbed.push(owner);
         } catch (error) {

@@ -98,3 +98,15 @@ test("a CronJob's newest Job stays, and its newest scheduled one", async () => {
     bare: 'keep OwnerNotListed',
   });
 });
+
+test("a copy in another namespace, with the same owner reference, does not take the place of a CronJob's newest Job", async () => {
+  const controller = cronJob('a/nightly');
+  const objects = [
+    controller,
+    job('a/real', { controller, ...done, created: '2d' }),
+    job('b/copy', { controller, created: '1m' }),
+  ];
+  expect((await judge(objects, { jobs: { ...jobs, ownerKinds: ['CronJob'] } })).verdicts.real).toBe(
+    'keep NewestOfCronJob',
+  );
+});

@@ -89,3 +89,12 @@ test('a dump without managedFields gives one warning that names the flag', async
     },
   ]);
 });
+
+test('a copy in another namespace, with the same owner reference, is no part of the history', async () => {
+  const [controller, first, , current] = rolledOut('a/web', 3);
+  const copy = replicaSet('b/copy', { controller, revision: 2, replicas: 0, ...written() });
+  expect((await judge([controller, first, current, copy], policy)).verdicts).toMatchObject({
+    'web-1': 'keep RolloutHistory',
+    copy: 'keep NoDeployment',
+  });
+});

@@ -1,4 +1,4 @@
-import { expect, test, vi } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { Failure } from '../../lib/base/errors.ts';
 import { CORE_KINDS } from '../../lib/cluster/checked-kinds.ts';
 import { Facts } from '../../lib/cluster/facts.ts';
@@ -105,14 +105,26 @@ test.each([
   expect((await scan(objects, policy)).planned).toEqual(planned);
 });
 
-test("a reference that gives an owner's name and uid under another kind does not hide its mark", async () => {
+describe.each([{ kind: 'Widget' }, { name: 'other' }])("a reference with an owner's uid and the wrong %j", (wrong) => {
   const [right] = gadgetOwner('g');
-  const Gadget = [object('g', { namespace: 'a', labels: { 'kubesweep/keep': 'true' } })];
-  const Widget = [{ ...right, kind: 'Widget' }, right].map((owner, n) =>
-    widget(n, { labels: LITTER, ownerReferences: [owner] }),
-  );
-  const { planned } = await scan({ Namespace: [object('a')], Gadget, Widget }, { unchecked: ['*'], rules: [RULE] });
-  expect(planned).toEqual(['w0']);
+  const both = [{ ...right, ...wrong }, right];
+  const KEEP = { 'kubesweep/keep': 'true' };
+  const Namespace = [object('a')];
+
+  test("hides that owner's mark from none that name it rightly", async () => {
+    const Gadget = [object('g', { namespace: 'a', labels: KEEP })];
+    const Widget = [both.slice(0, 1), [right], both].map((ownerReferences, n) =>
+      widget(n, { labels: LITTER, ownerReferences }),
+    );
+    expect((await scan({ Namespace, Gadget, Widget }, { unchecked: ['*'], rules: [RULE] })).planned).toEqual(['w0']);
+  });
+
+  test('does not hide that a marked object would go along', async () => {
+    const Widget = several(2, (n) => widget(n, { labels: LITTER }));
+    const Gadget = [object('g', { namespace: 'a', ownerReferences: [{ ...gadgetOwner('w1')[0], kind: 'Widget' }] })];
+    const Pod = [object('p', { namespace: 'a', labels: KEEP, ownerReferences: both })];
+    expect((await scan({ Namespace, Gadget, Widget, Pod }, { rules: [RULE] })).planned).toEqual(['w2']);
+  });
 });
 
 test('scans that share their places make few decisions at once beyond them, and all end', async () => {

@@ -1,6 +1,6 @@
 import { groupBy } from '../../base/collections.ts';
 import { matchesAny } from '../../base/match.ts';
-import { controllerOf, findCondition, isTrue } from '../../kube/objects/meta.ts';
+import { controllerOf, findCondition, identityOf, isTrue } from '../../kube/objects/meta.ts';
 import type { Meta } from '../../kube/objects/meta.ts';
 import { CRON_JOBS } from '../../kube/objects/resources.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
@@ -72,7 +72,7 @@ export function cronRunOf(metadata: Meta): CronRun | undefined {
   if (controller?.kind !== CRON_JOBS.kind || deletionTimestamp !== undefined) return undefined;
   return {
     uid,
-    cronJob: controller.uid,
+    cronJob: identityOf({ ...controller, namespace: metadata.namespace }),
     created,
     isManual: annotations['cronjob.kubernetes.io/instantiate'] === 'manual',
   };

@@ -22,7 +22,7 @@ export const REPLICA_SET_REASONS = {
 type Code = CodeOf<typeof REPLICA_SET_REASONS>;
 
 export interface ReplicaSetFacts {
-  /** The one that its owner reference names, by uid. */
+  /** The one that its owner reference names. */
   deployment: Deployment | undefined;
   /** All the ReplicaSets of that Deployment. */
   family: readonly ReplicaSet[];

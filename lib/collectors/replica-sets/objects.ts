@@ -2,8 +2,8 @@ import * as z from 'zod';
 import { schemaOf } from '../../kube/objects/api.ts';
 import type { k8s } from '../../kube/objects/api.ts';
 import { orElse, part } from '../../kube/objects/fields.ts';
-import { controllerOf, kindOf, metaSchema } from '../../kube/objects/meta.ts';
-import type { Meta, OwnerReference } from '../../kube/objects/meta.ts';
+import { controllerOf, identityOf, kindOf, metaSchema } from '../../kube/objects/meta.ts';
+import type { Meta } from '../../kube/objects/meta.ts';
 import { DEPLOYMENTS, isKind } from '../../kube/objects/resources.ts';
 import { lastWritten, writtenMetaSchema } from '../../kube/objects/written.ts';
 
@@ -19,8 +19,8 @@ const count = orElse(z.number(), 0);
 export interface ReplicaSet {
   metadata: Meta;
   revision: number | undefined;
-  /** Its controller, where that is a Deployment of Kubernetes's own. */
-  deployment: OwnerReference | undefined;
+  /** The identity of its controller, where that is a Deployment of Kubernetes's own. */
+  deployment: string | undefined;
   written: number | undefined;
   /** It wants or counts a pod, or its controller has not yet said. */
   isActive: boolean;
@@ -38,7 +38,10 @@ export const replicaSetSchema: z.ZodType<ReplicaSet> = schemaOf<k8s.V1ReplicaSet
     return {
       metadata,
       revision: revisionOf(metadata),
-      deployment: owner && isKind(DEPLOYMENTS, kindOf(owner)) ? owner : undefined,
+      deployment:
+        owner && isKind(DEPLOYMENTS, kindOf(owner))
+          ? identityOf({ ...owner, namespace: metadata.namespace })
+          : undefined,
       written: lastWritten(whole),
       isActive: spec.replicas > 0 || status.replicas > 0 || status.observedGeneration < metadata.generation,
     };

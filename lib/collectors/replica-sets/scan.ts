@@ -4,6 +4,7 @@ import type { Evidence } from '../../cluster/evidence.ts';
 import { Fact } from '../../cluster/facts.ts';
 import { Listings } from '../../cluster/listing.ts';
 import type { View } from '../../cluster/listing.ts';
+import { identityOf } from '../../kube/objects/meta.ts';
 import type { Named } from '../../kube/objects/meta.ts';
 import { parseOrFail } from '../../kube/objects/parse.ts';
 import { DEPLOYMENTS, PODS, REPLICA_SETS } from '../../kube/objects/resources.ts';
@@ -32,17 +33,17 @@ export async function scanReplicaSets(scan: Scan, settings: ReplicaSetSettings):
   const owners = listed.some(({ deployment }) => deployment)
     ? await listProtectors(scan.reader, DEPLOYMENTS, deploymentSchema, scan.scope.places)
     : [];
-  const deployments = new Map(owners.map((deployment) => [deployment.metadata.uid, deployment]));
-  const families = groupBy(listed, ({ deployment }) => deployment?.uid);
+  const deployments = new Map(owners.map((deployment) => [identityOf(deployment.metadata), deployment]));
+  const families = groupBy(listed, ({ deployment }) => deployment);
   const pods = new Listings(scan.reader, OWNERS_OF_PODS);
   const rereads = new Map<Deployment, Fact<Deployment | undefined>>();
 
   for (const { raw, ...replicaSet } of listed) {
     const { metadata } = replicaSet;
-    const family = families.get(replicaSet.deployment?.uid) ?? [];
+    const family = families.get(replicaSet.deployment) ?? [];
     const verdictBy = (deployment: Deployment | undefined, hasPod: boolean): Verdict =>
       judgeReplicaSet(replicaSet, { deployment, family, hasPod }, settings, scan.now);
-    const first = replicaSet.deployment && deployments.get(replicaSet.deployment.uid);
+    const first = deployments.get(replicaSet.deployment ?? '');
 
     const confirm = async (evidence: Evidence): Promise<Verdict> => {
       const { facts } = evidence;

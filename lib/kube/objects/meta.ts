@@ -75,6 +75,14 @@ export function qualifiedName({ namespace, name }: Named): string {
   return namespace ? `${namespace}/${name}` : name;
 }
 
+/**
+ * To match an owner with what names it. One that was made anew has another uid. And anyone can write a reference, so a uid
+ * alone would let an object in one namespace pass for the dependent of an owner in another.
+ */
+export function identityOf({ namespace, name, uid }: Named & { uid: string }): string {
+  return `${namespace}/${name}/${uid}`;
+}
+
 /** Enough to see a keep mark. */
 export const markedSchema = z.object({ metadata: metaSchema.pick({ name: true, labels: true, annotations: true }) });
 export type Marked = z.output<typeof markedSchema>['metadata'];
