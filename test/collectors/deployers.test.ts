@@ -1,10 +1,10 @@
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { parse } from 'yaml';
 import * as make from '../support/fixtures/index.ts';
 import { hasMicromamba, namespace, run, start, tempDir, waitFor } from '../support/index.ts';
-import { deployerPrograms } from '../support/programs/deployers.ts';
+import { deployerPrograms, writeChart } from '../support/programs/deployers.ts';
 import { useControllers } from '../support/vitest/use.ts';
 import { sweep } from '../sweep/run.ts';
 
@@ -25,13 +25,7 @@ const sweepUntil = (policy, isDone) =>
 describe.skipIf(!hasMicromamba() && !process.env.CI)('with the real', () => {
   async function helmRelease() {
     const { helm: program } = await deployerPrograms();
-    const chart = tempDir('chart');
-    mkdirSync(join(chart, 'templates'));
-    writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: web\nversion: 1.0.0\n');
-    writeFileSync(
-      join(chart, 'templates/settings.yaml'),
-      'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata:\n  "{{ .Values.key }}": "{{ .Values.n }}"\n',
-    );
+    const chart = writeChart('"{{ .Values.key }}": "{{ .Values.n }}"');
     await plane.seed([namespace('shop')]);
     const options = {
       env: { HOME: tempDir('home'), KUBECONFIG: kubeconfig, HELM_NAMESPACE: 'shop', HELM_MAX_HISTORY: '0' },

@@ -1,5 +1,3 @@
-import { mkdirSync, writeFileSync } from 'node:fs';
-import { join } from 'node:path';
 import { gunzipSync } from 'node:zlib';
 import { afterAll, describe, expect, onTestFinished, test } from 'vitest';
 import {
@@ -11,7 +9,7 @@ import {
   tempDir,
   waitFor,
 } from '../../support/index.ts';
-import { deployerPrograms } from '../../support/programs/deployers.ts';
+import { deployerPrograms, writeChart } from '../../support/programs/deployers.ts';
 import { LITTER, littered, object, podTemplate, rulesFor, undoByName, useUndoing, WHOLE } from './undoing.ts';
 
 const { plane, KUBECONFIG, create, kubectl, names, read, withStore } = await useUndoing();
@@ -32,13 +30,7 @@ describe.skipIf(!hasMicromamba() && !process.env.CI)('with the real controllers,
     waitFor(`${name} to go`, async () => !(await names('ns')).includes(`namespace/${name}`), 60_000);
 
   async function helmIn(namespace: string) {
-    const chart = tempDir('chart');
-    mkdirSync(join(chart, 'templates'));
-    writeFileSync(join(chart, 'Chart.yaml'), 'apiVersion: v2\nname: web\nversion: 1.0.0\n');
-    writeFileSync(
-      join(chart, 'templates/settings.yaml'),
-      'apiVersion: v1\nkind: ConfigMap\nmetadata: {name: settings}\ndata: {version: "{{ .Values.version }}"}\n',
-    );
+    const chart = writeChart('version: "{{ .Values.version }}"');
     const env = { HOME: tempDir('home'), KUBECONFIG, HELM_NAMESPACE: namespace };
     const { helm } = await deployerPrograms();
     return (version: number) =>
