@@ -7,7 +7,7 @@ export const SOCKETS_PER_CLUSTER = 3;
 /** Enough to read all that a write rests on in one round trip. A few clusters that can write are better than many that cannot. */
 const LENT_AT_ONCE = 8;
 
-/** An amount that is shared. Whoever finds it spent does with less, so a cluster that hangs with its part stops no other. */
+/** An amount that is shared. Nobody queues for it: whoever finds it spent tries with less. */
 export class Allowance {
   #left: number;
 
@@ -38,7 +38,7 @@ export class NetworkAllowance {
   readonly extraSockets: Allowance;
   /** Bytes of pages that are still arriving. A whole page is unpacked and read in one go, so only one is at a time. */
   readonly pageBytes: Allowance;
-  /** Pages that are asked for while the one before them is still held. */
+  /** Requests for a page that are in flight while the page before it is being read. */
   readonly pagesAhead = new Allowance(2);
 
   constructor({ extraSockets = 256, pageBytes = 32 * 1024 * 1024 } = {}) {

@@ -17,7 +17,7 @@ import { Slots } from './net/slots.ts';
 import type { Priority } from './net/slots.ts';
 import { TunnelRefused } from './net/tunnel.ts';
 import type { RequestBody, RestoredBody } from './request-body.ts';
-import { ATTEMPTS, retryClassOfError, retryClassOfReply, waitMs } from './retry.ts';
+import { ATTEMPTS, isTooLate, retryClassOfError, retryClassOfReply, waitMs } from './retry.ts';
 import type { RetryClass } from './retry.ts';
 import { NotSent, Transport } from './transport.ts';
 import type { Exchange, Reply } from './transport.ts';
@@ -113,22 +113,19 @@ export class KubeClient {
   async request<T>(request: KubeRequest<T>): Promise<Answer<T>> {
     const { gate, method = 'GET', priority = method === 'GET' ? 'read' : 'write', signal = this.signal } = request;
     const exchange = exchangeFor(request, signal);
+    const turn = { priority, signal, askedAt: performance.now() };
     const seen: RetryClass[] = [];
     for (;;) {
       if (gate) await this.#open(gate, signal);
       const credentials = await this.#login.credentials(signal);
-      const attempt = await this.#slots.run(priority, signal, async () => {
-        // A write whose facts went stale in the queue keeps its slot meanwhile, or it could lose every turn that way.
-        if (gate?.isOpen() === false) await this.#open(gate, signal);
-        return this.#attempt(request, exchange, credentials);
-      });
+      const attempt = await this.#slots.run(turn, () => this.#attempt(request, exchange, credentials));
       if ('answer' in attempt) return attempt.answer;
 
       seen.push(attempt.retryClass);
       if (seen.filter((retryClass) => retryClass === attempt.retryClass).length >= ATTEMPTS[attempt.retryClass]) {
         throw await attempt.failure();
       }
-      await sleep(waitMs(seen, attempt.reply), signal);
+      if (!isTooLate(attempt.retryClass)) await sleep(waitMs(seen, attempt.reply), signal);
     }
   }
 
@@ -137,7 +134,7 @@ export class KubeClient {
     this.#transport.close();
   }
 
-  /** Facts that are read one after another can go stale before the last has come. That is no fault of the cluster's. */
+  /** For lack of sockets, facts are read one after another and can go stale meanwhile. That is tried until there are some. */
   async #open(gate: Gate, signal: AbortSignal): Promise<void> {
     const { channels } = this.#transport;
     for (;;) {
@@ -147,7 +144,7 @@ export class KubeClient {
       } catch (error) {
         if (!(error instanceof TooSlow && (lackedSockets || channels.lacksSockets))) throw error;
       }
-      while (channels.lacksSockets) await sleep(SECOND, signal);
+      await sleep(SECOND, signal);
     }
   }
 
@@ -160,8 +157,8 @@ export class KubeClient {
       if (error instanceof RelayFault && error.isUndelivered) request.gate?.onRefused();
       signal.throwIfAborted();
       if (error instanceof TooLarge) throw error;
-      const retryClass = error instanceof NotSent ? 'late' : retryClassOfError(error);
-      return { retryClass, failure: () => (retryClass === 'late' ? new TooSlow() : this.#failureOf(error)) };
+      const retryClass = error instanceof NotSent ? 'gateClosed' : retryClassOfError(error);
+      return { retryClass, failure: () => (isTooLate(retryClass) ? new TooSlow() : this.#failureOf(error)) };
     }
 
     const { status } = reply;

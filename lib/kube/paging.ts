@@ -76,6 +76,7 @@ export async function listPages<T>(
       if (options.mayResume) expiries = 0;
     } catch (error) {
       if (!hasStatus(error, 410)) throw error;
+      ahead = undefined;
       if (++expiries > MOST_RESTARTS || (options.mayResume && token && !error.resumeToken))
         throw new Failure(messageOf(error), { cause: error, hint: EXPIRED_HINT });
       if (options.mayResume) token = error.resumeToken;

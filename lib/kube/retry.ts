@@ -18,8 +18,10 @@ export const ATTEMPTS = {
   unauthorized: 2,
   /** The same, and then twice more some seconds apart, where a 401 can be a passing fault. */
   perhapsUnauthorized: 4,
-  /** Its facts went stale while its connection was being made, or on its way to the relay. */
-  late: 10,
+  /** The gate closed while the request waited for its connection. That can happen once for each write that is ahead of it. */
+  gateClosed: 60,
+  /** It reached the relay too late. */
+  relayLate: 10,
   /** Lambda throttles a relay in the ordinary way, so this is waited out for about two minutes. */
   relayBusy: 120,
   final: 1,
@@ -30,7 +32,7 @@ const NO_ROUTE = new Set(['ECONNREFUSED', 'ENOTFOUND', 'EAI_AGAIN', 'EHOSTUNREAC
 /** A connection or a stream that was reset, refused or sent away, or a reply that was garbled. */
 const BROKEN = /^(ECONNRESET|ECONNABORTED|EPIPE|HPE_|Z_|ERR_HTTP2_(ERROR|STREAM_|SESSION_|GOAWAY_))/;
 
-const RELAY_CLASSES = { busy: 'relayBusy', late: 'late', refused: 'final' } as const;
+const RELAY_CLASSES = { busy: 'relayBusy', late: 'relayLate', refused: 'final' } as const;
 
 export function retryClassOfError(error: unknown): RetryClass {
   if (error instanceof RelayFault) return retryClassOfRelayFault(error);
@@ -62,9 +64,13 @@ const LONGEST_BACKOFF_MS = 2 * SECOND;
 const LONGEST_RETRY_AFTER_MS = 60 * SECOND;
 const BETWEEN_REFUSALS_MS = 2 * SECOND;
 
+/** The request was held back because its facts went stale on the way. */
+export function isTooLate(retryClass: RetryClass | undefined): boolean {
+  return retryClass === 'gateClosed' || retryClass === 'relayLate';
+}
+
 /** How long to wait after these failures, of which the last was `reply` if it had one. */
 export function waitMs(seen: readonly RetryClass[], reply: Reply | undefined): number {
-  if (seen.at(-1) === 'late') return 0;
   const isRefusedAgain = seen.at(-1) === 'perhapsUnauthorized' && seen.at(-2) === 'perhapsUnauthorized';
   return backoffMs(seen.length - 1, reply) + (isRefusedAgain ? BETWEEN_REFUSALS_MS : 0);
 }

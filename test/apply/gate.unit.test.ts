@@ -2,6 +2,7 @@ import { describe, expect, onTestFinished, test, vi } from 'vitest';
 import { Overtaken, WriteGate } from '../../lib/apply/gate.ts';
 import { Fact, Facts } from '../../lib/cluster/facts.ts';
 import { block, change, keep, type Verdict } from '../../lib/collectors/verdict.ts';
+import { arbitrate } from '../../lib/plan/arbitrate.ts';
 import { decide } from '../../lib/plan/decide.ts';
 import { judge } from '../plan/verdicts.ts';
 import { evictedPod } from '../support/fixtures/index.ts';
@@ -57,16 +58,16 @@ test('on a slow cluster, facts that go stale one after another do not hold a wri
 describe("the plan's decision", () => {
   const KEEP = keep('OwnerRunning', 'running');
 
-  /** Plans a dead pod with one case for each of these ways to confirm it. */
+  /** Plans a dead pod as several collectors would, with one of these ways to confirm it each. */
   async function planned(...confirms: ((facts: Facts) => Promise<Verdict>)[]) {
     useFakeClock();
     const [own] = (await deadPod()).cases;
     const cases = confirms.map((confirm) => ({ ...own, confirm: ({ facts }) => confirm(facts) }));
-    return gateOf(await decide(cases, new Facts()));
+    return gateOf(arbitrate(await Promise.all(cases.map((each) => decide([each], new Facts()))))[0]);
   }
 
-  /** It allows the delete when it is first read, and never again. */
-  const turning = () => new Fact<Verdict>(2000, async (_, last) => (last ? KEEP : DELETE));
+  /** It allows the delete when it is first read, and never again. It is due before the pod's other facts. */
+  const turning = () => new Fact<Verdict>(1000, async (_, last) => (last ? KEEP : DELETE));
 
   test('stands while its facts are fresh, and no longer', async () => {
     const fact = turning();
@@ -75,7 +76,7 @@ describe("the plan's decision", () => {
     await gate.open();
     expect([gate.isOpen(), confirm.mock.calls.length]).toEqual([true, 1]);
 
-    vi.advanceTimersByTime(2001);
+    vi.advanceTimersByTime(1001);
     expect(gate.isOpen()).toBe(false);
     await expect(gate.open()).rejects.toEqual(new Overtaken('running'));
   });
@@ -86,7 +87,7 @@ describe("the plan's decision", () => {
       async () => DELETE,
       (facts) => facts.get(fact),
     );
-    vi.advanceTimersByTime(2001);
+    vi.advanceTimersByTime(1001);
     expect(gate.isOpen()).toBe(false);
   });
 

@@ -143,7 +143,7 @@ describe.for([
     expect([await second, gate.sent, held.arrived()]).toEqual([expect.any(TooSlow), 0, 1]);
   });
 
-  test('a write whose facts went stale in the queue is confirmed again without losing its turn', async () => {
+  test('a write whose facts went stale in the queue keeps its place, and so needs only the next turn', async () => {
     const { proxy, client } = await connected({ http2 }, { concurrency: 1 });
     // Its facts last for one other write, and there are always three more that wait.
     let confirmedAt = 0;

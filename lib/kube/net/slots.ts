@@ -12,13 +12,28 @@ const STALL_MS = 500;
  */
 type HasRoom = (shared: number, mayConnect: boolean) => boolean;
 
+/** What decides when a request has its turn. */
+export interface Turn {
+  priority: Priority;
+  /** When it was first asked for. A retry keeps this, or a write whose facts go stale in the queue could lose every turn. */
+  askedAt: number;
+  signal: AbortSignal;
+}
+
+interface Waiter {
+  askedAt: number;
+  enter: () => void;
+}
+
 /** Decides which request to one server goes next. */
 export class Slots {
   readonly #concurrency: number;
   readonly #hasRoom: HasRoom;
   readonly #running: Record<Priority, number> = { lease: 0, read: 0, write: 0 };
-  readonly #waiting: Record<Priority, Set<() => void>> = { lease: new Set(), read: new Set(), write: new Set() };
+  /** Earliest first. */
+  readonly #waiting: Record<Priority, Waiter[]> = { lease: [], read: [], write: [] };
   #started = 0;
+  #isAdmitting = false;
   #stall: NodeJS.Timeout | undefined;
 
   constructor(concurrency: number, hasRoom: HasRoom) {
@@ -26,35 +41,41 @@ export class Slots {
     this.#hasRoom = hasRoom;
   }
 
-  async run<T>(priority: Priority, signal: AbortSignal, work: () => Promise<T>): Promise<T> {
-    signal.throwIfAborted();
-    if (this.#hasWaiters || !this.#take(priority, false)) await this.#wait(priority, signal);
+  async run<T>(turn: Turn, work: () => Promise<T>): Promise<T> {
+    await this.#wait(turn);
     try {
       return await work();
     } finally {
-      this.#running[priority] -= 1;
-      if (this.#hasWaiters) this.#admit();
+      this.#running[turn.priority] -= 1;
+      this.#admitSoon();
     }
   }
 
-  get #hasWaiters(): boolean {
-    return PRIORITIES.some((priority) => this.#waiting[priority].size > 0);
-  }
-
-  #wait(priority: Priority, signal: AbortSignal): Promise<void> {
+  #wait({ priority, askedAt, signal }: Turn): Promise<void> {
+    signal.throwIfAborted();
     const queue = this.#waiting[priority];
     return new Promise((resolve, reject) => {
       const leave = (): void => {
-        queue.delete(enter);
+        queue.splice(queue.indexOf(waiter), 1);
         reject(signal.reason);
       };
       const enter = (): void => {
-        queue.delete(enter);
         signal.removeEventListener('abort', leave);
         resolve();
       };
+      const waiter = { askedAt, enter };
       signal.addEventListener('abort', leave, { once: true });
-      queue.add(enter);
+      queue.splice(queue.findLastIndex((other) => other.askedAt <= askedAt) + 1, 0, waiter);
+      this.#admitSoon();
+    });
+  }
+
+  /** Writes that waited for the same facts come in any order, so all are let into the queue before one is chosen. */
+  #admitSoon(): void {
+    if (this.#isAdmitting) return;
+    this.#isAdmitting = true;
+    process.nextTick(() => {
+      this.#isAdmitting = false;
       this.#admit();
     });
   }
@@ -63,16 +84,15 @@ export class Slots {
   #admit(hasStalled = false): void {
     const before = this.#started;
     for (const priority of PRIORITIES) {
-      for (const enter of this.#waiting[priority]) {
-        if (!this.#take(priority, hasStalled && this.#started === before)) break;
-        enter();
-      }
+      const queue = this.#waiting[priority];
+      while (queue.length > 0 && this.#take(priority, hasStalled && this.#started === before)) queue.shift()?.enter();
     }
     if (hasStalled || this.#started > before) {
       clearTimeout(this.#stall);
       this.#stall = undefined;
     }
-    if (this.#hasWaiters) this.#stall ??= setTimeout(() => this.#admit(true), STALL_MS).unref();
+    if (PRIORITIES.some((priority) => this.#waiting[priority].length > 0))
+      this.#stall ??= setTimeout(() => this.#admit(true), STALL_MS).unref();
   }
 
   /** False where there is no slot for it. */
