@@ -49,7 +49,7 @@ test('a page of stubs is asked for before the one before it is done with, and on
   const hook = ({ url }) => (++pages === 3 ? faults.expired() : { url: url.replace(/limit=\d+/, 'limit=7') });
   const proxy = stopping(await startFaultProxy(plane, { hook }));
   const client = clientOf(endpointOf(proxy, plane.tokens.admin));
-  const onPage = async () => void (await waitFor('the second page', () => pages > 1));
+  const onPage = () => waitFor('the second page', () => pages > 1);
   const options = {
     namespace: 'big',
     form: 'stub',
