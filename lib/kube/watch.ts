@@ -16,7 +16,10 @@ const MOST_WHEN_CAUGHT_UP = 500;
 const MOST_WATCHES = 3;
 const MOST_BYTES = 16 * 1024 * 1024;
 
-const linesSchema = z.array(z.string());
+/** How far one watch got. Null where it may have told only a part. */
+const reachSchema = z.object({ resourceVersion: z.string(), events: z.number() }).nullable();
+type Reach = z.output<typeof reachSchema>;
+
 const eventSchema = z.object({
   type: z.enum(['ADDED', 'MODIFIED', 'DELETED', 'BOOKMARK']),
   object: z.looseObject({ metadata: z.looseObject({ resourceVersion: z.string().min(1) }) }),
@@ -29,11 +32,11 @@ export async function watchBriefly(
   { namespace, labelSelector, form = 'whole', signal }: ListOptions & { signal: AbortSignal | undefined },
   { resourceVersion, onChange }: Since,
 ): Promise<string | undefined> {
-  let reached = resourceVersion;
+  const since = { resourceVersion, onChange };
   for (let watches = 0; watches < MOST_WATCHES; watches += 1) {
     const query = new URLSearchParams({
       watch: 'true',
-      resourceVersion: reached,
+      resourceVersion: since.resourceVersion,
       timeoutSeconds: String(SECONDS),
       allowWatchBookmarks: 'true',
       ...(labelSelector && { labelSelector }),
@@ -42,33 +45,32 @@ export async function watchBriefly(
       .request({
         path: `${pathOf(resource, { namespace })}?${query.toString()}`,
         form: form === 'whole' ? form : 'metadata',
-        decode: decodeLines,
-        expect: linesSchema,
+        decode: (reply) => tell(reply, since),
+        expect: reachSchema,
         mostBytes: MOST_BYTES,
         signal,
       })
       .catch(() => undefined);
-    if (!answer || answer.tookMs < LEAST_MS) return undefined;
-
-    // One at a time, since they can be thousands of our own deletes.
-    for (const line of answer.body) {
-      const event = compiled(eventSchema).safeParse(parseJson(line)).data;
-      if (!event) return undefined;
-      reached = event.object.metadata.resourceVersion;
-      if (event.type !== 'BOOKMARK') onChange(event.object, event.type === 'DELETED');
-    }
-    if (answer.body.length <= MOST_WHEN_CAUGHT_UP) return reached;
+    if (!answer?.body) return undefined;
+    since.resourceVersion = answer.body.resourceVersion;
+    if (answer.body.events <= MOST_WHEN_CAUGHT_UP) return since.resourceVersion;
   }
   return undefined;
 }
 
-function decodeLines({ headers, body }: Reply): string[] | undefined {
+/** One event at a time and straight from the reply, since they can be thousands of our own deletes. */
+function tell({ headers, body, tookMs }: Reply, { resourceVersion, onChange }: Since): Reach | undefined {
   if (!headers['content-type']?.startsWith('application/json')) return undefined;
-  const lines: string[] = [];
+  if (tookMs < LEAST_MS) return null;
+  const reach = { resourceVersion, events: 0 };
   for (let start = 0, end; start < body.length; start = end + 1) {
     end = body.indexOf('\n', start);
     if (end < 0) end = body.length;
-    if (end > start) lines.push(body.toString('utf8', start, end));
+    const event = compiled(eventSchema).safeParse(parseJson(body.toString('utf8', start, end))).data;
+    if (!event) return null;
+    if (event.type !== 'BOOKMARK') onChange(event.object, event.type === 'DELETED');
+    reach.resourceVersion = event.object.metadata.resourceVersion;
+    reach.events += 1;
   }
-  return lines;
+  return reach;
 }

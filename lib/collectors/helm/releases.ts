@@ -1,4 +1,5 @@
 import { getOrAdd } from '../../base/collections.ts';
+import { SECOND } from '../../base/duration.ts';
 import { objectSchema } from '../../kube/objects/meta.ts';
 import type { KubeObject } from '../../kube/objects/meta.ts';
 import { Newest } from '../newest.ts';
@@ -16,6 +17,7 @@ interface Landmarks {
 
 /** One release's history. Of each record it holds two numbers, and its status where that is not the usual one. */
 export class Release {
+  /** In seconds, since a small whole number takes no memory of its own. */
   readonly #created = new Map<number, number>();
   readonly #notSuperseded = new Map<number, string>();
   #landmarks: Landmarks | undefined;
@@ -24,7 +26,7 @@ export class Release {
   set(revision: number, created: number, status: string | undefined): void {
     this.#landmarks = undefined;
     if (status === undefined) this.#created.delete(revision);
-    else this.#created.set(revision, created);
+    else this.#created.set(revision, Math.ceil(created / SECOND));
     if (status === undefined || status === 'superseded') this.#notSuperseded.delete(revision);
     else this.#notSuperseded.set(revision, status);
   }
@@ -35,10 +37,13 @@ export class Release {
 
   /** When the next revision was created. Where that record is gone, a later one stands in, which only makes this wait longer. */
   replacedAt(revision: number): number | undefined {
-    if (this.#created.has(revision + 1)) return this.#created.get(revision + 1);
-    let next = Infinity;
-    for (const other of this.#created.keys()) if (other > revision) next = Math.min(next, other);
-    return this.#created.get(next);
+    let next = revision + 1;
+    if (!this.#created.has(next)) {
+      next = Infinity;
+      for (const other of this.#created.keys()) if (other > revision) next = Math.min(next, other);
+    }
+    const seconds = this.#created.get(next);
+    return seconds === undefined ? undefined : seconds * SECOND;
   }
 
   #findLandmarks(): Landmarks {
