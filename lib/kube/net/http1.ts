@@ -51,9 +51,12 @@ export class Http1Channel implements SocketChannel {
   #roundTrip({ method, path, headers, body, onData }: Message): Promise<Head> {
     return new Promise((resolve, reject) => {
       const request = http.request({ agent: this.#agent, method, path, headers: { host: this.#host, ...headers } });
+      const closed = new Promise((done) => request.on('close', done));
       request.on('error', reject).on('response', (response) => {
         response.on('error', reject).on('data', onData);
-        response.on('end', () => resolve({ status: response.statusCode ?? 0, headers: response.headers }));
+        const head = { status: response.statusCode ?? 0, headers: response.headers };
+        // A reply can end before its request has left. Node crashes if the socket is used again until it has closed that.
+        response.on('end', () => void closed.then(() => resolve(head)));
       });
       request.end(body);
     });
