@@ -65,9 +65,17 @@ export function change<Code extends string>(
   message: string,
   since: number,
   dueAt = since,
+  cause?: string,
 ): Change<Code> {
-  // A copy that added the cause as a new key would get a hidden class of its own, at several times the memory.
-  return { decision: 'change', action, reason, message: interned(message), since, dueAt, cause: undefined };
+  return {
+    decision: 'change',
+    action,
+    reason,
+    message: interned(message),
+    since,
+    dueAt,
+    cause: cause && interned(cause),
+  };
 }
 
 /** `wanted` is what would be done, were it not for `reason`, which has held since `blockedAt`. */

@@ -10,14 +10,16 @@ interface Wait<Code extends string> {
   event: string;
   waiting: Code;
   due: Code;
+  /** Finer than `due`, for summaries. */
+  cause?: string | undefined;
 }
 
 /** Deletes an object once it has waited long enough, and until then keeps it and says for how long. */
 export function afterWaiting<Code extends string>(wait: Wait<Code>, now: number): Verdict<Code> {
-  const { since, after, event, waiting, due } = wait;
+  const { since, after, event, waiting, due, cause } = wait;
   const story = since > now ? `${event} in the future` : `${event} ${human(now - since)} ago`;
   return now > since + after.ms
-    ? change('delete', due, story, since, since + after.ms)
+    ? change('delete', due, story, since, since + after.ms, cause)
     : keep(waiting, `${story}, and is kept for ${after.toString()}`, since + after.ms);
 }
 

@@ -86,10 +86,14 @@ export function judgeExpiry(
       `${quote(mark)} was written less than expiry.grace (${grace.toString()}) ago`,
       goesAt,
     );
-  return {
-    ...change('delete', 'Expired', `${quote(mark)} ran out ${human(now - runsOut)} ago`, goesAt),
-    cause: `Expired: ${mark.key}`,
-  };
+  return change(
+    'delete',
+    'Expired',
+    `${quote(mark)} ran out ${human(now - runsOut)} ago`,
+    goesAt,
+    goesAt,
+    `Expired: ${mark.key}`,
+  );
 }
 
 function endOf(term: Term | undefined, starts: Record<'creation' | 'lastWrite', number>): number {

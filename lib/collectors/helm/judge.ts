@@ -1,5 +1,5 @@
 import type { Duration } from '../../base/duration.ts';
-import { interned, shorten } from '../../base/text.ts';
+import { shorten } from '../../base/text.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
 import { keep } from '../verdict.ts';
 import type { Guard, Verdict } from '../verdict.ts';
@@ -49,6 +49,6 @@ export function judgeAge(record: HelmRecord, releases: Releases, after: Duration
   const since = releases.of(record).replacedAt(revision);
   if (since === undefined) return keep('AmongNewest', 'no revision has followed it');
   const event = `revision ${revision} of release ${release} was replaced`;
-  const verdict = afterWaiting({ since, after, event, waiting: 'RecentlyReplaced', due: 'OldRecord' }, now);
-  return verdict.decision === 'keep' ? verdict : { ...verdict, cause: interned(`OldRecord: ${release}`) };
+  const cause = `OldRecord: ${release}`;
+  return afterWaiting({ since, after, event, waiting: 'RecentlyReplaced', due: 'OldRecord', cause }, now);
 }

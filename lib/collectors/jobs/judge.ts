@@ -47,10 +47,8 @@ export function judgeJob({ metadata, spec, status }: Job, settings: JobSettings,
   const { lastTransitionTime: since, reason } = findCondition(status.conditions, type) ?? {};
   if (since === undefined)
     return doubt('Unreadable', `its condition ${type} has no time`, 'Delete such a Job by hand once it is not needed.');
-  const verdict = afterWaiting({ since, after, event, waiting: 'RecentlyFinished', due }, now);
-  return verdict.decision === 'keep' || type !== 'Failed' || !reason
-    ? verdict
-    : { ...verdict, cause: `${due}: ${reason}` };
+  const cause = type === 'Failed' && reason ? `${due}: ${reason}` : undefined;
+  return afterWaiting({ since, after, event, waiting: 'RecentlyFinished', due, cause }, now);
 }
 
 /** An operator need not call itself the controller to notice that its Job is gone. */

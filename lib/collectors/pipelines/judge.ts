@@ -56,8 +56,8 @@ export function judgeRun(
   if (after === 'disabled') return keep('Disabled', `pipelines.${key} is disabled`);
   if (end.at === undefined)
     return doubt('Unreadable', 'it does not say when it finished', 'Delete such a run by hand once it is not needed.');
-  const verdict = afterWaiting({ since: end.at, after, event: `it ${end.outcome}`, waiting: 'RecentRun', due }, now);
-  return verdict.decision === 'keep' || !pipeline ? verdict : { ...verdict, cause: interned(`${due}: ${pipeline}`) };
+  const cause = pipeline ? `${due}: ${pipeline}` : undefined;
+  return afterWaiting({ since: end.at, after, event: `it ${end.outcome}`, waiting: 'RecentRun', due, cause }, now);
 }
 
 /** Whoever may start it again once it is gone: a run that it is a step of, or any controller but a CronWorkflow. */

@@ -47,7 +47,7 @@ export function judgeDeadPod(pod: Pod, settings: DeadSettings, { now, runningOwn
     return keep('RecentlyEnded', `${story}; ${setting} is ${after.toString()}`, end + after.ms);
   if (runningOwner)
     return keep('OwnerRunning', `${story}, but ${runningOwner} has not finished, and may run it again if it is gone`);
-  return { ...change('delete', reason, why ? `${story}: ${why}` : story, end, end + after.ms), cause: causeOfEnd(pod) };
+  return change('delete', reason, why ? `${story}: ${why}` : story, end, end + after.ms, causeOfEnd(pod));
 }
 
 function matchByRule(pod: Pod, { rules, after }: DeadSettings): DeadMatch | undefined {

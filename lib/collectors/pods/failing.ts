@@ -31,7 +31,7 @@ export function judgeFailingPod(pod: Pod, settings: FailingSettings, now: number
   const story = `${trouble}, and not Ready for ${human(now - since)}`;
   if (now - since <= after.ms)
     return keep('RecentlyFailing', `${story}; pods.failing.after is ${after.toString()}`, since + after.ms);
-  return { ...change('evict', 'Failing', story, since, since + after.ms), cause: firstCode(trouble) };
+  return change('evict', 'Failing', story, since, since + after.ms, firstCode(trouble));
 }
 
 /** Why it has no node, or else why its containers wait. */

@@ -1,4 +1,3 @@
-import { interned } from '../../base/text.ts';
 import type { Member } from '../newest.ts';
 import type { Peers } from '../peers.ts';
 import type { CodeOf, Reasons } from '../reasons.ts';
@@ -79,8 +78,11 @@ function proposalFor(
 ): Proposal {
   const { name, after } = rule;
   const event = `rule ${name} selects it${rule.since ? ', and counts from a time' : '; it was created'}`;
-  const byAge: RuleVerdict = afterWaiting({ since, after, event, waiting: 'RuleNotDue', due: 'RuleMatched' }, now);
-  const verdict = byAge.decision === 'keep' ? byAge : { ...byAge, cause: interned(`Rule: ${name}`) };
+  const cause = `Rule: ${name}`;
+  const verdict: RuleVerdict = afterWaiting(
+    { since, after, event, waiting: 'RuleNotDue', due: 'RuleMatched', cause },
+    now,
+  );
   return member && peers ? peers.unless(guardsAmong, { rule, member }, verdict) : { verdict };
 }
 
