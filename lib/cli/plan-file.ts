@@ -1,7 +1,7 @@
 import { writeFile } from 'node:fs/promises';
 import type * as z from 'zod';
 import { describeMismatch, Failure, InputError, messageOf } from '../base/errors.ts';
-import { isNestedTooDeeply } from '../base/json.ts';
+import { isNestedTooDeeply, parseJson } from '../base/json.ts';
 import { reportSchema } from '../contract/report-schema.ts';
 import type { Report } from '../contract/report.ts';
 import { toJson } from '../render/terminal.ts';
@@ -28,12 +28,9 @@ export async function readPlanFile(file: string): Promise<Report> {
     ifEmpty: MAKE_IT_AGAIN,
   });
   if (isNestedTooDeeply(text)) throw new InputError(`${origin} is nested far deeper than any plan; ${MAKE_IT_AGAIN}`);
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch {
+  const json = parseJson(text);
+  if (json === undefined)
     throw new InputError(`${origin} is not whole JSON, so it is damaged or is no plan; ${MAKE_IT_AGAIN}`);
-  }
   const { data: plan, error } = reportSchema.safeParse(json, TO_FIRST_FAULT);
   if (!plan)
     throw new InputError(

@@ -1,5 +1,6 @@
 import type * as z from 'zod';
 import { Failure, describeMismatch } from '../base/errors.ts';
+import { parseJson } from '../base/json.ts';
 import type { Store } from './store.ts';
 
 export function unreadable(key: string, why: string): Failure {
@@ -9,13 +10,8 @@ export function unreadable(key: string, why: string): Failure {
 }
 
 export function parseStored<T>(key: string, text: string, schema: z.ZodType<T>): T {
-  let json: unknown;
-  try {
-    json = JSON.parse(text);
-  } catch {
-    // The parser's own message would quote the content.
-    throw unreadable(key, 'it is not JSON');
-  }
+  const json = parseJson(text);
+  if (json === undefined) throw unreadable(key, 'it is not JSON');
   const parsed = schema.safeParse(json);
   if (!parsed.success) throw unreadable(key, describeMismatch(parsed.error));
   return parsed.data;

@@ -5,6 +5,7 @@ import { isatty } from 'node:tty';
 import * as z from 'zod';
 import { untilAborted } from '../../base/abort.ts';
 import { codeOf, describeMismatch, Failure } from '../../base/errors.ts';
+import { parseJson } from '../../base/json.ts';
 import { ownLimitOf } from '../../base/own-limits.ts';
 import { terminalTurn } from '../../base/terminal-turn.ts';
 import type { SignIn } from '../endpoint.ts';
@@ -94,12 +95,8 @@ async function readOutput(stdout: Readable): Promise<string> {
 
 /** No error quotes the output, which may be a token. */
 function parseExecCredential(output: string): UserCredentials {
-  let json: unknown;
-  try {
-    json = JSON.parse(output);
-  } catch {
-    throw new Error('its exec plugin did not print JSON');
-  }
+  const json = parseJson(output);
+  if (json === undefined) throw new Error('its exec plugin did not print JSON');
   const { data, error } = credentialSchema.safeParse(json);
   if (!data) throw new Error(`its exec plugin printed no ExecCredential: ${describeMismatch(error)}`);
   const { token, clientCertificateData: cert, clientKeyData: key, expirationTimestamp } = data.status;
