@@ -36,21 +36,27 @@ export class Dispatcher {
   run(write: Write): Promise<void> {
     return new Promise((resolve, reject) => {
       let running = 0;
+      let hasFailed = false;
       const start = async (group: WriteGroup): Promise<void> => {
         const candidate = group.take();
         running += 1;
         group.running += 1;
-        if (!(await (candidate === undefined || write(candidate, group)))) this.#admitAnother();
+        if (candidate && !(await write(candidate, group))) this.#admitAnother();
         running -= 1;
         group.running -= 1;
         fill();
       };
       const fail = (error: unknown): void => {
-        running = Infinity;
+        hasFailed = true;
         reject(error);
       };
       const fill = (): void => {
-        for (let group; running < this.#width && (group = this.#nextTurn());) start(group).catch(fail);
+        if (hasFailed) return;
+        while (running < this.#width) {
+          const group = this.#nextTurn();
+          if (!group) break;
+          start(group).catch(fail);
+        }
         if (running === 0) resolve();
       };
       fill();

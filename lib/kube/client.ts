@@ -64,8 +64,6 @@ export interface Answer<T> {
   date: number;
   /** The size of the body, unpacked. */
   bytes: number;
-  /** How long the server had this request, without any wait or retry before it. */
-  tookMs: number;
 }
 
 export interface ClientOptions {
@@ -165,8 +163,8 @@ export class KubeClient {
     const { expect, form, decode = decodeBody } = request;
     const parsed = status < 300 ? expect.safeParse(decode(reply, form)) : undefined;
     if (parsed?.success) {
-      const { headers, body, tookMs } = reply;
-      const answer = { body: parsed.data, date: Date.parse(headers.date ?? ''), bytes: body.length, tookMs };
+      const { headers, body } = reply;
+      const answer = { body: parsed.data, date: Date.parse(headers.date ?? ''), bytes: body.length };
       discard(body);
       return { answer };
     }

@@ -65,7 +65,7 @@ const LONGEST_RETRY_AFTER_MS = 60 * SECOND;
 const BETWEEN_REFUSALS_MS = 2 * SECOND;
 
 /** The request was held back because its facts went stale on the way. */
-export function isTooLate(retryClass: RetryClass | undefined): boolean {
+export function isTooLate(retryClass: RetryClass): boolean {
   return retryClass === 'gateClosed' || retryClass === 'relayLate';
 }
 

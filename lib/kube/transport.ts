@@ -22,6 +22,7 @@ export interface Exchange {
 
 export interface Reply extends Head {
   body: Buffer;
+  /** How long the server had this request, without any wait or retry before it. */
   tookMs: number;
 }
 

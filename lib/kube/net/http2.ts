@@ -1,5 +1,6 @@
 import http2 from 'node:http2';
 import type { Socket } from 'node:net';
+import { untilAborted } from '../../base/abort.ts';
 import type { Head, Message, SocketChannel } from './channel.ts';
 
 const { NGHTTP2_CANCEL, NGHTTP2_NO_ERROR } = http2.constants;
@@ -49,7 +50,7 @@ export class Http2Channel implements SocketChannel {
     if (body) stream.end(body);
     this.#streams += 1;
     try {
-      return await replyOf(stream.on('data', onData), signal);
+      return await untilAborted(replyOf(stream.on('data', onData)), signal);
     } finally {
       if (!stream.closed && !stream.destroyed) stream.close(signal.aborted ? NGHTTP2_CANCEL : NGHTTP2_NO_ERROR);
       // Node holds every stream until a full garbage collection, and our listeners would keep the whole request with it.
@@ -74,11 +75,9 @@ export class Http2Channel implements SocketChannel {
 
 function ignore(): void {}
 
-/** The signal is of this request alone, so its listener need not be removed. */
-function replyOf(stream: http2.ClientHttp2Stream, signal: AbortSignal): Promise<Head> {
+function replyOf(stream: http2.ClientHttp2Stream): Promise<Head> {
   return new Promise((resolve, reject) => {
     let head: Head | undefined;
-    signal.addEventListener('abort', () => reject(signal.reason));
     stream.on('response', (headers) => (head = { status: headers[':status'] ?? 0, headers }));
     // A stream that is cancelled, or whose connection ends, may give no error and end as a whole one does.
     stream.on('error', reject).on('close', () => {
