@@ -102,6 +102,13 @@ describe('a file', () => {
   });
 });
 
+test('a token file and a certificate authority are read as PowerShell saves them', async () => {
+  const saved = (text: string) => fileWith(Buffer.from(`\uFEFF${text}\r\n`, 'utf16le'));
+  const clusterFields = { ...NO_CA, 'certificate-authority': saved(plane.ca) };
+  const kubeconfig = plane.kubeconfig({ token: alice, user: { tokenFile: saved(bob) }, clusterFields });
+  expect(await whoKubesweepIs(kubeconfig)).toMatchObject({ username: 'bob' });
+});
+
 test('kubectl passes over a misspelt `as` and acts as the administrator, which we refuse', async () => {
   const kubeconfig = plane.kubeconfig({ token: admin, user: { As: 'alice' } });
   expect(await whoKubectlIs(plane, kubeconfig)).toMatchObject({ username: 'admin' });

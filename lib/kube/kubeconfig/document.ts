@@ -1,12 +1,11 @@
 import { readFileSync } from 'node:fs';
+import { legacyHookDecode } from '@exodus/bytes/encoding-lite.js';
 import { parseAllDocuments } from 'yaml';
 import type { Document } from 'yaml';
 
 /** kubectl also takes UTF-16 with a byte-order mark, which is what `>` writes in Windows PowerShell. */
 export function readText(file: string): string {
-  const bytes = readFileSync(file);
-  const encoding = { fffe: 'utf-16le', feff: 'utf-16be' }[bytes.toString('hex', 0, 2)];
-  return new TextDecoder(encoding).decode(bytes);
+  return legacyHookDecode(readFileSync(file));
 }
 
 /** As for kubectl, only the first document counts, and the last of two equal keys. Undefined for an empty file. */

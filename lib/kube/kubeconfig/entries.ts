@@ -1,8 +1,8 @@
-import { readFileSync } from 'node:fs';
 import path from 'node:path';
 import * as z from 'zod';
 import { isRecord } from '../../base/collections.ts';
 import { codeOf, describeMismatch, Failure } from '../../base/errors.ts';
+import { readText } from './document.ts';
 import type { Entry } from './files.ts';
 
 // The fields that we use of client-go's kubeconfig types (k8s.io/client-go/tools/clientcmd/api/v1). Others are passed over.
@@ -96,7 +96,7 @@ export function pathFrom({ file }: Entry, relative: string): string {
 
 export function readFileOf(entry: Entry, field: string, file: string): string {
   try {
-    return readFileSync(pathFrom(entry, file), 'utf8');
+    return readText(pathFrom(entry, file));
   } catch (error) {
     throw new BadEntry(entry, `cannot read the file that ${field} names (${codeOf(error)})`);
   }
