@@ -20,6 +20,18 @@ const inlinePageAssets: esbuild.Plugin = {
   },
 };
 
+/** An `import` of node:http runs its getters, and from Node 22 one of them loads all of undici. A `require` runs none. */
+const requireHttp: esbuild.Plugin = {
+  name: 'require-http',
+  setup(bundler) {
+    const namespace = 'required';
+    bundler.onResolve({ filter: /^(node:)?http$/ }, ({ kind }) =>
+      kind === 'import-statement' ? { path: 'node:http', namespace, sideEffects: false } : undefined,
+    );
+    bundler.onLoad({ filter: /./, namespace }, () => ({ contents: "module.exports = require('node:http');" }));
+  },
+};
+
 /** One file that people can read. CloudFormation takes a template's own code only as CommonJS. */
 async function relayCode(format: 'cjs' | 'esm'): Promise<string> {
   const options = { absWorkingDir: ROOT, entryPoints: ['handlers/relay.ts'], target: 'node20.19', format };
@@ -49,7 +61,7 @@ async function bundle(outdir: string, entries: readonly string[], chunkFolder: s
     metafile: true,
     // wrap-ansi measures as our tables do. Its own choice builds an Intl.Segmenter on import, which slows every command's start.
     alias: { 'string-width': 'fast-string-width' },
-    plugins: [inlinePageAssets],
+    plugins: [inlinePageAssets, requireHttp],
     define: { RELAY_CODE: JSON.stringify(await relayCode('cjs')) },
     banner: {
       js: "import { createRequire as __createRequire } from 'node:module'; const require = __createRequire(import.meta.url);",

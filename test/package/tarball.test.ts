@@ -121,6 +121,13 @@ test('client-node is in no handler, and in the CLI only in a chunk for the sign-
   expect(installed('dist/cli/THIRD-PARTY-NOTICES.txt')).toContain('@kubernetes/client-node');
 });
 
+test('no bundle starts by importing node:http, which from Node 22 loads all of undici', () => {
+  const loading = (how: RegExp) => files.filter((file) => file.endsWith('.js') && how.test(installed(file)));
+
+  expect(loading(/(from|import) ?"(node:)?http"/)).toEqual([]);
+  expect(loading(/require\("node:http"\)/)).not.toEqual([]);
+});
+
 test("a handler's stack trace names our functions", async () => {
   const script = `import { handler } from 'kubesweep';
     const context = { awsRequestId: 'r1', getRemainingTimeInMillis: () => 900_000 };
