@@ -42,6 +42,7 @@ export class Evidence {
   readonly #vantage: Vantage;
   readonly #reach: Reach | undefined;
   #above: Promise<Owner[]> | undefined;
+  #controllers: Promise<Link[]> | undefined;
   #cascade: Promise<Cascade | undefined> | undefined;
   #along: Promise<Dependent[]> | undefined;
 
@@ -66,20 +67,8 @@ export class Evidence {
   }
 
   /** From its own controller up to its workload. It ends early at one that cannot be read, which `above` reports. */
-  async controllers(): Promise<Link[]> {
-    const chain: Link[] = [];
-    for (let below = this.#object, named = controllerOf(below); named; named = controllerOf(below)) {
-      const { uid } = named;
-      if (chain.some((link) => link.named.uid === uid)) break;
-      const owner = await this.#vantage.owner(named, below, this.facts).catch((error: unknown): Lookup => {
-        this.errors.add(error);
-        return 'gone';
-      });
-      chain.push({ named, owner });
-      if (typeof owner === 'string') break;
-      below = owner;
-    }
-    return chain;
+  controllers(): Promise<readonly Link[]> {
+    return (this.#controllers ??= this.#readControllers());
   }
 
   /** What its deletion would take along, as far as a protection may object to it. */
@@ -154,6 +143,22 @@ export class Evidence {
   /** What a collector's own view holds of some kinds in a namespace. */
   listed<T>(listings: Listings<T>, kinds: readonly Resource[], namespace: string): Promise<T[]> {
     return listedIn(listings, kinds, namespace, this.#vantage, this.facts);
+  }
+
+  async #readControllers(): Promise<Link[]> {
+    const chain: Link[] = [];
+    for (let below = this.#object, named = controllerOf(below); named; named = controllerOf(below)) {
+      const { uid } = named;
+      if (chain.some((link) => link.named.uid === uid)) break;
+      const owner = await this.#vantage.owner(named, below, this.facts).catch((error: unknown): Lookup => {
+        this.errors.add(error);
+        return 'gone';
+      });
+      chain.push({ named, owner });
+      if (typeof owner === 'string') break;
+      below = owner;
+    }
+    return chain;
   }
 
   async #readCascade(): Promise<Cascade | undefined> {
