@@ -56,6 +56,8 @@ export interface KubeRequest<T> {
   priority?: Priority;
   /** For a page that can be asked for again with fewer items: a larger one fails with `TooLarge`. */
   mostBytes?: number | undefined;
+  /** Called for each attempt, before anything in the reply is checked. */
+  onFirstChunk?: Exchange['onFirstChunk'];
 }
 
 export interface Answer<T> {
@@ -215,6 +217,7 @@ function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange 
     contentType = JSON_TYPE,
     gate,
     mostBytes,
+    onFirstChunk,
   } = request;
   const maySend = (): boolean => {
     if (gate?.isOpen() === false) return false;
@@ -228,6 +231,7 @@ function exchangeFor<T>(request: KubeRequest<T>, signal: AbortSignal): Exchange 
     mostBytes,
     signal,
     maySend,
+    onFirstChunk,
     body: body === undefined ? undefined : { type: contentType, text: JSON.stringify(body) },
   };
 }

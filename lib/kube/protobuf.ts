@@ -87,6 +87,16 @@ export function decodeProtobuf(body: Buffer, form: 'brief' | 'stub'): unknown {
   return kind === 'PartialObjectMetadata' ? content.readFields(readObject, decoded) : decoded;
 }
 
+/** From the first bytes of a `PartialObjectMetadataList`, whose own metadata comes before its items. */
+export function decodeContinueToken(start: Buffer): string | undefined {
+  const { kind, raw } = new Reader(start.subarray(MAGIC.length)).readFields<Envelope>(readEnvelope, { kind: '' });
+  if (kind !== 'PartialObjectMetadataList' || !raw) return undefined;
+  const content = new Reader(raw);
+  if (content.nextField() !== 1) return undefined;
+  const metadata = content.readMessage<Decoded['metadata']>(readListMeta, {});
+  return content.pos <= content.length ? metadata.continue : undefined;
+}
+
 function readEnvelope(field: number, envelope: Envelope, reader: PbfReader): void {
   if (field === 1) reader.readMessage(readTypeMeta, envelope);
   else if (field === 2) envelope.raw = reader.readBytes();

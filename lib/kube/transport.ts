@@ -3,7 +3,7 @@ import type { Relay } from '../contract/relay-link.ts';
 import type { NetworkAllowance } from './allowance.ts';
 import type { Credentials } from './endpoint.ts';
 import { Body } from './net/body.ts';
-import type { Channel, Channels, Head } from './net/channel.ts';
+import type { Channel, Channels, Head, Message } from './net/channel.ts';
 import { Pool } from './net/pool.ts';
 import { RelayChannels } from './net/relay.ts';
 import { TimedOut, withTimeout } from './net/timeout.ts';
@@ -18,6 +18,8 @@ export interface Exchange {
   signal: AbortSignal;
   /** Asked once a connection is ready and free, in the same tick that the request is handed to it. */
   maySend: () => boolean;
+  /** Shown the start of the reply while the rest is still on its way. */
+  onFirstChunk?: Message['onData'] | undefined;
 }
 
 export interface Reply extends Head {
@@ -77,7 +79,8 @@ export class Transport {
   ): Promise<Reply> {
     const { signal } = attempt;
     const body = new Body(this.#options.allowance.pageBytes, exchange.mostBytes);
-    const onData = (chunk: Buffer): void => {
+    const onData = (chunk: Buffer, head: Head): void => {
+      if (body.isEmpty) exchange.onFirstChunk?.(chunk, head);
       const objection = signal.aborted ? undefined : body.add(chunk);
       if (objection) attempt.abort(objection);
     };

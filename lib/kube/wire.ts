@@ -1,6 +1,8 @@
+import { unpackStart } from './net/body.ts';
+import type { Head } from './net/channel.ts';
 import { apiVersionOf } from './objects/resources.ts';
 import type { Resource } from './objects/resources.ts';
-import { decodeProtobuf } from './protobuf.ts';
+import { decodeContinueToken, decodeProtobuf } from './protobuf.ts';
 import type { Reply } from './transport.ts';
 
 /**
@@ -29,6 +31,16 @@ export function decodeBody({ headers, body }: Reply, form: Form = 'whole'): unkn
   try {
     if (!headers['content-type']?.startsWith(PROTOBUF_TYPE)) return JSON.parse(body.toString());
     return form === 'brief' || form === 'stub' ? decodeProtobuf(body, form) : undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+/** The token for the next page, where the first chunk of a page in protobuf shows it. */
+export function peekContinueToken(chunk: Buffer, { headers }: Head): string | undefined {
+  if (!headers['content-type']?.startsWith(PROTOBUF_TYPE)) return undefined;
+  try {
+    return decodeContinueToken(unpackStart(chunk, headers['content-encoding']));
   } catch {
     return undefined;
   }

@@ -42,7 +42,6 @@ async function openOver(protocol: string) {
 const FAMILY = ['web-1', 'web-2', 'web-3', 'web-4'];
 
 const listsEnded = (request: ProxiedRequest) => lists(request, 'pods') && request.url.includes('Running');
-const withPageSize = ({ url }: ProxiedRequest, size: number) => url.replace(/limit=\d+/, `limit=${size}`);
 const plain = (status: number, body: unknown, type = 'text/plain'): Fault => ({
   reply: { status, headers: { 'content-type': type }, body },
 });
@@ -79,8 +78,8 @@ describe.concurrent('retries', () => {
     ]);
     const random = randomFrom('a fifth');
     let failed = 0;
-    box.proxy.hook = (request) => ({
-      url: withPageSize(request, 10),
+    box.proxy.hook = () => ({
+      pageSize: 10,
       ...(random.chance(0.2) && PASSING_FAULTS[failed++ % PASSING_FAULTS.length]),
     });
     const report = await box.sweep();
@@ -177,7 +176,7 @@ describe.concurrent('lists', () => {
       },
     );
     box.proxy.hook = async (request) =>
-      lists(request, 'revisions') ? ((await expire(request)) ?? { url: withPageSize(request, 2) }) : undefined;
+      lists(request, 'revisions') ? ((await expire(request)) ?? { pageSize: 2 }) : undefined;
     const report = await box.sweep();
     expect([report.status, outcomes(report)]).toEqual(['ok', all(['web-2', 'web-3'], 'applied')]);
     expect(await box.left('Revision')).toEqual(['web-1', 'web-4']);
@@ -195,7 +194,7 @@ describe.concurrent('lists', () => {
       await plane.seed([box.pods(['a', 'b']), box.family(), route(box.id('one')), route(box.id('two'))]);
       box.proxy.hook = (request) => {
         if (!lists(request, plural)) return undefined;
-        return request.query.has('continue') ? fault : { url: withPageSize(request, 1) };
+        return request.query.has('continue') ? fault : { pageSize: 1 };
       };
       expect((await box.sweep()).run.status).toBe('partial');
       expect([await box.left(), await box.left('Revision')]).toEqual([pods, revisions]);

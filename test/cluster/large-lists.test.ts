@@ -48,7 +48,7 @@ test('a list that outlasts its snapshot goes on from where it was', async ({ onT
   const slow = await startFaultProxy(uncached);
   onTestFinished(() => slow.stop().then(() => uncached.stop()));
   await uncached.seed([several(6, (n) => make.job(`ci/j${n}`, { outcome: 'Complete' })), make.job('ci/running')]);
-  slow.hook = async ({ path, query, url }) => {
+  slow.hook = async ({ path, query }) => {
     if (path !== '/apis/batch/v1/jobs') return undefined;
     if (query.has('continue') && slow.requests.at(-2).status !== 410) {
       const { metadata } = await uncached.patch('Job', 'ci/running', {
@@ -56,7 +56,7 @@ test('a list that outlasts its snapshot goes on from where it was', async ({ onT
       });
       await uncached.etcd.compact(metadata.resourceVersion);
     }
-    return { url: url.replace(/limit=\d+/, 'limit=1') };
+    return { pageSize: 1 };
   };
 
   const { status, actions } = await sweep('apply', uncached.kubeconfig({ server: slow }), {
@@ -70,9 +70,9 @@ test('a list that outlasts its snapshot goes on from where it was', async ({ onT
 
 test('a list that must be of one moment, and keeps expiring, says what to do', async () => {
   await plane.seed(several(2, (n) => make.replicaSet(`ci/web-${n}`)));
-  proxy.hook = ({ path, query, url }) => {
+  proxy.hook = ({ path, query }) => {
     if (!path.endsWith('/replicasets')) return undefined;
-    return query.has('continue') ? faults.expired() : { url: url.replace(/limit=\d+/, 'limit=1') };
+    return query.has('continue') ? faults.expired() : { pageSize: 1 };
   };
   expect(
     await sweep('apply', plane.kubeconfig({ server: proxy }), { ...ONLY, replicaSets: { after: '1d' } }),

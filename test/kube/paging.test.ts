@@ -46,7 +46,7 @@ test('pages of several sizes are of one snapshot', async () => {
 
 test('a page of stubs is asked for before the one before it is done with, and one that has expired starts the list over', async () => {
   let pages = 0;
-  const hook = ({ url }) => (++pages === 3 ? faults.expired() : { url: url.replace(/limit=\d+/, 'limit=7') });
+  const hook = () => (++pages === 3 ? faults.expired() : { pageSize: 7 });
   const proxy = stopping(await startFaultProxy(plane, { hook }));
   const client = clientOf(endpointOf(proxy, plane.tokens.admin));
   const onPage = () => waitFor('the second page', () => pages > 1);
@@ -60,6 +60,33 @@ test('a page of stubs is asked for before the one before it is done with, and on
   expect(await listPages(client, PODS, options, (pod) => pod.metadata.name)).toEqual(names);
   expect([pages, client.pagesAhead.left]).toEqual([8, 2]);
 });
+
+test.for([true, false])(
+  'the next page is asked for at the first bytes, and dropped if their reply fails (HTTP/2: %s)',
+  async (http2) => {
+    const namespace = `cut-${http2}`;
+    await plane.seed(['a', 'b', 'd'].map((name) => evictedPod(`${namespace}/${name}`)));
+    const proxy = stopping(await startFaultProxy(plane, { http2 }));
+    const halfWay = async () => {
+      await waitFor('the request for the second page', () => proxy.requests.length > 1);
+      await plane.seed([evictedPod(`${namespace}/c`)]);
+    };
+    proxy.hook = () => ({ pageSize: 2, ...(proxy.requests.length === 1 && { reset: 'midBody', halfWay }) });
+    const client = clientOf(endpointOf(proxy, plane.tokens.admin));
+
+    const found = await listPages(
+      client,
+      PODS,
+      { namespace, form: 'stub', signal: undefined },
+      (pod) => pod.metadata.name,
+    );
+
+    // The page that was asked for too soon is of the older snapshot, which lacks `c`.
+    expect(found).toEqual(['a', 'b', 'c', 'd']);
+    const tokens = proxy.requests.flatMap(({ query }) => query.get('continue') ?? []);
+    expect([proxy.requests.length, new Set(tokens).size, client.pagesAhead.left]).toEqual([4, 2, 2]);
+  },
+);
 
 test('the page grows again by steps once items are small', () => {
   const size = new PageSize('whole');

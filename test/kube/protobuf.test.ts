@@ -1,3 +1,4 @@
+import { gzipSync } from 'node:zlib';
 import { expect, test } from 'vitest';
 import { NetworkAllowance } from '../../lib/kube/allowance.ts';
 import { LiveReader } from '../../lib/kube/live-reader.ts';
@@ -6,7 +7,7 @@ import { JOBS, NAMESPACES, PODS, REVISIONS } from '../../lib/kube/objects/resour
 import { lastWritten, writtenSchema } from '../../lib/kube/objects/written.ts';
 import { decodeProtobuf } from '../../lib/kube/protobuf.ts';
 import { Transport } from '../../lib/kube/transport.ts';
-import { ACCEPT, pathOf } from '../../lib/kube/wire.ts';
+import { ACCEPT, pathOf, peekContinueToken } from '../../lib/kube/wire.ts';
 import { cronJob, job, KEEP, namespace, ownerReference, revision, runningPod } from '../support/index.ts';
 import { borrowControlPlane } from '../support/vitest/use.ts';
 import { clientOf, endpointOf } from './clients.ts';
@@ -83,4 +84,14 @@ test('a list that was cut short is refused, and not read as a shorter one', asyn
   for (const length of [4, 60, body.length >> 1, body.length - 10]) {
     expect(() => decodeProtobuf(body.subarray(0, length), 'brief')).toThrow(/truncated/);
   }
+});
+
+test.for([undefined, 'gzip'])('the start of a page gives its whole token or none (encoding: %s)', async (encoding) => {
+  const body = await listInProtobuf(`${pathOf(JOBS)}?limit=1`);
+  const sent = encoding ? gzipSync(body) : body;
+  const headers = { 'content-type': 'application/vnd.kubernetes.protobuf', 'content-encoding': encoding };
+  const guesses = Array.from(sent, (_, length) =>
+    peekContinueToken(sent.subarray(0, length), { status: 200, headers }),
+  );
+  expect([...new Set(guesses)]).toEqual([undefined, decodeProtobuf(body, 'stub').metadata.continue]);
 });

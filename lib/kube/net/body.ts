@@ -31,6 +31,10 @@ export class Body {
     this.#canShrink = mostBytes !== undefined;
   }
 
+  get isEmpty(): boolean {
+    return this.#size === 0;
+  }
+
   /** Gives the reason to read no further, if there is one. */
   add(chunk: Buffer): TooLarge | undefined {
     this.#chunks.push(chunk);
@@ -59,6 +63,12 @@ export class Body {
     this.#chunks = [];
     this.#size = 0;
   }
+}
+
+/** The start of a body, from its first chunk. Only a kilobyte is unpacked, which gives a megabyte at most. */
+export function unpackStart(chunk: Buffer, encoding: string | undefined): Buffer {
+  const start = chunk.subarray(0, 1024);
+  return encoding === 'gzip' ? zlib.gunzipSync(start, { finishFlush: zlib.constants.Z_SYNC_FLUSH }) : start;
 }
 
 /** gzip ends with the unpacked size. It is only a hint: the limit is kept by counting. */

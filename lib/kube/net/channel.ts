@@ -8,7 +8,7 @@ export interface Message {
   body: string | undefined;
   /** Cancels the request, which then fails with the signal's reason. */
   signal: AbortSignal;
-  onData: (chunk: Buffer) => void;
+  onData: (chunk: Buffer, head: Head) => void;
 }
 
 export interface Head {

@@ -53,8 +53,8 @@ export class Http1Channel implements SocketChannel {
       const request = http.request({ agent: this.#agent, method, path, headers: { host: this.#host, ...headers } });
       const closed = new Promise((done) => request.on('close', done));
       request.on('error', reject).on('response', (response) => {
-        response.on('error', reject).on('data', onData);
         const head = { status: response.statusCode ?? 0, headers: response.headers };
+        response.on('error', reject).on('data', (chunk: Buffer) => onData(chunk, head));
         // A reply can end before its request has left. Node crashes if the socket is used again until it has closed that.
         response.on('end', () => void closed.then(() => resolve(head)));
       });

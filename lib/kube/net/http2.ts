@@ -50,7 +50,7 @@ export class Http2Channel implements SocketChannel {
     if (body) stream.end(body);
     this.#streams += 1;
     try {
-      return await untilAborted(replyOf(stream.on('data', onData)), signal);
+      return await untilAborted(replyOf(stream, onData), signal);
     } finally {
       if (!stream.closed && !stream.destroyed) stream.close(signal.aborted ? NGHTTP2_CANCEL : NGHTTP2_NO_ERROR);
       // Node holds every stream until a full garbage collection, and our listeners would keep the whole request with it.
@@ -75,10 +75,14 @@ export class Http2Channel implements SocketChannel {
 
 function ignore(): void {}
 
-function replyOf(stream: http2.ClientHttp2Stream): Promise<Head> {
+function replyOf(stream: http2.ClientHttp2Stream, onData: Message['onData']): Promise<Head> {
   return new Promise((resolve, reject) => {
     let head: Head | undefined;
-    stream.on('response', (headers) => (head = { status: headers[':status'] ?? 0, headers }));
+    stream.on('response', (headers) => {
+      const arrived = (head = { status: headers[':status'] ?? 0, headers });
+      // Only now, or Node may hand over a chunk before it has told of the head.
+      stream.on('data', (chunk: Buffer) => onData(chunk, arrived));
+    });
     // A stream that is cancelled, or whose connection ends, may give no error and end as a whole one does.
     stream.on('error', reject).on('close', () => {
       if (head && stream.readableEnded && stream.rstCode === NGHTTP2_NO_ERROR) resolve(head);

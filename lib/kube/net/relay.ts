@@ -101,7 +101,7 @@ export class RelayChannels implements Channels {
     const route = { version: RELAY_VERSION, server: this.#server, ca, timeoutMs: this.#timeoutMs } as const;
     const reply = await this.#invoke(link, { ...route, method, path, headers, body, notAfter }, signal);
     if (reply.outcome !== 'answered') throw this.#errorOf(reply);
-    onData(Buffer.from(reply.body, 'base64'));
+    onData(Buffer.from(reply.body, 'base64'), reply);
     signal.throwIfAborted();
     return reply;
   }

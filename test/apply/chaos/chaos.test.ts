@@ -66,8 +66,7 @@ test.for(seedsOf(process.env.KUBESWEEP_CHAOS_SEEDS || '1-2'))(
         const target = targetOf(request);
         if (random.chance(target ? 0.15 : 0.005)) await people.strike(request);
         const held = target ? await people.beforeWrite(target, request.time) : undefined;
-        const url = request.url.replace(/limit=\d+/, `limit=${pageSize}`);
-        return held ?? { url, ...network.strike(request, hardOdds) };
+        return held ?? { pageSize, ...network.strike(request, hardOdds) };
       };
 
     const reported: Action[] = [];

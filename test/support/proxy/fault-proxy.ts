@@ -75,7 +75,9 @@ function forward(upstream: Endpoint, request: ProxiedRequest, body: Buffer, faul
     delete headers['accept-encoding'];
     headers.accept = (headers.accept ?? 'application/json').replaceAll('vnd.kubernetes.protobuf', 'json');
   }
-  const options = { method: request.method, path: fault.url ?? request.url, headers, ca: upstream.ca, agent: pool };
+  const url = fault.url ?? request.url;
+  const path = fault.pageSize ? url.replace(/limit=\d+/, `limit=${fault.pageSize}`) : url;
+  const options = { method: request.method, path, headers, ca: upstream.ca, agent: pool };
   return new Promise((resolve, reject) => send(upstream.url, options, resolve).on('error', reject).end(body));
 }
 
@@ -112,6 +114,10 @@ export async function startFaultProxy(upstream: Endpoint, options: ProxyOptions 
     if (fault.goAway) visit.goAway();
     if (fault.hang) return undefined;
     const cut = () => (fault.wholeConnection ? visit.resetConnection() : visit.reset());
+    const cutHalfWay = async () => {
+      await fault.halfWay?.();
+      setImmediate(cut);
+    };
     if (fault.reset === 'before') return fault.wholeConnection ? cut() : visit.refuse();
 
     const begin = (status: number, given: IncomingHttpHeaders) => {
@@ -122,7 +128,7 @@ export async function startFaultProxy(upstream: Endpoint, options: ProxyOptions 
       begin(status, { ...given, 'content-length': String(bytes.length) });
       const sent = fault.reset === 'midBody' ? bytes.subarray(0, bytes.length >> 1) : bytes;
       proxy.stats.bytes += sent.length;
-      if (fault.reset === 'midBody') response.write(sent, () => setImmediate(cut));
+      if (fault.reset === 'midBody') response.write(sent, () => void cutHalfWay());
       else response.end(sent);
     };
     if (fault.reply) {

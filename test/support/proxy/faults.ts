@@ -16,12 +16,16 @@ export interface Fault {
   hang?: boolean;
   /** Reset the request before the server sees it, after it has acted, or half-way through the body. */
   reset?: 'before' | 'after' | 'midBody';
+  /** With `midBody`: runs once the first half has been sent, and the reset waits for it. */
+  halfWay?: () => unknown;
   /** Over HTTP/2 a reset ends only the request's stream, unless this is set. Over HTTP/1.1 it always ends the connection. */
   wholeConnection?: boolean;
   /** Answer in the server's place. */
   reply?: Reply;
   /** Another path and query to ask the server for. */
   url?: string;
+  /** Forwards a list with this limit in place of its own. */
+  pageSize?: number;
   /** Request headers to replace, in lower case; `undefined` removes one. */
   headers?: IncomingHttpHeaders;
   /** Runs once the server has answered, while the client still waits. */
