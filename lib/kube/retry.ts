@@ -72,7 +72,8 @@ export function isTooLate(retryClass: RetryClass): boolean {
 /** How long to wait after these failures, of which the last was `reply` if it had one. */
 export function waitMs(seen: readonly RetryClass[], reply: Reply | undefined): number {
   const isRefusedAgain = seen.at(-1) === 'perhapsUnauthorized' && seen.at(-2) === 'perhapsUnauthorized';
-  return backoffMs(seen.length - 1, reply) + (isRefusedAgain ? BETWEEN_REFUSALS_MS : 0);
+  const failures = seen.filter((retryClass) => !isTooLate(retryClass)).length;
+  return backoffMs(failures - 1, reply) + (isRefusedAgain ? BETWEEN_REFUSALS_MS : 0);
 }
 
 /** Exponential with full jitter, on top of what the server asked for. */
