@@ -1,4 +1,5 @@
 import * as z from 'zod';
+import { anyOf, FINISHED } from '../base/abort.ts';
 import type { KubeClient } from './client.ts';
 import { TooLarge } from './net/body.ts';
 import { schemaOf } from './objects/api.ts';
@@ -32,7 +33,7 @@ export class PageReader {
   readonly #resource: Resource;
   readonly #options: PageOptions;
   readonly #size: PageSize;
-  #ahead: Asked | undefined;
+  #ahead: (Asked & { unwanted: AbortController }) | undefined;
 
   constructor(client: KubeClient, resource: Resource, options: PageOptions) {
     this.#client = client;
@@ -47,12 +48,14 @@ export class PageReader {
 
   /** A token holds the snapshot and a place in it, so each page may have a limit of its own. */
   async read(token: string | undefined): Promise<Page> {
-    const asked = this.#ahead && this.#ahead.token === token ? this.#ahead : this.#ask(token);
+    if (this.#ahead?.token !== token) this.dropAhead();
+    const asked = this.#ahead ?? this.#ask(token, this.#options.signal);
     this.#ahead = undefined;
     this.#askAhead(await asked.likelyNext);
     try {
       const { body, bytes } = await asked.answer;
       this.#size.learn(body.items?.length ?? 0, bytes);
+      // Where the first bytes showed no token or a wrong one, or no page could be asked for then.
       this.#askAhead(body.metadata.continue ?? undefined);
       return body;
     } catch (error) {
@@ -62,18 +65,27 @@ export class PageReader {
     }
   }
 
+  dropAhead(): void {
+    this.#ahead?.unwanted.abort(FINISHED);
+    this.#ahead = undefined;
+  }
+
   /** Only stubs are small enough to hold two pages of. */
   #askAhead(token: string | undefined): void {
+    if (this.#ahead?.token === token) return;
+    this.dropAhead();
     const { pagesAhead } = this.#client;
-    if (!token || this.#ahead || this.#options.form !== 'stub' || pagesAhead.isSpent) return;
+    const { form, signal = this.#client.signal } = this.#options;
+    if (!token || form !== 'stub' || pagesAhead.isSpent) return;
     pagesAhead.take(1);
-    this.#ahead = this.#ask(token);
+    const unwanted = new AbortController();
+    this.#ahead = { ...this.#ask(token, anyOf(signal, unwanted.signal)), unwanted };
     const giveBack = (): void => pagesAhead.giveBack(1);
     void this.#ahead.answer.then(giveBack, giveBack);
   }
 
-  #ask(token: string | undefined): Asked {
-    const { namespace, fieldSelector, labelSelector, form = 'whole', signal } = this.#options;
+  #ask(token: string | undefined, signal: AbortSignal | undefined): Asked {
+    const { namespace, fieldSelector, labelSelector, form = 'whole' } = this.#options;
     const { items, mostBytes } = this.#size;
     const query = new URLSearchParams({
       limit: String(items),

@@ -51,6 +51,7 @@ export async function listPages<T>(
       token = next;
       if (options.mayResume) expiries = 0;
     } catch (error) {
+      pages.dropAhead();
       if (!hasStatus(error, 410)) throw error;
       if (++expiries > MOST_RESTARTS || (options.mayResume && token && !error.resumeToken))
         throw new Failure(messageOf(error), { cause: error, hint: EXPIRED_HINT });

@@ -88,6 +88,30 @@ test.for([true, false])(
   },
 );
 
+test('the page after an oversized one is cancelled, and so is the page after one that cannot be taken', async () => {
+  const wide = names.slice(0, 26).map((name) => `wide/${name}`);
+  const annotations = { note: 'x'.repeat(20_000) };
+  await plane.seed(wide.map((id) => evictedPod(id, { annotations })));
+  // Whatever follows the first page of 20 never comes, so only a cancel gives its allowance back.
+  const hook = ({ query }) =>
+    query.get('limit') === '1000' ? { pageSize: 20, hang: query.has('continue') } : { pageSize: 5 };
+  const proxy = stopping(await startFaultProxy(plane, { hook }));
+  const options = { namespace: 'wide', form: 'stub', signal: undefined } as const;
+
+  const allowance = new NetworkAllowance({ pageBytes: 1 });
+  const cramped = clientOf({ ...endpointOf(proxy, plane.tokens.admin), disableCompression: true }, { allowance });
+  const found = await listPages(cramped, PODS, options, (pod) => `wide/${pod.metadata.name}`);
+  expect([found, cramped.pagesAhead.left]).toEqual([wide, 2]);
+
+  const client = clientOf(endpointOf(proxy, plane.tokens.admin));
+  const refuse = () => {
+    expect(client.pagesAhead.left).toBe(1);
+    throw new Error('not understood');
+  };
+  await expect(listPages(client, PODS, options, refuse)).rejects.toThrow('not understood');
+  await waitFor('the allowance', () => client.pagesAhead.left === 2);
+});
+
 test('the page grows again by steps once items are small', () => {
   const size = new PageSize('whole');
   const after = (bytesEach: number) => (size.learn(size.items, size.items * bytesEach), size.items);
