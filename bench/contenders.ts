@@ -56,7 +56,14 @@ export async function prepareFloor(
 ): Promise<() => Promise<Measured>> {
   const replay = ({ method, url, headers }: ProxiedRequest): object => ({ method, path: url, accept: headers.accept });
   const isLease = ({ path }: ProxiedRequest): boolean => path.includes('/leases');
-  const reads = recorded.slice(0, recorded.findIndex(isLease)).filter(({ query }) => !query.has('continue'));
+  const allReads = recorded.slice(0, recorded.findIndex(isLease));
+  const reads = allReads.filter(({ query }) => !query.has('continue'));
+  const listOf = ({ path, query }: ProxiedRequest): string => `${path} ${query.get('fieldSelector')}`;
+  // Our pages grow, so the floor's must too.
+  const replayRead = (first: ProxiedRequest): object => {
+    const later = allReads.filter((each) => each.query.has('continue') && listOf(each) === listOf(first));
+    return { ...replay(first), limits: later.map(({ query }) => query.get('limit')) };
+  };
   // Reads of one kind go side by side, and each kind waits for the one before it.
   const stages = groupBy(reads, ({ path }) => path.replace(/\/namespaces\/[^/]+\/([^/]+)\/.+/, '/$1/one'));
   const deletes = await pLimit(CONCURRENCY).map(
@@ -75,7 +82,7 @@ export async function prepareFloor(
       ca: server.ca,
       token: plane.tokens.admin,
       concurrency: CONCURRENCY,
-      stages: [...stages.values()].map((stage) => stage.map(replay)),
+      stages: [...stages.values()].map((stage) => stage.map(replayRead)),
       deletes,
     }),
   );

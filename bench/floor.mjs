@@ -27,8 +27,9 @@ function send({ method = 'GET', path, accept = 'application/json', body }) {
 }
 
 /** The continue token leads a page in JSON and in protobuf, so only the first bytes are unpacked. */
-async function read({ path, accept }) {
+async function read({ path, accept, limits }) {
   for (let next = ''; next !== undefined;) {
+    if (next && limits.length > 0) path = path.replace(/limit=\d+/, `limit=${limits.shift()}`);
     const { bytes, isGzip } = await send({ path: next ? `${path}&continue=${next}` : path, accept });
     const head = isGzip ? gunzipSync(bytes.subarray(0, 1024), { finishFlush: constants.Z_SYNC_FLUSH }) : bytes;
     next = /eyJ2Ijoi[\w-]+/.exec(head.toString('latin1', 0, 512))?.[0];
