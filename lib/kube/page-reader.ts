@@ -33,6 +33,8 @@ export class PageReader {
   readonly #resource: Resource;
   readonly #options: PageOptions;
   readonly #size: PageSize;
+  /** Only stubs are small enough to hold two pages of. */
+  readonly #mayReadAhead: boolean;
   #ahead: (Asked & { unwanted: AbortController }) | undefined;
 
   constructor(client: KubeClient, resource: Resource, options: PageOptions) {
@@ -40,6 +42,7 @@ export class PageReader {
     this.#resource = resource;
     this.#options = options;
     this.#size = new PageSize(options.form ?? 'whole');
+    this.#mayReadAhead = options.form === 'stub';
   }
 
   get isReadingAhead(): boolean {
@@ -70,13 +73,12 @@ export class PageReader {
     this.#ahead = undefined;
   }
 
-  /** Only stubs are small enough to hold two pages of. */
   #askAhead(token: string | undefined): void {
     if (this.#ahead?.token === token) return;
     this.dropAhead();
     const { pagesAhead } = this.#client;
-    const { form, signal = this.#client.signal } = this.#options;
-    if (!token || form !== 'stub' || pagesAhead.isSpent) return;
+    const { signal = this.#client.signal } = this.#options;
+    if (!token || !this.#mayReadAhead || pagesAhead.isSpent) return;
     pagesAhead.take(1);
     const unwanted = new AbortController();
     this.#ahead = { ...this.#ask(token, anyOf(signal, unwanted.signal)), unwanted };
@@ -102,7 +104,7 @@ export class PageReader {
       expect: pageSchema,
       mostBytes,
       signal,
-      onFirstChunk: (chunk, head) => tell(peekContinueToken(chunk, head)),
+      onFirstChunk: this.#mayReadAhead ? (chunk, head) => tell(peekContinueToken(chunk, head)) : undefined,
     });
     const giveUp = (): void => tell();
     void answer.then(giveUp, giveUp);
